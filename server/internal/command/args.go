@@ -1,0 +1,172 @@
+package command
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// Errors that several families give, in Redis's words.
+var (
+	errWrongType   = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
+	errSyntax      = errors.New("ERR syntax error")
+	errNotInteger  = errors.New("ERR value is not an integer or out of range")
+	errNotFloat    = errors.New("ERR value is not a valid float")
+	errNotPositive = errors.New("ERR value is out of range, must be positive")
+	errNoSuchKey   = errors.New("ERR no such key")
+	errOverflow    = errors.New("ERR increment or decrement would overflow")
+)
+
+// parser reads a command's arguments in order. It keeps its first error and
+// then reads nothing more, so a handler checks err once, at the end.
+type parser struct {
+	rest [][]byte
+	err  error
+}
+
+// parse returns a parser of the arguments from a position on.
+func (c *Call) parse(from int) parser { return parser{rest: c.Args[from:]} }
+
+// fail records err, if it is the first.
+func (p *parser) fail(err error) {
+	if err != nil && p.err == nil {
+		p.rest, p.err = nil, err
+	}
+}
+
+// more reports whether arguments remain.
+func (p *parser) more() bool { return len(p.rest) > 0 }
+
+// done returns the first error, or a syntax error if arguments remain.
+func (p *parser) done() error {
+	if p.more() {
+		return errSyntax
+	}
+	return p.err
+}
+
+// flag consumes the next argument if it is the given upper-case word.
+func (p *parser) flag(word string) bool { return p.option(word, 0) }
+
+// option consumes the next argument if it is the given upper-case word and at
+// least n more follow it.
+func (p *parser) option(word string, n int) bool {
+	if len(p.rest) <= n || !is(p.rest[0], word) {
+		return false
+	}
+	p.rest = p.rest[1:]
+	return true
+}
+
+// next returns the next argument. It is a syntax error if there is none.
+func (p *parser) next() []byte {
+	if !p.more() {
+		p.fail(errSyntax)
+		return nil
+	}
+	arg := p.rest[0]
+	p.rest = p.rest[1:]
+	return arg
+}
+
+// int reads an integer.
+func (p *parser) int() int64 {
+	n, err := parseInt(p.next())
+	p.fail(err)
+	return n
+}
+
+// atLeast reads an integer of least or more, and fails with err on anything else.
+func (p *parser) atLeast(least int64, err error) int64 {
+	n, bad := parseInt(p.next())
+	if bad != nil || n < least {
+		p.fail(err)
+	}
+	return n
+}
+
+// float reads a number, which may be infinite.
+func (p *parser) float() float64 {
+	f, err := parseFloat(p.next())
+	p.fail(err)
+	return f
+}
+
+// timeout reads the seconds that a blocking command may wait, as milliseconds.
+func (p *parser) timeout(now int64) int64 {
+	seconds, err := parseFloat(p.next())
+	ms := math.Ceil(seconds * 1000)
+	switch {
+	case err != nil:
+		p.fail(errors.New("ERR timeout is not a float or out of range"))
+	case ms < 0:
+		p.fail(errors.New("ERR timeout is negative"))
+	case ms >= float64(math.MaxInt64-now):
+		p.fail(errors.New("ERR timeout is out of range"))
+	}
+	return int64(ms)
+}
+
+// is reports whether arg is the given upper-case word, in any case.
+func is(arg []byte, word string) bool {
+	if len(arg) != len(word) {
+		return false
+	}
+	for i, b := range arg {
+		if toUpper(b) != word[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func toUpper(b byte) byte {
+	if 'a' <= b && b <= 'z' {
+		return b - 'a' + 'A'
+	}
+	return b
+}
+
+// clip shortens an argument that an error quotes.
+func clip(arg []byte) string { return string(arg[:min(len(arg), 128)]) }
+
+// parseInt accepts only an integer's canonical text, as Redis does: not 007, +1 or -0.
+func parseInt(arg []byte) (int64, error) {
+	s := dense.View(arg)
+	if digits := strings.TrimPrefix(s, "-"); s != "0" && (digits == "" || digits[0] < '1' || len(s) > 20) {
+		return 0, errNotInteger
+	}
+	n, err := strconv.ParseInt(s, 10, 64)
+	if err != nil {
+		return 0, errNotInteger
+	}
+	return n, nil
+}
+
+// parseFloat accepts infinities, but not NaN or a number too large for a float64.
+func parseFloat(arg []byte) (float64, error) {
+	s := dense.View(arg)
+	f, err := strconv.ParseFloat(s, 64)
+	if err != nil || math.IsNaN(f) || strings.Contains(s, "_") {
+		return 0, errNotFloat
+	}
+	return f, nil
+}
+
+// window turns an inclusive range of indexes, negative ones counting from the
+// end, into a half-open range within n elements. An empty one has from == to.
+func window(start, stop int64, n int) (from, to int) {
+	if start < 0 {
+		start = max(start+int64(n), 0)
+	}
+	if stop < 0 {
+		stop += int64(n)
+	}
+	if stop = min(stop, int64(n)-1); start > stop {
+		return 0, 0
+	}
+	return int(start), int(stop) + 1
+}

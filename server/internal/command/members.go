@@ -1,0 +1,118 @@
+package command
+
+import (
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/glob"
+)
+
+// This file holds what hashes, sets and sorted sets share: scans and random picks.
+
+var errInvalidCursor = errors.New("ERR invalid cursor")
+
+// scanOptions are the options of every scan.
+type scanOptions struct {
+	pattern []byte // nil matches everything
+	count   int64
+}
+
+func newScanOptions() scanOptions { return scanOptions{count: 10} }
+
+// parse reads MATCH or COUNT, and reports whether one was next.
+func (o *scanOptions) parse(p *parser) bool {
+	switch {
+	case p.option("MATCH", 1):
+		o.pattern = append([]byte{}, p.next()...)
+	case p.option("COUNT", 1):
+		if o.count = p.int(); o.count < 1 {
+			p.fail(errSyntax)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (o *scanOptions) matches(name string) bool {
+	return o.pattern == nil || glob.Match(dense.View(o.pattern), name)
+}
+
+func parseCursor(arg []byte) (uint64, error) {
+	cursor, err := strconv.ParseUint(dense.View(arg), 10, 64)
+	if err != nil {
+		return 0, errInvalidCursor
+	}
+	return cursor, nil
+}
+
+// writeCursor starts the reply of a scan.
+func (c *Call) writeCursor(cursor uint64) {
+	var scratch [20]byte
+	c.Out.Array(2)
+	c.Out.Bulk(strconv.AppendUint(scratch[:0], cursor, 10))
+}
+
+// scanMembers answers with one page of a collection. Each member is followed by
+// what value writes, unless value is nil. A small collection is one page, as in Redis.
+func scanMembers[V any](c *Call, t *dense.Table[V], cursor uint64, o scanOptions, value func(V)) {
+	count := int(min(o.count, int64(t.Len())))
+	if t.Len() <= dense.Ordered {
+		count = t.Len()
+	}
+	page, next := t.Page(cursor, count)
+	c.Notes.Scanned = t.Len()
+	c.writeCursor(next)
+	c.Out.Later(c.Out.Array, func() (n int) {
+		for _, item := range page {
+			if !o.matches(item.Key) {
+				continue
+			}
+			c.Out.String(item.Key)
+			if n++; value != nil {
+				value(item.Value)
+				n++
+			}
+		}
+		return n
+	})
+}
+
+// maxRepeats bounds a negative count when no plan does.
+const maxRepeats = 1 << 22
+
+// pick chooses positions among n members: count distinct ones, or with a
+// negative count that many with repeats. It takes O(count) time.
+func (c *Call) pick(n int, count int64) ([]int, error) {
+	if n == 0 {
+		return nil, nil
+	}
+	rng := c.random()
+	if count < 0 {
+		const leastReply = int64(len("$0\r\n\r\n"))
+		repeats := -max(count, -math.MaxInt64/leastReply)
+		if repeats > maxRepeats {
+			if err := c.Plan.CheckRequest(repeats * leastReply); err != nil {
+				return nil, err
+			}
+			return nil, errors.New("ERR value is out of range")
+		}
+		positions := make([]int, repeats)
+		for i := range positions {
+			positions[i] = rng.IntN(n)
+		}
+		return positions, nil
+	}
+	if count >= int64(n/8) {
+		return rng.Perm(n)[:min(count, int64(n))], nil
+	}
+	positions, taken := make([]int, 0, count), make(map[int]bool, count)
+	for len(positions) < int(count) {
+		if pos := rng.IntN(n); !taken[pos] {
+			positions, taken[pos] = append(positions, pos), true
+		}
+	}
+	return positions, nil
+}

@@ -1,0 +1,183 @@
+// Package command holds the command table and its handlers.
+//
+// A command is one [Spec]. Locks, ACL, billing, limits, reloads, WATCH and
+// docs/commands.md all derive from it, so a handler holds only the command's
+// meaning. A handler runs with its keys locked and in memory. It checks all its
+// arguments and limits before its first change, so that an error changes
+// nothing, and it copies any argument that it keeps.
+package command
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fakestash/fakestash/server/internal/acl"
+)
+
+// Flag is a property of a command.
+type Flag uint32
+
+// The flags.
+const (
+	Reads       Flag = 1 << iota // reads data, and changes none
+	Writes                       // may change data
+	Fast                         // O(1) or O(log n): ACL's @fast
+	Admin                        // ACL's @admin, which implies @dangerous
+	Dangerous                    // ACL's @dangerous
+	Blocks                       // may wait for data
+	Global                       // takes the global lock
+	Durable                      // changes stored state other than keys, so the journal records it
+	Scripted                     // runs a script, whose flags decide its locks
+	Unbilled                     // is not counted by the meter
+	NoAuth                       // works before AUTH
+	NoScript                     // is refused inside a script
+	NoREST                       // is refused over REST
+	NoMulti                      // is refused inside MULTI
+	Unqueued                     // runs at once inside MULTI
+	Subscribed                   // works on a RESP2 connection that has subscriptions
+	Secret                       // has arguments that MONITOR must not show
+	NotEmulated                  // is on Upstash, but not here
+)
+
+// row is how a family lists one command. The name is in upper case, with a
+// space before a subcommand. The arity counts the name; -n means n or more.
+type row struct {
+	name  string
+	arity int
+	flags Flag
+	keys  keyFinder
+	run   func(*Call) error
+}
+
+// Spec is one command of the table.
+type Spec struct {
+	row
+	Family string
+	ACL    acl.Command
+
+	subcommands map[string]*Spec
+}
+
+// Name returns the name in upper case, such as "GET" or "XGROUP CREATE".
+func (s *Spec) Name() string { return s.name }
+
+// Arity returns the number of arguments, name included; -n means n or more.
+func (s *Spec) Arity() int { return s.arity }
+
+// Is reports whether the command has any of the flags.
+func (s *Spec) Is(flags Flag) bool { return s.flags&flags != 0 }
+
+// AppendKeys appends the keys that args name. It finds none in malformed
+// arguments, which the handler then refuses.
+func (s *Spec) AppendKeys(keys []Key, args [][]byte) []Key {
+	if s.keys == nil {
+		return keys
+	}
+	return s.keys(keys, args)
+}
+
+var (
+	specs  []*Spec
+	byName = map[string]*Spec{}
+)
+
+// The table is built in init because handlers such as ACL CAT refer back to it.
+func init() {
+	for _, family := range []struct {
+		name     string
+		category acl.Category
+		rows     []row
+	}{
+		{"string", acl.String, stringCommands},
+		{"bitmap", acl.Bitmap, bitmapCommands},
+		{"hyperloglog", acl.HyperLogLog, hyperLogLogCommands},
+		{"generic", acl.Keyspace, keyCommands},
+		{"hash", acl.Hash, hashCommands},
+		{"list", acl.List, listCommands},
+		{"set", acl.Set, setCommands},
+		{"sorted-set", acl.SortedSet, sortedSetCommands},
+		{"geo", acl.Geo, geoCommands},
+		{"streams", acl.Stream, streamCommands},
+		{"json", acl.JSON, jsonCommands},
+		{"scripting", acl.Scripting, scriptCommands},
+		{"functions", acl.Scripting, functionCommands},
+		{"transactions", acl.Transaction, transactionCommands},
+		{"pub-sub", acl.PubSub, pubSubCommands},
+		{"connection", acl.Connection, connectionCommands},
+		{"server", 0, serverCommands},
+		{"server", 0, aclCommands},
+		{"array", 0, arrayCommands},
+		{"search", 0, searchCommands},
+		{"vector", 0, vectorCommands},
+	} {
+		for _, r := range family.rows {
+			register(&Spec{row: r, Family: family.name, ACL: r.acl(family.category)})
+		}
+	}
+}
+
+func register(s *Spec) {
+	specs = append(specs, s)
+	name, sub, nested := strings.Cut(s.name, " ")
+	if !nested {
+		byName[name] = s
+		return
+	}
+	if byName[name] == nil {
+		parent := row{name: name, arity: -2}
+		byName[name] = &Spec{row: parent, ACL: parent.acl(0), subcommands: map[string]*Spec{}}
+	}
+	byName[name].subcommands[sub] = s
+}
+
+func (r row) acl(categories acl.Category) acl.Command {
+	for flag, category := range map[Flag]acl.Category{
+		Reads: acl.Read, Writes: acl.Write, Fast: acl.Fast, Blocks: acl.Blocking,
+		Admin: acl.Admin | acl.Dangerous, Dangerous: acl.Dangerous,
+	} {
+		if r.flags&flag != 0 {
+			categories |= category
+		}
+	}
+	if r.flags&Fast == 0 {
+		categories |= acl.Slow
+	}
+	return acl.Command{Name: strings.ReplaceAll(strings.ToLower(r.name), " ", "|"), Categories: categories}
+}
+
+// All returns every command, by family.
+func All() []*Spec { return specs }
+
+// Lookup returns the command that args call, or the error for a command that
+// Upstash lacks or that has the wrong number of arguments. With the second
+// error the command is returned too. args is not empty.
+func Lookup(args [][]byte) (*Spec, error) {
+	s := named(byName, args[0])
+	if s == nil {
+		return nil, unavailable(args[:1])
+	}
+	if len(args) > 1 && (s.subcommands != nil || s.name == "COMMAND") {
+		if s = named(s.subcommands, args[1]); s == nil {
+			return nil, unavailable(args[:2])
+		}
+	}
+	if len(args) != s.arity && (s.arity > 0 || len(args) < -s.arity) {
+		return s, s.errArity()
+	}
+	return s, nil
+}
+
+func named(table map[string]*Spec, name []byte) *Spec {
+	var upper [24]byte
+	if len(name) > len(upper) {
+		return nil
+	}
+	for i, b := range name {
+		upper[i] = toUpper(b)
+	}
+	return table[string(upper[:len(name)])]
+}
+
+func (s *Spec) errArity() error {
+	return fmt.Errorf("ERR wrong number of arguments for '%s' command", s.ACL.Name)
+}

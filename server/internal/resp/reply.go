@@ -1,0 +1,272 @@
+// Package resp holds the Redis protocol: the request parser and the reply buffer.
+package resp
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/redcon"
+
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// MaxSize bounds a command or a reply whatever the plan allows.
+const MaxSize = 512 << 20
+
+// keptBuffer is the largest buffer that an idle connection keeps.
+const keptBuffer = 64 << 10
+
+// Reply collects replies in RESP2 or RESP3. It measures each one as RESP2, and
+// past a cap it goes on measuring but stops storing. The zero Reply writes RESP2.
+type Reply struct {
+	RESP3 bool
+
+	buf      []byte
+	full     int   // length of buf from which the current reply is only measured; 0 is MaxSize
+	unstored int64 // RESP2 bytes less stored bytes, over all replies
+	elements int
+}
+
+// Mark is the start of a reply.
+type Mark struct {
+	offset, full, elements int
+	unstored               int64
+}
+
+// Begin starts a reply that is worth storing only up to limit bytes of RESP2;
+// 0 is [MaxSize]. Replies nest: each Begin is matched by an End.
+func (r *Reply) Begin(limit int64) Mark {
+	m := Mark{len(r.buf), r.full, r.elements, r.unstored}
+	if limit == 0 || limit > MaxSize {
+		limit = MaxSize
+	}
+	// RESP3 can be longer than the RESP2 that the limit counts, by a header for each pair.
+	if r.RESP3 {
+		limit *= 2
+	}
+	r.full = len(r.buf) + int(limit) + 16
+	return m
+}
+
+// Size returns the length of the reply since m as RESP2, stored or not.
+func (r *Reply) Size(m Mark) int64 { return int64(len(r.buf)-m.offset) + r.unstored - m.unstored }
+
+// Elements returns the number of array elements in the reply since m.
+func (r *Reply) Elements(m Mark) int { return r.elements - m.elements }
+
+// Rewind drops everything written since m.
+func (r *Reply) Rewind(m Mark) {
+	r.buf, r.elements, r.unstored = r.buf[:m.offset], m.elements, m.unstored
+}
+
+// End ends the reply that began at m. If its Size is over the limit, the
+// caller must Rewind first.
+func (r *Reply) End(m Mark) { r.full = m.full }
+
+// Bytes returns the stored replies, until the next write.
+func (r *Reply) Bytes() []byte { return r.buf }
+
+// Len returns the number of bytes stored.
+func (r *Reply) Len() int { return len(r.buf) }
+
+// Reset empties the buffer. It must not be called inside a reply.
+func (r *Reply) Reset() { r.buf = r.buf[:0] }
+
+// Shrink lets go of an empty buffer that has grown large.
+func (r *Reply) Shrink() {
+	if len(r.buf) == 0 && cap(r.buf) > 2*keptBuffer {
+		r.buf = nil
+	}
+}
+
+// skip reports whether an element of the given size is past the cap, and if so counts it.
+func (r *Reply) skip(size int) bool {
+	if len(r.buf)+size <= r.full || r.full == 0 && len(r.buf)+size <= MaxSize {
+		return false
+	}
+	r.unstored += int64(size)
+	return true
+}
+
+// OK writes the status OK.
+func (r *Reply) OK() { r.buf = redcon.AppendOK(r.buf) }
+
+// Status writes a simple string. Line breaks become spaces.
+func (r *Reply) Status(s string) { r.buf = redcon.AppendString(r.buf, s) }
+
+// Error writes an error, whose text starts with its code. Line breaks become spaces.
+func (r *Reply) Error(text string) { r.buf = redcon.AppendError(r.buf, text) }
+
+// Int writes an integer.
+func (r *Reply) Int(n int64) { r.buf = redcon.AppendInt(r.buf, n) }
+
+// Count writes an integer.
+func (r *Reply) Count(n int) { r.Int(int64(n)) }
+
+// Flag writes the integer 1 or 0.
+func (r *Reply) Flag(b bool) {
+	if b {
+		r.Int(1)
+	} else {
+		r.Int(0)
+	}
+}
+
+// Bool writes a RESP3 boolean, which is 1 or 0 in RESP2.
+func (r *Reply) Bool(b bool) {
+	switch {
+	case !r.RESP3:
+		r.Flag(b)
+	case b:
+		r.buf = append(r.buf, "#t\r\n"...)
+	default:
+		r.buf = append(r.buf, "#f\r\n"...)
+	}
+}
+
+// Bulk writes a bulk string.
+func (r *Reply) Bulk(b []byte) { r.String(dense.View(b)) }
+
+// String writes a bulk string.
+func (r *Reply) String(s string) {
+	size := bulkSize(len(s))
+	if r.skip(size) {
+		return
+	}
+	if cap(r.buf)-len(r.buf) < size {
+		r.buf = slices.Grow(r.buf, max(size, len(r.buf))) // append's 1.25x would copy a big reply five times
+	}
+	r.buf = redcon.AppendBulkString(r.buf, s)
+}
+
+// Strings writes an array of bulk strings.
+func (r *Reply) Strings(items []string) {
+	r.Array(len(items))
+	for _, s := range items {
+		r.String(s)
+	}
+}
+
+// StringOrNull writes s if ok, and otherwise null.
+func (r *Reply) StringOrNull(s string, ok bool) {
+	if ok {
+		r.String(s)
+	} else {
+		r.Null()
+	}
+}
+
+// Verbatim writes plain text, which is a bulk string in RESP2.
+func (r *Reply) Verbatim(text string) {
+	if !r.RESP3 {
+		r.String(text)
+		return
+	}
+	r.instead(bulkSize(len(text)), func() {
+		r.header('=', len(text)+len("txt:"))
+		r.buf = append(append(append(r.buf, "txt:"...), text...), "\r\n"...)
+	})
+}
+
+// Double writes a score, which is a bulk string in RESP2.
+func (r *Reply) Double(f float64) {
+	var scratch [32]byte
+	r.Number(',', AppendFloat(scratch[:0], f))
+}
+
+// Number writes text as the RESP3 type with the given prefix, ',' for a double
+// or '(' for a big number, and as a bulk string in RESP2.
+func (r *Reply) Number(prefix byte, text []byte) {
+	if !r.RESP3 {
+		r.Bulk(text)
+	} else if size := bulkSize(len(text)); !r.skip(size) {
+		r.instead(size, func() { r.buf = append(append(append(r.buf, prefix), text...), "\r\n"...) })
+	}
+}
+
+// Null writes a missing string.
+func (r *Reply) Null() {
+	if r.RESP3 {
+		r.instead(len("$-1\r\n"), func() { r.buf = append(r.buf, "_\r\n"...) })
+	} else {
+		r.buf = redcon.AppendNull(r.buf)
+	}
+}
+
+// NullArray writes a missing array.
+func (r *Reply) NullArray() {
+	if r.RESP3 {
+		r.Null()
+	} else {
+		r.Array(-1)
+	}
+}
+
+// Array starts an array of n elements.
+func (r *Reply) Array(n int) {
+	r.elements += max(n, 0)
+	r.buf = redcon.AppendArray(r.buf, n)
+}
+
+// Set starts a set of n elements, which is an array in RESP2.
+func (r *Reply) Set(n int) { r.aggregate('~', n, n) }
+
+// Push starts a message of n elements, which is an array in RESP2.
+func (r *Reply) Push(n int) { r.aggregate('>', n, n) }
+
+// Map starts a map of n pairs, which is a flat array in RESP2.
+func (r *Reply) Map(n int) { r.aggregate('%', n, 2*n) }
+
+// Pairs starts n pairs, each opened by Pair: an array of arrays in RESP3, and a
+// flat array in RESP2.
+func (r *Reply) Pairs(n int) { r.aggregate('*', n, 2*n) }
+
+// Pair opens one of the pairs that Pairs announced.
+func (r *Reply) Pair() {
+	if r.RESP3 && (r.full == 0 || len(r.buf) < r.full) {
+		r.instead(0, func() { r.header('*', 2) })
+	}
+}
+
+// Later writes the elements of an aggregate whose length is known only
+// afterwards: elements returns it, and start (such as r.Array) is given it.
+func (r *Reply) Later(start func(n int), elements func() int) {
+	from := len(r.buf)
+	n := elements()
+	to := len(r.buf)
+	start(n)
+	var scratch [24]byte
+	header := append(scratch[:0], r.buf[to:]...)
+	copy(r.buf[from+len(header):], r.buf[from:to])
+	copy(r.buf[from:], header)
+}
+
+func (r *Reply) aggregate(prefix byte, n, flat int) {
+	if !r.RESP3 {
+		r.Array(flat)
+		return
+	}
+	r.elements += flat
+	r.instead(digits(flat)+len("*\r\n"), func() { r.header(prefix, n) })
+}
+
+func (r *Reply) header(prefix byte, n int) {
+	r.buf = append(strconv.AppendInt(append(r.buf, prefix), int64(n), 10), "\r\n"...)
+}
+
+// instead counts what write stores as the given number of RESP2 bytes.
+func (r *Reply) instead(size int, write func()) {
+	from := len(r.buf)
+	write()
+	r.unstored += int64(size - (len(r.buf) - from))
+}
+
+func bulkSize(n int) int { return len("$\r\n\r\n") + digits(n) + n }
+
+func digits(n int) int {
+	d := 1
+	for ; n >= 10; n /= 10 {
+		d++
+	}
+	return d
+}

@@ -1,0 +1,28 @@
+// Package str holds the string value, which bitmaps and HyperLogLogs are too.
+package str
+
+import (
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/codec"
+)
+
+// String is a run of bytes that its key's writer may change in place.
+type String struct{ Bytes []byte }
+
+// New returns a String that holds a copy of b.
+func New(b []byte) *String { return &String{append([]byte(nil), b...)} }
+
+// Kind implements [store.Value].
+func (*String) Kind() store.Kind { return store.String }
+
+// Len implements [store.Value].
+func (*String) Len() int { return 1 }
+
+// Size implements [store.Value].
+func (s *String) Size() int64 { return int64(len(s.Bytes)) }
+
+// Encode implements [store.Value].
+func (s *String) Encode(w *codec.Writer) { w.Bytes(s.Bytes) }
+
+// Decode reads what Encode wrote.
+func Decode(r *codec.Reader) *String { return &String{[]byte(r.String())} }
