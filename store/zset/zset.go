@@ -1,15 +1,214 @@
-// Package zset is not built yet.
+// Package zset holds the sorted set: members ordered by score, and then by name.
+//
+// A table finds a member's score and serves scans and random picks. A counted
+// B-tree keeps the order. The two share each member's bytes. Every range, by
+// score or by name, is first turned into a range of ranks.
 package zset
 
 import (
+	"iter"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tidwall/btree"
+
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
-type Set struct{}
+const scoreSize = 8
 
-func (*Set) Kind() store.Kind     { return store.SortedSet }
-func (*Set) Len() int             { return 0 }
-func (*Set) Size() int64          { return 0 }
-func (*Set) Encode(*codec.Writer) {}
-func Decode(r *codec.Reader) *Set { r.Fail(); return nil }
+// Element is a member and its score, which is never NaN.
+type Element struct {
+	Score  float64
+	Member string
+}
+
+func less(a, b Element) bool {
+	return a.Score < b.Score || a.Score == b.Score && a.Member < b.Member
+}
+
+func compare(a, b Element) int {
+	switch {
+	case a.Score < b.Score:
+		return -1
+	case a.Score > b.Score:
+		return 1
+	}
+	return strings.Compare(a.Member, b.Member)
+}
+
+// Set is a sorted set. The zero Set is empty and ready.
+type Set struct {
+	scores dense.Table[float64]
+	order  *btree.BTreeG[Element] // nil until the first member
+	size   int64
+}
+
+// Collect returns a set of elements whose members differ. It is linear if they
+// come in ascending order.
+func Collect(elements iter.Seq[Element]) *Set {
+	s := new(Set)
+	for e := range elements {
+		s.tree().Load(s.record(strings.Clone(e.Member), e.Score))
+	}
+	return s
+}
+
+// Kind returns [store.SortedSet].
+func (*Set) Kind() store.Kind { return store.SortedSet }
+
+// Len returns the number of members.
+func (s *Set) Len() int { return s.scores.Len() }
+
+// Size returns the bytes of the members, and eight for each score.
+func (s *Set) Size() int64 { return s.size }
+
+// Table returns the scores by member, for reading only.
+func (s *Set) Table() *dense.Table[float64] { return &s.scores }
+
+// Score returns a member's score, and whether it is in the set.
+func (s *Set) Score(member string) (float64, bool) {
+	if item := s.scores.Find(member); item != nil {
+		return item.Value, true
+	}
+	return 0, false
+}
+
+// Put gives a member a score. It keeps a copy of a new member.
+func (s *Set) Put(member string, score float64) {
+	item := s.scores.Find(member)
+	if item == nil {
+		s.tree().Set(s.record(strings.Clone(member), score))
+		return
+	}
+	s.order.Delete(Element{item.Value, item.Key})
+	item.Value = unsignedZero(score)
+	s.order.Set(Element{item.Value, item.Key})
+}
+
+// Remove removes a member, and reports whether it was in the set.
+func (s *Set) Remove(member string) bool {
+	pos := s.scores.Position(member)
+	if pos >= 0 {
+		s.order.Delete(s.forget(pos))
+	}
+	return pos >= 0
+}
+
+// RemoveAt removes and returns the element with the given rank, which must exist.
+func (s *Set) RemoveAt(rank int) Element {
+	e, _ := s.order.DeleteAt(rank)
+	return s.forget(s.scores.Position(e.Member))
+}
+
+// Rank returns the number of elements that sort before e.
+func (s *Set) Rank(e Element) int {
+	return s.Search(func(other Element) bool { return !less(other, e) })
+}
+
+// Search returns the lowest rank whose element has reached some point in the
+// order, or Len if none has. The tree can find a rank's element but not an
+// element's rank, so this is a binary search over ranks.
+func (s *Set) Search(reached func(Element) bool) int {
+	return sort.Search(s.Len(), func(rank int) bool {
+		e, _ := s.order.GetAt(rank)
+		return reached(e)
+	})
+}
+
+// Range yields the elements whose ranks are in [from, to), which is within
+// [0, Len]: the lowest first, or with reverse the highest.
+func (s *Set) Range(from, to int, reverse bool) iter.Seq[Element] {
+	return func(yield func(Element) bool) { s.walk(from, to, reverse, yield) }
+}
+
+func (s *Set) walk(from, to int, reverse bool, yield func(Element) bool) {
+	left := to - from
+	if left <= 0 {
+		return
+	}
+	visit := func(e Element) bool {
+		left--
+		return yield(e) && left > 0
+	}
+	if reverse {
+		last, _ := s.order.GetAt(to - 1)
+		s.order.Descend(last, visit)
+	} else {
+		first, _ := s.order.GetAt(from)
+		s.order.Ascend(first, visit)
+	}
+}
+
+// From yields the elements with the given score or more, in ascending order.
+func (s *Set) From(score float64) iter.Seq[Element] {
+	return func(yield func(Element) bool) {
+		if s.order != nil {
+			s.order.Ascend(Element{Score: score}, yield)
+		}
+	}
+}
+
+// Encode writes the members in the table's order, on which scan cursors depend.
+func (s *Set) Encode(w *codec.Writer) {
+	w.Count(s.Len())
+	for _, item := range s.scores.Items() {
+		w.String(item.Key)
+		w.Float(item.Value)
+	}
+}
+
+// Decode reads what [Set.Encode] wrote.
+func Decode(r *codec.Reader) *Set {
+	s, n := new(Set), r.Count()
+	s.scores.Grow(n)
+	elements := make([]Element, n)
+	for i := range elements {
+		member, score := r.String(), r.Float()
+		if r.Failed() || math.IsNaN(score) || s.scores.Find(member) != nil {
+			r.Fail()
+			return new(Set)
+		}
+		elements[i] = s.record(member, score)
+	}
+	slices.SortFunc(elements, compare)
+	for _, e := range elements {
+		s.tree().Load(e)
+	}
+	return s
+}
+
+func (s *Set) tree() *btree.BTreeG[Element] {
+	if s.order == nil {
+		s.order = btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})
+	}
+	return s.order
+}
+
+// record adds a new member to the table, and returns its element for the tree.
+func (s *Set) record(member string, score float64) Element {
+	score = unsignedZero(score)
+	s.scores.Append(member, score)
+	s.size += int64(len(member)) + scoreSize
+	return Element{score, member}
+}
+
+// forget removes a position from the table, and returns the element that was there.
+func (s *Set) forget(pos int) Element {
+	item := s.scores.Items()[pos]
+	s.scores.Remove(pos)
+	s.size -= int64(len(item.Key)) + scoreSize
+	return Element{item.Value, item.Key}
+}
+
+// unsignedZero turns -0 into 0, as Redis's small sorted sets do.
+func unsignedZero(score float64) float64 {
+	if score == 0 {
+		return 0
+	}
+	return score
+}
