@@ -26,3 +26,19 @@ func (s *String) Encode(w *codec.Writer) { w.Bytes(s.Bytes) }
 
 // Decode reads what Encode wrote.
 func Decode(r *codec.Reader) *String { return &String{[]byte(r.String())} }
+
+// Set makes the string a copy of b. It keeps its memory unless most of that would go unused.
+func (s *String) Set(b []byte) {
+	const slack = 32
+	if len(b) > cap(s.Bytes) || cap(s.Bytes) > 2*len(b)+slack {
+		s.Bytes = nil
+	}
+	s.Bytes = append(s.Bytes[:0], b...)
+}
+
+// Pad appends zero bytes until the string is at least size bytes long.
+func (s *String) Pad(size int) {
+	if size > len(s.Bytes) {
+		s.Bytes = append(s.Bytes, make([]byte, size-len(s.Bytes))...)
+	}
+}

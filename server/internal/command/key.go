@@ -1,3 +1,166 @@
 package command
 
-var keyCommands = []row{}
+import (
+	"errors"
+	"math"
+
+	"github.com/fakestash/fakestash/store"
+)
+
+var keyCommands = []row{
+	{"COPY", -3, Writes, both(at(1, Read), at(2, Replace)), copyKey},
+	{"DEL", -2, Writes, span(1, -1, 1, Drop), del},
+	{"DUMP", 2, Reads, first(Read), dump},
+	{"EXISTS", -2, Reads | Fast, span(1, -1, 1, Peek), existsKeys},
+	{"EXPIRE", -3, Writes | Fast, first(Drop), expire(inSeconds)},
+	{"EXPIREAT", -3, Writes | Fast, first(Drop), expire(atSeconds)},
+	{"EXPIRETIME", 2, Reads | Fast, first(Peek), keyTTL(atSeconds)},
+	{"KEYS", 2, Reads | Dangerous, nil, matchKeys},
+	{"MEMORY USAGE", -3, Reads, at(2, Peek), memoryUsage},
+	{"PERSIST", 2, Writes | Fast, first(Drop), persist},
+	{"PEXPIRE", -3, Writes | Fast, first(Drop), expire(inMillis)},
+	{"PEXPIREAT", -3, Writes | Fast, first(Drop), expire(atMillis)},
+	{"PEXPIRETIME", 2, Reads | Fast, first(Peek), keyTTL(atMillis)},
+	{"PTTL", 2, Reads | Fast, first(Peek), keyTTL(inMillis)},
+	{"RANDOMKEY", 1, Reads, nil, randomkey},
+	{"RENAME", 3, Writes, both(at(1, Edit), at(2, Drop)), rename},
+	{"RENAMENX", 3, Writes | Fast, both(at(1, Edit), at(2, Drop)), renamenx},
+	{"RESTORE", -4, Writes | Dangerous, first(Replace), restore},
+	{"SCAN", -2, Reads, nil, scanKeys},
+	{"TOUCH", -2, Reads | Fast, span(1, -1, 1, Peek), touch},
+	{"TTL", 2, Reads | Fast, first(Peek), keyTTL(inSeconds)},
+	{"TYPE", 2, Reads | Fast, first(Peek), keyType},
+	{"UNLINK", -2, Writes | Fast, span(1, -1, 1, Drop), del},
+	{"WAIT", 3, Blocks, nil, wait},
+	{"WAITAOF", 4, Blocks, nil, waitaof},
+}
+
+// inspect is entry for a command that only reads, which counts as a hit or a miss.
+func (c *Call) inspect(key []byte) store.Entry {
+	e := c.entry(key)
+	if e.Exists() {
+		c.Notes.Hits++
+	} else {
+		c.Notes.Misses++
+	}
+	return e
+}
+
+// countKeys answers with the number of arguments for which f is true.
+func (c *Call) countKeys(f func(key []byte) bool) error {
+	n := 0
+	for _, key := range c.Args[1:] {
+		if f(key) {
+			n++
+		}
+	}
+	c.Out.Count(n)
+	return nil
+}
+
+// DEL key [key ...], and UNLINK
+func del(c *Call) error { return c.countKeys(c.remove) }
+
+// EXISTS key [key ...]
+func existsKeys(c *Call) error {
+	return c.countKeys(func(key []byte) bool { return c.inspect(key).Kind != store.None })
+}
+
+// TOUCH key [key ...]
+func touch(c *Call) error {
+	return c.countKeys(func(key []byte) bool { return c.Keys.Get(key, c.Now).Kind != store.None })
+}
+
+// TYPE key
+func keyType(c *Call) error {
+	c.Out.Status(c.inspect(c.Args[1]).Kind.String())
+	return nil
+}
+
+// MEMORY USAGE key [SAMPLES count]
+func memoryUsage(c *Call) error {
+	key, p := c.Args[2], c.parse(3)
+	for p.option("SAMPLES", 1) {
+		if p.int() < 0 {
+			p.fail(errSyntax)
+		}
+	}
+	if e := c.entry(key); e.Exists() {
+		c.Out.Int(int64(len(key)) + e.Memory())
+	} else {
+		c.Out.Null()
+	}
+	return p.done()
+}
+
+// RENAME key newkey
+func rename(c *Call) error {
+	c.Out.OK()
+	return c.moveKey(c.Args[1], c.Args[2])
+}
+
+// RENAMENX key newkey
+func renamenx(c *Call) error {
+	taken := c.exists(c.Args[1]) && c.exists(c.Args[2])
+	if c.Out.Flag(!taken); taken {
+		return nil
+	}
+	return c.moveKey(c.Args[1], c.Args[2])
+}
+
+func (c *Call) moveKey(from, to []byte) error {
+	v, err := c.value(from)
+	switch {
+	case err != nil:
+		return err
+	case v == nil:
+		return errNoSuchKey
+	case string(from) == string(to):
+		return nil
+	}
+	e := c.entry(from)
+	c.Keys.Delete(from)
+	c.Engine.Changed(from, nil, "rename_from")
+	c.put(to, v, e.ExpireAt(), "rename_to")
+	return nil
+}
+
+// WAIT numreplicas timeout
+func wait(c *Call) error {
+	p := c.parse(1)
+	replicas := p.int()
+	c.Out.Int(0)
+	return c.awaitReplicas(replicas, &p)
+}
+
+// WAITAOF numlocal numreplicas timeout
+//
+// Upstash stores every write on disk, so the local count is always 1.
+func waitaof(c *Call) error {
+	p := c.parse(1)
+	if local := p.int(); local != 0 && local != 1 {
+		p.fail(errors.New("ERR value is out of range, value must between 0 and 1"))
+	}
+	replicas := p.atLeast(0, errNotPositive)
+	c.Out.Array(2)
+	c.Out.Int(1)
+	c.Out.Int(0)
+	return c.awaitReplicas(replicas, &p)
+}
+
+// awaitReplicas reads a timeout in milliseconds. There are no replicas, so a
+// command that asks for any waits all that time.
+func (c *Call) awaitReplicas(replicas int64, p *parser) error {
+	timeout := p.atLeast(math.MinInt64, errors.New("ERR timeout is not an integer or out of range"))
+	switch {
+	case p.err != nil:
+		return p.err
+	case timeout < 0:
+		return errors.New("ERR timeout is negative")
+	case timeout > math.MaxInt64-c.Now:
+		return errors.New("ERR timeout is out of range")
+	case replicas > 0 && c.MayBlock:
+		return c.block(nil, store.None, timeout)
+	}
+	return nil
+}

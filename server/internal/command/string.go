@@ -1,3 +1,286 @@
 package command
 
-var stringCommands = []row{}
+import (
+	"errors"
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/fakestash/fakestash/store/str"
+)
+
+var stringCommands = []row{
+	{"APPEND", 3, Writes | Fast, first(Grow), appendString},
+	{"DECR", 2, Writes | Fast, first(Grow), decr},
+	{"DECRBY", 3, Writes | Fast, first(Grow), decrby},
+	{"DELEX", -2, Writes | Fast, delexKeys, delex},
+	{"DIGEST", 2, Reads | Fast, first(Read), digest},
+	{"GET", 2, Reads | Fast, first(Read), get},
+	{"GETDEL", 2, Writes | Fast, first(Edit), getdel},
+	{"GETEX", -2, Writes | Fast, first(Edit), getex},
+	{"GETRANGE", 4, Reads, first(Read), getrange},
+	{"GETSET", 3, Writes | Fast, both(first(Read), first(Replace)), getset},
+	{"INCR", 2, Writes | Fast, first(Grow), incr},
+	{"INCRBY", 3, Writes | Fast, first(Grow), incrby},
+	{"INCRBYFLOAT", 3, Writes | Fast, first(Grow), incrbyfloat},
+	{"MGET", -2, Reads | Fast, span(1, -1, 1, Read), mget},
+	{"MSET", -3, Writes, span(1, -2, 2, Replace), mset},
+	{"MSETEX", -4, Writes, counted(1, 2, Replace), msetex},
+	{"MSETNX", -3, Writes, span(1, -2, 2, Replace), msetnx},
+	{"PSETEX", 4, Writes, first(Replace), setex(inMillis)},
+	{"SET", -3, Writes, setKeys, setString},
+	{"SETEX", 4, Writes, first(Replace), setex(inSeconds)},
+	{"SETNX", 3, Writes | Fast, first(Replace), msetnx},
+	{"SETRANGE", 4, Writes, first(Grow), setrange},
+	{"STRLEN", 2, Reads | Fast, first(Read), strlen},
+	{"SUBSTR", 4, Reads, first(Read), getrange},
+}
+
+// maxStringSize bounds a string whatever the plan allows, as in Redis.
+const maxStringSize = 512 << 20
+
+var errStringSize = errors.New("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+
+// stringBytes returns the string at key, which is empty if there is none.
+func (c *Call) stringBytes(key []byte) ([]byte, error) {
+	s, err := find[str.String](c, key)
+	if s == nil {
+		return nil, err
+	}
+	return s.Bytes, nil
+}
+
+// writeString answers with s, which may be nil.
+func (c *Call) writeString(s *str.String) {
+	if s == nil {
+		c.Out.Null()
+	} else {
+		c.Out.Bulk(s.Bytes)
+	}
+}
+
+// padString makes s at least size bytes long, unless that is over a limit.
+func (c *Call) padString(s *str.String, size int64) error {
+	if size <= s.Size() {
+		return nil
+	}
+	if err := c.Plan.CheckRecord(size); err != nil {
+		return err
+	}
+	s.Pad(int(size))
+	return nil
+}
+
+// GET key
+func get(c *Call) error {
+	s, err := find[str.String](c, c.Args[1])
+	c.writeString(s)
+	return err
+}
+
+// MGET key [key ...]
+func mget(c *Call) error {
+	c.Out.Array(len(c.Args) - 1)
+	for _, key := range c.Args[1:] {
+		s, err := find[str.String](c, key)
+		if err != nil && !errors.Is(err, errWrongType) {
+			return err
+		}
+		c.writeString(s)
+	}
+	return nil
+}
+
+// GETDEL key
+func getdel(c *Call) error {
+	if err := get(c); err != nil {
+		return err
+	}
+	c.remove(c.Args[1])
+	return nil
+}
+
+// GETEX key [EX seconds | PX milliseconds | EXAT time | PXAT time | PERSIST]
+func getex(c *Call) error {
+	var ttl ttlOption
+	key, p := c.Args[1], c.parse(2)
+	for ttl.parse(&p, "PERSIST") {
+	}
+	if err := p.done(); err != nil {
+		return err
+	}
+	if err := get(c); err != nil || !c.exists(key) {
+		return err
+	}
+	if ttl.timed() {
+		at, err := ttl.expireAt(c)
+		if err != nil {
+			return err
+		}
+		c.expireKey(key, at)
+	} else if ttl.word {
+		c.persistKey(key)
+	}
+	return nil
+}
+
+// STRLEN key
+func strlen(c *Call) error {
+	b, err := c.stringBytes(c.Args[1])
+	c.Out.Count(len(b))
+	return err
+}
+
+// GETRANGE key start end
+func getrange(c *Call) error {
+	p := c.parse(2)
+	start, end := p.int(), p.int()
+	if p.err != nil {
+		return p.err
+	}
+	b, err := c.stringBytes(c.Args[1])
+	from, to := stringWindow(start, end, int64(len(b)))
+	c.Out.Bulk(b[from:to])
+	return err
+}
+
+// stringWindow is window for the n bytes or bits of a string.
+func stringWindow(start, end, n int64) (from, to int64) {
+	if end < 0 && end < start && start < 0 {
+		return 0, 0
+	}
+	return clampedWindow(start, end, n)
+}
+
+// clampedWindow is like window, but an end before the first element means that element.
+func clampedWindow(start, end, n int64) (from, to int64) {
+	if start < 0 {
+		start = max(start+n, 0)
+	}
+	if end < 0 {
+		end = max(end+n, 0)
+	}
+	if end = min(end, n-1); start > end {
+		return 0, 0
+	}
+	return start, end + 1
+}
+
+// APPEND key value
+func appendString(c *Call) error {
+	s, err := open[str.String](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	if len(s.Bytes)+len(c.Args[2]) > maxStringSize {
+		return errStringSize
+	}
+	s.Bytes = append(s.Bytes, c.Args[2]...)
+	c.save(c.Args[1], s, "append")
+	c.Out.Int(s.Size())
+	return nil
+}
+
+// SETRANGE key offset value
+func setrange(c *Call) error {
+	key, value := c.Args[1], c.Args[3]
+	offset, err := parseInt(c.Args[2])
+	if err != nil {
+		return err
+	}
+	if offset < 0 {
+		return errors.New("ERR offset is out of range")
+	}
+	s, err := open[str.String](c, key)
+	if err != nil {
+		return err
+	}
+	if len(value) > 0 {
+		if offset > int64(maxStringSize-len(value)) {
+			return errStringSize
+		}
+		if err := c.padString(s, offset+int64(len(value))); err != nil {
+			return err
+		}
+		copy(s.Bytes[offset:], value)
+		c.save(key, s, "setrange")
+	}
+	c.Out.Int(s.Size())
+	return nil
+}
+
+// INCR key
+func incr(c *Call) error { return c.incrementString(1) }
+
+// DECR key
+func decr(c *Call) error { return c.incrementString(-1) }
+
+// INCRBY key increment
+func incrby(c *Call) error {
+	n, err := parseInt(c.Args[2])
+	if err != nil {
+		return err
+	}
+	return c.incrementString(n)
+}
+
+// DECRBY key decrement
+func decrby(c *Call) error {
+	n, err := parseInt(c.Args[2])
+	if err != nil {
+		return err
+	}
+	if n == math.MinInt64 {
+		return errors.New("ERR decrement would overflow")
+	}
+	return c.incrementString(-n)
+}
+
+// counter returns the string at key, or a new "0" if there is none.
+func (c *Call) counter(key []byte) (*str.String, error) {
+	s, err := find[str.String](c, key)
+	if s == nil && err == nil {
+		s = str.New([]byte("0"))
+	}
+	return s, err
+}
+
+func (c *Call) incrementString(by int64) error {
+	s, err := c.counter(c.Args[1])
+	if err != nil {
+		return err
+	}
+	n, err := parseInt(s.Bytes)
+	if err != nil {
+		return err
+	}
+	if n, err = addInts(n, by); err != nil {
+		return err
+	}
+	s.Bytes = strconv.AppendInt(s.Bytes[:0], n, 10)
+	c.save(c.Args[1], s, "incrby")
+	c.Out.Int(n)
+	return nil
+}
+
+// INCRBYFLOAT key increment
+func incrbyfloat(c *Call) error {
+	s, err := c.counter(c.Args[1])
+	if err != nil {
+		return err
+	}
+	var terms [2]*big.Float
+	for i, text := range [...][]byte{s.Bytes, c.Args[2]} {
+		if terms[i], err = parseLongDouble(text); err != nil {
+			return err
+		}
+	}
+	sum, err := addLongDoubles(terms[0], terms[1])
+	if err != nil {
+		return err
+	}
+	s.Set(sum)
+	c.save(c.Args[1], s, "incrbyfloat")
+	c.Out.Bulk(sum)
+	return nil
+}

@@ -1,0 +1,143 @@
+package command
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc64"
+	"math"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/tiering"
+)
+
+// COPY source destination [DB 0] [REPLACE]
+func copyKey(c *Call) error {
+	from, to, p := c.Args[1], c.Args[2], c.parse(3)
+	overwrite := false
+	for p.more() {
+		switch {
+		case p.flag("REPLACE"):
+			overwrite = true
+		case p.option("DB", 1):
+			p.fail(limits.CheckSelect(p.int()))
+		default:
+			p.fail(errSyntax)
+		}
+	}
+	if p.err != nil {
+		return p.err
+	}
+	v, err := c.value(from)
+	if v == nil || string(from) == string(to) || !overwrite && c.exists(to) {
+		c.Out.Flag(false)
+		return err
+	}
+	if v, err = tiering.Clone(v); err != nil {
+		return err
+	}
+	source := c.entry(from)
+	c.Out.Flag(true)
+	return c.replace(to, v, source.ExpireAt(), "copy_to")
+}
+
+// DUMP key
+func dump(c *Call) error {
+	v, err := c.value(c.Args[1])
+	if v == nil {
+		c.Out.Null()
+		return err
+	}
+	c.Out.Bulk(tiering.Encode(v))
+	return nil
+}
+
+// RESTORE key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds | FREQ frequency]
+func restore(c *Call) error {
+	key := c.Args[1]
+	overwrite, form, err := parseRestoreOptions(c.parse(4))
+	if err != nil {
+		return err
+	}
+	if !overwrite && c.exists(key) {
+		return errors.New("BUSYKEY Target key name already exists.")
+	}
+	expireAt, err := c.restoredDeadline(form, c.Args[2])
+	if err != nil {
+		return err
+	}
+	v, err := decodePayload(c.Args[3])
+	if err != nil {
+		return err
+	}
+	if fields, ok := v.(store.Expiring); ok {
+		fields.Expire(c.Now)
+	}
+	c.Out.OK()
+	if expireAt != 0 && expireAt <= c.Now {
+		c.remove(key)
+		return nil
+	}
+	return c.replace(key, v, expireAt, "restore")
+}
+
+// parseRestoreOptions checks IDLETIME and FREQ, but has no use for them.
+func parseRestoreOptions(p parser) (overwrite bool, form timeForm, err error) {
+	form = inMillis
+	var idle, frequency bool
+	for p.more() {
+		switch {
+		case p.flag("REPLACE"):
+			overwrite = true
+		case p.flag("ABSTTL"):
+			form = atMillis
+		case !frequency && p.option("IDLETIME", 1):
+			if idle = true; p.int() < 0 {
+				p.fail(errors.New("ERR Invalid IDLETIME value, must be >= 0"))
+			}
+		case !idle && p.option("FREQ", 1):
+			if frequency = true; uint64(p.int()) > math.MaxUint8 {
+				p.fail(errors.New("ERR Invalid FREQ value, must be >= 0 and <= 255"))
+			}
+		default:
+			p.fail(errSyntax)
+		}
+	}
+	return overwrite, form, p.err
+}
+
+func (c *Call) restoredDeadline(form timeForm, arg []byte) (int64, error) {
+	ttl, err := parseInt(arg)
+	if ttl < 0 {
+		return 0, errors.New("ERR Invalid TTL value, must be >= 0")
+	}
+	if ttl == 0 {
+		return 0, err
+	}
+	return c.deadline(form, ttl)
+}
+
+func decodePayload(payload []byte) (store.Value, error) {
+	v, err := tiering.Decode(bytes.Clone(payload))
+	switch {
+	case err == nil && isEmpty(v):
+		return nil, errors.New("ERR Bad data format")
+	case err == nil:
+		return v, nil
+	case isRedisPayload(payload):
+		return nil, errors.New("ERR this DUMP payload comes from Redis, and fakestash restores only its own")
+	case errors.Is(err, codec.ErrMalformed):
+		return nil, errors.New("ERR DUMP payload version or checksum are wrong")
+	}
+	return nil, fmt.Errorf("ERR %w", err)
+}
+
+// isRedisPayload reports whether payload ends in the CRC-64 that stock Redis uses.
+func isRedisPayload(payload []byte) bool {
+	const jones = 0x95ac9329ac4bc9b5
+	end := len(payload) - crc64.Size
+	return end > 0 && binary.LittleEndian.Uint64(payload[end:]) == ^crc64.Update(math.MaxUint64, crc64.MakeTable(jones), payload[:end])
+}
