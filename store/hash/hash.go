@@ -1,15 +1,133 @@
-// Package hash is not built yet.
+// Package hash holds the hash value: fields, their values and their deadlines.
 package hash
 
 import (
+	"strings"
+
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
-type Hash struct{}
+// Hash maps fields to values. The zero Hash is empty and ready. It copies each
+// field and value that it keeps.
+type Hash struct {
+	fields    dense.Table[string]
+	deadlines *deadlines // nil while no field has one
+	size      int64
+	loan      codec.Loan
+}
 
-func (*Hash) Kind() store.Kind     { return store.Hash }
-func (*Hash) Len() int             { return 0 }
-func (*Hash) Size() int64          { return 0 }
-func (*Hash) Encode(*codec.Writer) {}
-func Decode(r *codec.Reader) *Hash { r.Fail(); return nil }
+var _ store.Expiring = (*Hash)(nil)
+
+// Kind returns [store.Hash].
+func (*Hash) Kind() store.Kind { return store.Hash }
+
+// Len returns the number of fields.
+func (h *Hash) Len() int { return h.fields.Len() }
+
+// Size returns the bytes of all fields and values.
+func (h *Hash) Size() int64 { return h.size }
+
+// Table returns the fields and their values, for reading only.
+func (h *Hash) Table() *dense.Table[string] { return &h.fields }
+
+// Get returns a field's value, and whether the field exists.
+func (h *Hash) Get(field []byte) (string, bool) {
+	if item := h.fields.Find(dense.View(field)); item != nil {
+		return item.Value, true
+	}
+	return "", false
+}
+
+// Has reports whether a field exists.
+func (h *Hash) Has(field []byte) bool { return h.fields.Position(dense.View(field)) >= 0 }
+
+// Set stores a field with no deadline, and reports whether it is new.
+func (h *Hash) Set(field, value []byte) bool {
+	h.forgetDeadline(dense.View(field))
+	return h.Update(field, value)
+}
+
+// Update is Set, but keeps the field's deadline.
+func (h *Hash) Update(field, value []byte) bool {
+	fresh := copyOf(dense.View(field), dense.View(value))
+	item := h.fields.Find(fresh.Key)
+	if item == nil {
+		h.keep(fresh.Key, fresh.Value)
+		return true
+	}
+	old := *item
+	*item = fresh
+	h.size += int64(len(field) + len(value))
+	h.dropped(old)
+	return false
+}
+
+// Delete removes a field, and reports whether it was there.
+func (h *Hash) Delete(field []byte) bool { return h.remove(dense.View(field)) }
+
+func (h *Hash) remove(field string) bool {
+	pos := h.fields.Position(field)
+	if pos < 0 {
+		return false
+	}
+	old := h.fields.Items()[pos]
+	h.forgetDeadline(field)
+	h.fields.Remove(pos)
+	h.dropped(old)
+	return true
+}
+
+func (h *Hash) keep(field, value string) {
+	h.fields.Append(field, value)
+	h.size += int64(len(field) + len(value))
+}
+
+func (h *Hash) dropped(old dense.Item[string]) {
+	size := len(old.Key) + len(old.Value)
+	h.size -= int64(size)
+	if h.loan.Drop(size) {
+		items := h.fields.Items()
+		for i, item := range items {
+			items[i] = copyOf(item.Key, item.Value)
+		}
+	}
+}
+
+// copyOf copies a field and its value into one allocation.
+func copyOf(field, value string) dense.Item[string] {
+	var b strings.Builder
+	b.Grow(len(field) + len(value))
+	b.WriteString(field)
+	b.WriteString(value)
+	both := b.String()
+	return dense.Item[string]{Key: both[:len(field)], Value: both[len(field):]}
+}
+
+// Encode writes the fields in order, and then the deadlines.
+func (h *Hash) Encode(w *codec.Writer) {
+	w.Count(h.Len())
+	for _, item := range h.fields.Items() {
+		w.String(item.Key)
+		w.String(item.Value)
+	}
+	h.encodeDeadlines(w)
+}
+
+// Decode reads what [Hash.Encode] wrote.
+func Decode(r *codec.Reader) *Hash {
+	h := &Hash{loan: r.Borrow()}
+	n := r.Count()
+	h.fields.Grow(n)
+	for range n {
+		field, value := r.String(), r.String()
+		if r.Failed() || h.fields.Position(field) >= 0 {
+			r.Fail()
+			break
+		}
+		h.keep(field, value)
+	}
+	h.decodeDeadlines(r)
+	return h
+}

@@ -1,15 +1,192 @@
-// Package list is not built yet.
+// Package list holds the list value: a ring of strings that grows and shrinks at both ends.
 package list
 
 import (
+	"iter"
+	"math/bits"
+	"strings"
+
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 )
 
-type List struct{}
+// End is one of the two ends of a list.
+type End uint8
 
-func (*List) Kind() store.Kind     { return store.List }
-func (*List) Len() int             { return 0 }
-func (*List) Size() int64          { return 0 }
-func (*List) Encode(*codec.Writer) {}
-func Decode(r *codec.Reader) *List { r.Fail(); return nil }
+// The ends. Indexes count from the Left.
+const (
+	Left End = iota
+	Right
+)
+
+// keptSlots is the size of a ring that is not worth shrinking.
+const keptSlots = 16
+
+// List is a sequence of strings. The zero List is empty and ready. It copies
+// each element that it keeps.
+type List struct {
+	ring []string // its length is zero or a power of two; unused slots are ""
+	head int      // the slot of index 0
+	n    int
+	size int64
+	loan codec.Loan
+}
+
+// Kind returns [store.List].
+func (*List) Kind() store.Kind { return store.List }
+
+// Len returns the number of elements.
+func (l *List) Len() int { return l.n }
+
+// Size returns the bytes of all elements.
+func (l *List) Size() int64 { return l.size }
+
+// At returns the element at an index, from 0 to Len()-1.
+func (l *List) At(index int) string { return *l.slot(index) }
+
+// Set replaces the element at an index.
+func (l *List) Set(index int, element string) {
+	old := l.At(index)
+	*l.slot(index) = strings.Clone(element)
+	l.size += int64(len(element))
+	l.dropped(old)
+}
+
+// Push adds an element at one end.
+func (l *List) Push(end End, element string) { l.keep(end, strings.Clone(element)) }
+
+// Pop removes and returns the element at one end. The list must not be empty.
+func (l *List) Pop(end End) string {
+	slot := l.slot(l.index(end, 0))
+	element := *slot
+	*slot = ""
+	if l.n--; end == Left {
+		l.head = l.wrap(1)
+	}
+	if len(l.ring) > keptSlots && l.n <= len(l.ring)/4 {
+		l.resize(len(l.ring) / 2)
+	}
+	l.dropped(element)
+	return element
+}
+
+// Insert adds an element so that it has the given index, from 0 to Len(). It
+// moves the elements on the shorter side.
+func (l *List) Insert(index int, element string) {
+	end, depth := Left, index
+	if index > l.n/2 {
+		end, depth = Right, l.n-index
+	}
+	l.Push(end, element)
+	for i := range depth {
+		l.swap(end, i, i+1)
+	}
+}
+
+// Trim keeps only the elements with an index in [from, to).
+func (l *List) Trim(from, to int) {
+	for l.n > to {
+		l.Pop(Right)
+	}
+	for range from {
+		l.Pop(Left)
+	}
+}
+
+// Find yields the indexes at which element occurs among the first depth
+// elements from one end.
+func (l *List) Find(end End, element string, depth int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := range min(depth, l.n) {
+			if index := l.index(end, i); l.At(index) == element && !yield(index) {
+				return
+			}
+		}
+	}
+}
+
+// Remove removes up to limit occurrences of element, starting from one end, and
+// returns how many. A limit of 0 is none. It touches nothing beyond the last one.
+func (l *List) Remove(end End, element string, limit int) (removed int) {
+	deepest := -1
+	for index := range l.Find(end, element, l.n) {
+		deepest = l.index(end, index)
+		if removed++; removed == limit {
+			break
+		}
+	}
+	// Move the others inward, which gathers the occurrences at the end.
+	for i, free := deepest, deepest; i >= 0; i-- {
+		if l.At(l.index(end, i)) != element {
+			l.swap(end, i, free)
+			free--
+		}
+	}
+	for range removed {
+		l.Pop(end)
+	}
+	return removed
+}
+
+// index turns a distance from one end into an index, and back.
+func (l *List) index(end End, depth int) int {
+	if end == Right {
+		return l.n - 1 - depth
+	}
+	return depth
+}
+
+func (l *List) wrap(index int) int { return (l.head + index) & (len(l.ring) - 1) }
+
+func (l *List) slot(index int) *string { return &l.ring[l.wrap(index)] }
+
+func (l *List) swap(end End, i, j int) {
+	a, b := l.slot(l.index(end, i)), l.slot(l.index(end, j))
+	*a, *b = *b, *a
+}
+
+func (l *List) keep(end End, element string) {
+	if l.n == len(l.ring) {
+		l.resize(max(1, 2*l.n))
+	}
+	if l.n++; end == Left {
+		l.head = l.wrap(-1)
+	}
+	*l.slot(l.index(end, 0)) = element
+	l.size += int64(len(element))
+}
+
+func (l *List) dropped(element string) {
+	l.size -= int64(len(element))
+	if l.loan.Drop(len(element)) {
+		for i, kept := range l.ring {
+			l.ring[i] = strings.Clone(kept)
+		}
+	}
+}
+
+func (l *List) resize(slots int) {
+	ring := make([]string, slots)
+	copied := copy(ring[:l.n], l.ring[l.head:])
+	copy(ring[copied:l.n], l.ring)
+	l.ring, l.head = ring, 0
+}
+
+// Encode writes the elements from left to right.
+func (l *List) Encode(w *codec.Writer) {
+	w.Count(l.n)
+	for i := range l.n {
+		w.String(l.At(i))
+	}
+}
+
+// Decode reads what [List.Encode] wrote.
+func Decode(r *codec.Reader) *List {
+	l := &List{loan: r.Borrow()}
+	n := r.Count()
+	l.resize(1 << bits.Len(uint(n)))
+	for range n {
+		l.keep(Right, r.String())
+	}
+	return l
+}

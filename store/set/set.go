@@ -1,15 +1,107 @@
-// Package set is not built yet.
+// Package set holds the set value, and the intersection, union and difference of sets.
 package set
 
 import (
+	"iter"
+	"strings"
+
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
-type Set struct{}
+// Set is a collection of distinct strings. The zero Set is empty and ready. It
+// copies each member that it keeps.
+type Set struct {
+	members dense.Table[struct{}]
+	size    int64
+	loan    codec.Loan
+}
 
-func (*Set) Kind() store.Kind     { return store.Set }
-func (*Set) Len() int             { return 0 }
-func (*Set) Size() int64          { return 0 }
-func (*Set) Encode(*codec.Writer) {}
-func Decode(r *codec.Reader) *Set { r.Fail(); return nil }
+// Collect returns a set of the given members.
+func Collect(members iter.Seq[string]) *Set {
+	s := new(Set)
+	for member := range members {
+		s.Add(member)
+	}
+	return s
+}
+
+// Kind returns [store.Set].
+func (*Set) Kind() store.Kind { return store.Set }
+
+// Len returns the number of members.
+func (s *Set) Len() int { return s.members.Len() }
+
+// Size returns the bytes of all members.
+func (s *Set) Size() int64 { return s.size }
+
+// Table returns the members, for reading only.
+func (s *Set) Table() *dense.Table[struct{}] { return &s.members }
+
+// At returns the member at a position, from 0 to Len()-1.
+func (s *Set) At(pos int) string { return s.members.Items()[pos].Key }
+
+// Has reports whether member is in the set.
+func (s *Set) Has(member string) bool { return s.members.Position(member) >= 0 }
+
+// Add adds a member, and reports whether it is new.
+func (s *Set) Add(member string) bool {
+	if s.Has(member) {
+		return false
+	}
+	s.keep(strings.Clone(member))
+	return true
+}
+
+func (s *Set) keep(member string) {
+	s.members.Append(member, struct{}{})
+	s.size += int64(len(member))
+}
+
+// Remove removes a member, and reports whether it was there.
+func (s *Set) Remove(member string) bool {
+	pos := s.members.Position(member)
+	if pos >= 0 {
+		s.Take(pos)
+	}
+	return pos >= 0
+}
+
+// Take removes and returns the member at a position.
+func (s *Set) Take(pos int) string {
+	member := s.At(pos)
+	s.members.Remove(pos)
+	s.size -= int64(len(member))
+	if s.loan.Drop(len(member)) {
+		items := s.members.Items()
+		for i := range items {
+			items[i].Key = strings.Clone(items[i].Key)
+		}
+	}
+	return member
+}
+
+// Encode writes the members in order.
+func (s *Set) Encode(w *codec.Writer) {
+	w.Count(s.Len())
+	for _, item := range s.members.Items() {
+		w.String(item.Key)
+	}
+}
+
+// Decode reads what [Set.Encode] wrote.
+func Decode(r *codec.Reader) *Set {
+	s := &Set{loan: r.Borrow()}
+	n := r.Count()
+	s.members.Grow(n)
+	for range n {
+		member := r.String()
+		if r.Failed() || s.Has(member) {
+			r.Fail()
+			break
+		}
+		s.keep(member)
+	}
+	return s
+}

@@ -1,3 +1,191 @@
 package command
 
-var setCommands = []row{}
+import (
+	"bytes"
+	"errors"
+	"iter"
+
+	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/set"
+)
+
+var setCommands = []row{
+	{"SADD", -3, Writes | Fast, first(Grow), withValue(sadd)},
+	{"SCARD", 2, Reads | Fast, first(Read), withValue(countElements[*set.Set])},
+	{"SDIFF", -2, Reads, span(1, -1, 1, Read), listSets(set.Difference)},
+	{"SDIFFCARD", -3, Reads, counted(1, 1, Read), countSets(set.Difference)},
+	{"SDIFFSTORE", -3, Writes, setStoreKeys, storeSets(set.Difference, "sdiffstore")},
+	{"SINTER", -2, Reads, span(1, -1, 1, Read), listSets(set.Intersection)},
+	{"SINTERCARD", -3, Reads, counted(1, 1, Read), countSets(set.Intersection)},
+	{"SINTERSTORE", -3, Writes, setStoreKeys, storeSets(set.Intersection, "sinterstore")},
+	{"SISMEMBER", 3, Reads | Fast, first(Read), withValue(sismember)},
+	{"SMEMBERS", 2, Reads, first(Read), withValue(smembers)},
+	{"SMISMEMBER", -3, Reads | Fast, first(Read), withValue(smismember)},
+	{"SMOVE", 4, Writes | Fast, both(first(Edit), at(2, Grow)), smove},
+	{"SPOP", -2, Writes | Fast, first(Edit), spop},
+	{"SRANDMEMBER", -2, Reads, first(Read), srandmember},
+	{"SREM", -3, Writes | Fast, first(Edit), withValue(srem)},
+	{"SSCAN", -3, Reads, first(Read), sscan},
+	{"SUNION", -2, Reads, span(1, -1, 1, Read), listSets(set.Union)},
+	{"SUNIONCARD", -3, Reads, counted(1, 1, Read), countSets(set.Union, "APPROX")},
+	{"SUNIONSTORE", -3, Writes, setStoreKeys, storeSets(set.Union, "sunionstore")},
+}
+
+var setStoreKeys = both(first(Replace), span(2, -1, 1, Read))
+
+// SADD key member [member ...]
+func sadd(c *Call, s *set.Set) {
+	c.changeEach(s, "sadd", func(member []byte) bool { return s.Add(dense.View(member)) })
+}
+
+// SREM key member [member ...]
+func srem(c *Call, s *set.Set) {
+	c.changeEach(s, "srem", func(member []byte) bool { return s.Remove(dense.View(member)) })
+}
+
+// SISMEMBER key member
+func sismember(c *Call, s *set.Set) { c.Out.Flag(s.Has(dense.View(c.Args[2]))) }
+
+// SMISMEMBER key member [member ...]
+func smismember(c *Call, s *set.Set) {
+	c.Out.Array(len(c.Args[2:]))
+	for _, member := range c.Args[2:] {
+		c.Out.Flag(s.Has(dense.View(member)))
+	}
+}
+
+// SMEMBERS key
+func smembers(c *Call, s *set.Set) {
+	c.Out.Array(s.Len()) // not a RESP3 set: https://upstash.com/docs/redis/commands/set/smembers
+	for pos := range s.Len() {
+		c.Out.String(s.At(pos))
+	}
+}
+
+// SMOVE source destination member
+func smove(c *Call) error {
+	source, err := find[set.Set](c, c.Args[1])
+	if source == nil {
+		c.Out.Flag(false)
+		return err
+	}
+	destination, err := open[set.Set](c, c.Args[2])
+	if err != nil {
+		return err
+	}
+	member := dense.View(c.Args[3])
+	c.Out.Flag(source.Has(member))
+	if !bytes.Equal(c.Args[1], c.Args[2]) && source.Remove(member) {
+		c.save(c.Args[1], source, "srem")
+		if destination.Add(member) {
+			c.save(c.Args[2], destination, "sadd")
+		}
+	}
+	return nil
+}
+
+// SPOP key [count]
+func spop(c *Call) error {
+	count, counted, err := c.parsePopCount()
+	if err != nil {
+		return err
+	}
+	s, err := open[set.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	n := int(min(count, int64(s.Len())))
+	if counted {
+		c.Out.Set(n)
+	} else if n == 0 {
+		c.Out.Null()
+	}
+	if n > 0 {
+		rng := c.random()
+		for range n {
+			c.Out.String(s.Take(rng.IntN(s.Len())))
+		}
+		c.save(c.Args[1], s, "spop")
+	}
+	return nil
+}
+
+// SRANDMEMBER key [count]
+func srandmember(c *Call) error {
+	if len(c.Args) > 3 {
+		return errSyntax
+	}
+	return sampleCollection[set.Set, struct{}](c, "", nil)
+}
+
+// SSCAN key cursor [MATCH pattern] [COUNT count]
+func sscan(c *Call) error { return scanCollection[set.Set, struct{}](c, nil) }
+
+// combineSets applies an operation to the sets at keys. A missing one is empty.
+func (c *Call) combineSets(op set.Operation, keys [][]byte) (members iter.Seq[string], err error) {
+	sets := make([]*set.Set, len(keys))
+	for i, key := range keys {
+		if sets[i], err = open[set.Set](c, key); err != nil {
+			return nil, err
+		}
+	}
+	return op(sets), nil
+}
+
+// SDIFF | SINTER | SUNION key [key ...]
+func listSets(op set.Operation) func(*Call) error {
+	return func(c *Call) error {
+		members, err := c.combineSets(op, c.Args[1:])
+		if err != nil {
+			return err
+		}
+		c.Out.Later(c.Out.Set, func() (n int) {
+			for member := range members {
+				c.Out.String(member)
+				n++
+			}
+			return n
+		})
+		return nil
+	}
+}
+
+// SDIFFSTORE | SINTERSTORE | SUNIONSTORE destination key [key ...]
+func storeSets(op set.Operation, event string) func(*Call) error {
+	return func(c *Call) error {
+		members, err := c.combineSets(op, c.Args[2:])
+		if err != nil {
+			return err
+		}
+		result := set.Collect(members)
+		c.Out.Count(result.Len())
+		return c.replace(c.Args[1], result, 0, event)
+	}
+}
+
+// SDIFFCARD | SINTERCARD | SUNIONCARD numkeys key [key ...] [LIMIT limit]
+//
+// SUNIONCARD also takes APPROX, and still counts exactly.
+func countSets(op set.Operation, flags ...string) func(*Call) error {
+	tooFew := errors.New("ERR Number of keys can't be greater than number of args")
+	return func(c *Call) error {
+		p := c.parse(1)
+		keys := p.keyList(p.atLeast(1, errNumKeys), tooFew)
+		limit := p.cardLimit(flags...)
+		if p.err != nil {
+			return p.err
+		}
+		members, err := c.combineSets(op, keys)
+		if err != nil {
+			return err
+		}
+		var n int64
+		for range members {
+			if n++; n == limit {
+				break
+			}
+		}
+		c.Out.Int(n)
+		return nil
+	}
+}

@@ -1,0 +1,116 @@
+package hash
+
+import (
+	"strings"
+
+	"github.com/tidwall/btree"
+
+	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// MaxDeadline is the latest deadline that a field can have, as in Redis.
+const MaxDeadline = 1<<46 - 1
+
+// deadlines indexes the fields that expire, by name and by time. It is never empty.
+type deadlines struct {
+	byField dense.Table[int64]
+	byTime  *btree.BTreeG[deadline]
+}
+
+type deadline struct {
+	at    int64
+	field string
+}
+
+func (a deadline) before(b deadline) bool { return a.at < b.at || a.at == b.at && a.field < b.field }
+
+// Deadline returns when a field expires, or 0 if it does not.
+func (h *Hash) Deadline(field []byte) int64 {
+	if h.deadlines != nil {
+		if item := h.deadlines.byField.Find(dense.View(field)); item != nil {
+			return item.Value
+		}
+	}
+	return 0
+}
+
+// SetDeadline changes when an existing field expires; 0 is never.
+func (h *Hash) SetDeadline(field []byte, at int64) {
+	h.forgetDeadline(dense.View(field))
+	if at != 0 {
+		h.addDeadline(dense.View(field), at)
+	}
+}
+
+func (h *Hash) addDeadline(field string, at int64) {
+	if h.deadlines == nil {
+		h.deadlines = &deadlines{byTime: btree.NewBTreeGOptions(deadline.before, btree.Options{NoLocks: true})}
+	}
+	field = strings.Clone(field) // the table's copy would keep a replaced value alive
+	h.deadlines.byField.Append(field, at)
+	h.deadlines.byTime.Load(deadline{at, field})
+}
+
+func (h *Hash) forgetDeadline(field string) {
+	d := h.deadlines
+	if d == nil {
+		return
+	}
+	if pos := d.byField.Position(field); pos >= 0 {
+		d.byTime.Delete(deadline{d.byField.Items()[pos].Value, field})
+		d.byField.Remove(pos)
+	}
+	if d.byField.Len() == 0 {
+		h.deadlines = nil
+	}
+}
+
+// Deadlines implements [store.Expiring].
+func (h *Hash) Deadlines() (first, last int64) {
+	if h.deadlines == nil {
+		return 0, 0
+	}
+	earliest, _ := h.deadlines.byTime.Min()
+	if h.deadlines.byField.Len() < h.Len() {
+		return earliest.at, 0
+	}
+	latest, _ := h.deadlines.byTime.Max()
+	return earliest.at, latest.at
+}
+
+// Expire implements [store.Expiring].
+func (h *Hash) Expire(now int64) {
+	for h.deadlines != nil {
+		earliest, _ := h.deadlines.byTime.Min()
+		if earliest.at > now {
+			return
+		}
+		h.remove(earliest.field)
+	}
+}
+
+func (h *Hash) encodeDeadlines(w *codec.Writer) {
+	if h.deadlines == nil {
+		w.Count(0)
+		return
+	}
+	w.Count(h.deadlines.byTime.Len())
+	h.deadlines.byTime.Scan(func(d deadline) bool {
+		w.String(d.field)
+		w.Int(d.at)
+		return true
+	})
+}
+
+func (h *Hash) decodeDeadlines(r *codec.Reader) {
+	for range r.Count() {
+		field, at := r.String(), r.Int()
+		repeated := h.deadlines != nil && h.deadlines.byField.Position(field) >= 0
+		if at <= 0 || at > MaxDeadline || repeated || h.fields.Position(field) < 0 {
+			r.Fail()
+			return
+		}
+		h.addDeadline(field, at)
+	}
+}
