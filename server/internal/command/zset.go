@@ -1,3 +1,314 @@
 package command
 
-var sortedSetCommands = []row{}
+import (
+	"errors"
+	"math"
+
+	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/zset"
+)
+
+var sortedSetCommands = []row{
+	{"BZMPOP", -5, Writes | Blocks | NoREST, counted(2, 1, Edit), zmpop},
+	{"BZPOPMAX", -3, Writes | Fast | Blocks | NoREST, span(1, -2, 1, Edit), highest.bzpop},
+	{"BZPOPMIN", -3, Writes | Fast | Blocks | NoREST, span(1, -2, 1, Edit), lowest.bzpop},
+	{"ZADD", -4, Writes | Fast, first(Grow), zaddOptions{}.zadd},
+	{"ZCARD", 2, Reads | Fast, first(Read), zcard},
+	{"ZCOUNT", 4, Reads | Fast, first(Read), byScore.zcount},
+	{"ZDIFF", -3, Reads, counted(1, 1, Read), zdiff.reply},
+	{"ZDIFFSTORE", -4, Writes, both(first(Replace), counted(2, 1, Read)), zdiff.store},
+	{"ZINCRBY", 4, Writes | Fast, first(Grow), zaddOptions{incr: true}.zadd},
+	{"ZINTER", -3, Reads, counted(1, 1, Read), zinter.reply},
+	{"ZINTERCARD", -3, Reads, counted(1, 1, Read), zintercard},
+	{"ZINTERSTORE", -4, Writes, both(first(Replace), counted(2, 1, Read)), zinter.store},
+	{"ZLEXCOUNT", 4, Reads | Fast, first(Read), byLex.zcount},
+	{"ZMPOP", -4, Writes, counted(1, 1, Edit), zmpop},
+	{"ZMSCORE", -3, Reads | Fast, first(Read), zmscore},
+	{"ZPOPMAX", -2, Writes | Fast, first(Edit), highest.zpop},
+	{"ZPOPMIN", -2, Writes | Fast, first(Edit), lowest.zpop},
+	{"ZRANDMEMBER", -2, Reads, first(Read), zrandmember},
+	{"ZRANGE", -4, Reads, first(Read), zrangeQuery{general: true}.zrange},
+	{"ZRANGEBYLEX", -4, Reads, first(Read), zrangeQuery{by: byLex}.zrange},
+	{"ZRANGEBYSCORE", -4, Reads, first(Read), zrangeQuery{by: byScore}.zrange},
+	{"ZRANGESTORE", -5, Writes, both(first(Replace), at(2, Read)), zrangestore},
+	{"ZRANK", -3, Reads | Fast, first(Read), lowest.zrank},
+	{"ZREM", -3, Writes | Fast, first(Edit), zrem},
+	{"ZREMRANGEBYLEX", 4, Writes, first(Edit), byLex.zremrange},
+	{"ZREMRANGEBYRANK", 4, Writes, first(Edit), byRank.zremrange},
+	{"ZREMRANGEBYSCORE", 4, Writes, first(Edit), byScore.zremrange},
+	{"ZREVRANGE", -4, Reads, first(Read), zrangeQuery{reverse: true}.zrange},
+	{"ZREVRANGEBYLEX", -4, Reads, first(Read), zrangeQuery{by: byLex, reverse: true}.zrange},
+	{"ZREVRANGEBYSCORE", -4, Reads, first(Read), zrangeQuery{by: byScore, reverse: true}.zrange},
+	{"ZREVRANK", -3, Reads | Fast, first(Read), highest.zrank},
+	{"ZSCAN", -3, Reads, first(Read), zscan},
+	{"ZSCORE", 3, Reads | Fast, first(Read), zscore},
+	{"ZUNION", -3, Reads, counted(1, 1, Read), zunion.reply},
+	{"ZUNIONSTORE", -4, Writes, both(first(Replace), counted(2, 1, Read)), zunion.store},
+}
+
+// zaddOptions are the flags of ZADD, some of which GEOADD shares.
+type zaddOptions struct{ nx, xx, gt, lt, ch, incr bool }
+
+// ZADD key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]
+// ZINCRBY key increment member
+func (o zaddOptions) zadd(c *Call) error {
+	p := c.parse(2)
+	for o.parseShared(&p) || switchOn(&p, "GT", &o.gt) || switchOn(&p, "LT", &o.lt) || switchOn(&p, "INCR", &o.incr) {
+	}
+	switch {
+	case !p.more() || len(p.rest)%2 != 0:
+		return errSyntax
+	case o.nx && o.xx:
+		return errors.New("ERR XX and NX options at the same time are not compatible")
+	case o.gt && o.lt || o.nx && (o.gt || o.lt):
+		return errors.New("ERR GT, LT, and/or NX options at the same time are not compatible")
+	case o.incr && len(p.rest) > 2:
+		return errors.New("ERR INCR option supports a single increment-element pair")
+	}
+	elements := make([]zset.Element, 0, 8)
+	for p.more() {
+		elements = append(elements, zset.Element{Score: p.float(), Member: dense.View(p.next())})
+	}
+	if p.err != nil {
+		return p.err
+	}
+	return o.add(c, elements)
+}
+
+// parseShared reads NX, XX or CH, and reports whether one was next.
+func (o *zaddOptions) parseShared(p *parser) bool {
+	return switchOn(p, "NX", &o.nx) || switchOn(p, "XX", &o.xx) || switchOn(p, "CH", &o.ch)
+}
+
+// switchOn sets a flag if its word is next, and reports whether it was.
+func switchOn(p *parser, word string, flag *bool) bool {
+	found := p.flag(word)
+	*flag = *flag || found
+	return found
+}
+
+// add puts elements into the command's key, as far as the flags allow, and replies.
+func (o zaddOptions) add(c *Call, elements []zset.Element) error {
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	before, changed, allowed, score := z.Len(), 0, false, 0.0
+	for _, e := range elements {
+		old, exists := z.Score(e.Member)
+		if score = e.Score; o.incr && exists && !o.nx {
+			score += old
+		}
+		if math.IsNaN(score) {
+			return errors.New("ERR resulting score is not a number (NaN)")
+		}
+		allowed = !exists && !o.xx || exists && !o.nx && (!o.gt || score > old) && (!o.lt || score < old)
+		if allowed && (!exists || score != old) {
+			z.Put(e.Member, score)
+			changed++
+		}
+	}
+	event := "zadd"
+	switch {
+	case o.incr:
+		event = "zincr"
+		writeScoreOrNull(c.Out, score, allowed)
+	case o.ch:
+		c.Out.Count(changed)
+	default:
+		c.Out.Count(z.Len() - before)
+	}
+	if changed > 0 {
+		c.save(c.Args[1], z, event)
+	}
+	return nil
+}
+
+// ZREM key member [member ...]
+func zrem(c *Call) error {
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	before := z.Len()
+	for _, member := range c.Args[2:] {
+		z.Remove(dense.View(member))
+	}
+	if z.Len() < before {
+		c.save(c.Args[1], z, "zrem")
+	}
+	c.Out.Count(before - z.Len())
+	return nil
+}
+
+// ZCARD key
+func zcard(c *Call) error {
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	c.Out.Count(z.Len())
+	return nil
+}
+
+// ZSCORE key member
+func zscore(c *Call) error {
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	for _, member := range c.Args[2:] {
+		score, ok := z.Score(dense.View(member))
+		writeScoreOrNull(c.Out, score, ok)
+	}
+	return nil
+}
+
+// ZMSCORE key member [member ...]
+func zmscore(c *Call) error {
+	c.Out.Array(len(c.Args) - 2)
+	return zscore(c)
+}
+
+// ZRANK key member [WITHSCORE]
+// ZREVRANK key member [WITHSCORE]
+func (end zsetEnd) zrank(c *Call) error {
+	if len(c.Args) > 4 {
+		return c.Spec.errArity()
+	}
+	p := c.parse(3)
+	withScore := p.flag("WITHSCORE")
+	if err := p.done(); err != nil {
+		return err
+	}
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	member := dense.View(c.Args[2])
+	score, ok := z.Score(member)
+	rank := func() int { return end.rank(z, z.Rank(zset.Element{Score: score, Member: member})) }
+	switch {
+	case ok && withScore:
+		c.Out.Array(2)
+		c.Out.Count(rank())
+		c.Out.Double(score)
+	case ok:
+		c.Out.Count(rank())
+	case withScore:
+		c.Out.NullArray()
+	default:
+		c.Out.Null()
+	}
+	return nil
+}
+
+// ZRANDMEMBER key [count [WITHSCORES]]
+func zrandmember(c *Call) error {
+	p, count, withScores := c.parse(2), int64(1), false
+	if p.more() {
+		if count = p.int(); count == math.MinInt64 {
+			p.fail(errors.New("ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807"))
+		}
+		withScores = p.flag("WITHSCORES")
+	}
+	if err := p.done(); err != nil {
+		return err
+	}
+	if withScores && max(count, -count) > math.MaxInt64/2 {
+		return errors.New("ERR value is out of range")
+	}
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	positions, err := c.pick(z.Len(), count)
+	if err != nil {
+		return err
+	}
+	w := elementWriter{out: c.Out}
+	if len(c.Args) > 2 {
+		w = c.startElements(len(positions), withScores)
+	} else if z.Len() == 0 {
+		c.Out.Null()
+	}
+	for _, pos := range positions {
+		item := z.Table().Items()[pos]
+		w.write(zset.Element{Score: item.Value, Member: item.Key})
+	}
+	return nil
+}
+
+// ZSCAN key cursor [MATCH pattern] [COUNT count]
+func zscan(c *Call) error {
+	cursor, err := parseCursor(c.Args[2])
+	if err != nil {
+		return err
+	}
+	z, err := open[zset.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	p, o := c.parse(3), newScanOptions()
+	for o.parse(&p) {
+	}
+	if p.flag("NOVALUES") {
+		p.fail(errors.New("ERR NOVALUES option can only be used in HSCAN"))
+	}
+	if err := p.done(); err != nil && z.Len() > 0 { // Redis does not look at the options of a missing key
+		return err
+	}
+	if z.Len() <= dense.Ordered { // one page, which Redis gives in order of score
+		z, cursor = zset.Collect(z.Range(0, z.Len(), false)), 0
+	}
+	scanMembers(c, z.Table(), cursor, o, func(score float64) {
+		var scratch [32]byte
+		c.Out.Bulk(resp.AppendFloat(scratch[:0], score))
+	})
+	return nil
+}
+
+func writeScoreOrNull(out *resp.Reply, score float64, ok bool) {
+	if ok {
+		out.Double(score)
+	} else {
+		out.Null()
+	}
+}
+
+// elementWriter writes an array of members, with or without their scores.
+type elementWriter struct {
+	out        *resp.Reply
+	withScores bool
+}
+
+// startElements starts a reply of n members.
+func (c *Call) startElements(n int, withScores bool) elementWriter {
+	if withScores {
+		c.Out.Pairs(n)
+	} else {
+		c.Out.Array(n)
+	}
+	return elementWriter{c.Out, withScores}
+}
+
+func (w elementWriter) write(e zset.Element) {
+	if w.withScores {
+		w.out.Pair()
+		writeElement(w.out, e)
+	} else {
+		w.out.String(e.Member)
+	}
+}
+
+func writeElement(out *resp.Reply, e zset.Element) {
+	out.String(e.Member)
+	out.Double(e.Score)
+}
+
+// storeSortedSet replaces key with z, and answers with its size.
+func (c *Call) storeSortedSet(key []byte, z *zset.Set, event string) error {
+	c.Out.Count(z.Len())
+	return c.replace(key, z, 0, event)
+}

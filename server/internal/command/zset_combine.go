@@ -1,0 +1,150 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/zset"
+)
+
+// zsetOperation is a way to combine sorted sets.
+type zsetOperation uint8
+
+const (
+	zunion zsetOperation = iota
+	zinter
+	zdiff
+)
+
+// ZUNION numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX] [WITHSCORES]
+// ZINTER takes the same; ZDIFF has no WEIGHTS or AGGREGATE.
+func (op zsetOperation) reply(c *Call) error {
+	p := c.parse(1)
+	result, withScores := op.combine(c, &p)
+	if p.err != nil {
+		return p.err
+	}
+	elements := zset.Sorted(result)
+	w := c.startElements(len(elements), withScores)
+	for _, e := range elements {
+		w.write(e)
+	}
+	return nil
+}
+
+// ZUNIONSTORE destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX]
+// ZINTERSTORE takes the same; ZDIFFSTORE has no options.
+func (op zsetOperation) store(c *Call) error {
+	p := c.parse(2)
+	result, _ := op.combine(c, &p)
+	if p.err != nil {
+		return p.err
+	}
+	z := zset.Collect(slices.Values(zset.Sorted(result)))
+	return c.storeSortedSet(c.Args[1], z, [...]string{"zunionstore", "zinterstore", "zdiffstore"}[op])
+}
+
+// ZINTERCARD numkeys key [key ...] [LIMIT limit]
+func zintercard(c *Call) error {
+	p := c.parse(1)
+	sources, limit := parseZsetSources(c, &p), int64(0)
+	for p.option("LIMIT", 1) {
+		limit = p.atLeast(0, errors.New("ERR LIMIT can't be negative"))
+	}
+	if err := p.done(); err != nil {
+		return err
+	}
+	var n int64
+	for range zset.Intersection(sources, zset.Sum) {
+		if n++; n == limit {
+			break
+		}
+	}
+	c.Out.Int(n)
+	return nil
+}
+
+// combine reads the keys and options. Its result is worked out only when ranged over.
+func (op zsetOperation) combine(c *Call, p *parser) (result iter.Seq[zset.Element], withScores bool) {
+	sources, aggregate := parseZsetSources(c, p), zset.Sum
+	for p.more() {
+		switch {
+		case op != zdiff && p.option("WEIGHTS", len(sources)):
+			for i := range sources {
+				sources[i].Weight = p.floatOr(errors.New("ERR weight value is not a float"))
+			}
+		case op != zdiff && p.option("AGGREGATE", 1):
+			aggregate = parseAggregate(p)
+		case c.Spec.Is(Reads) && p.flag("WITHSCORES"):
+			withScores = true
+		default:
+			p.fail(errSyntax)
+		}
+	}
+	switch op {
+	case zunion:
+		return zset.Union(sources, aggregate), withScores
+	case zinter:
+		return zset.Intersection(sources, aggregate), withScores
+	}
+	return zset.Difference(sources), withScores
+}
+
+func parseAggregate(p *parser) zset.Aggregate {
+	switch {
+	case p.flag("MIN"):
+		return zset.Min
+	case p.flag("MAX"):
+		return zset.Max
+	case !p.flag("SUM"):
+		p.fail(errSyntax)
+	}
+	return zset.Sum
+}
+
+// parseZsetSources reads numkeys and that many keys, each a sorted set, a set or missing.
+func parseZsetSources(c *Call, p *parser) []zset.Source {
+	n := p.int()
+	if n < 1 {
+		p.fail(fmt.Errorf("ERR at least 1 input key is needed for '%s' command", c.Spec.ACL.Name))
+	} else if n > int64(len(p.rest)) {
+		p.fail(errSyntax)
+	}
+	if p.err != nil {
+		return nil
+	}
+	sources := make([]zset.Source, n)
+	for i := range sources {
+		v, err := c.value(p.next())
+		sources[i].Weight = 1
+		switch v := v.(type) {
+		case nil:
+		case *zset.Set:
+			sources[i].Sorted = v.Table()
+		case interface {
+			store.Value
+			Table() *dense.Table[struct{}]
+		}:
+			sources[i].Plain = v.Table()
+		default:
+			err = errWrongType
+		}
+		if p.fail(err); err != nil {
+			return nil
+		}
+	}
+	return sources
+}
+
+// floatOr reads a number, and fails with err on anything else.
+func (p *parser) floatOr(err error) float64 {
+	f, bad := parseFloat(p.next())
+	if bad != nil {
+		p.fail(err)
+	}
+	return f
+}
