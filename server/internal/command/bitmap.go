@@ -1,3 +1,200 @@
 package command
 
-var bitmapCommands = []row{}
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fakestash/fakestash/store/str"
+)
+
+var bitmapCommands = []row{
+	{"BITCOUNT", -2, Reads, first(Read), bitcount},
+	{"BITFIELD", -2, Writes, first(Grow), bitfield},
+	{"BITFIELD_RO", -2, Reads | Fast, first(Read), bitfield},
+	{"BITOP", -4, Writes, both(at(2, Replace), span(3, -1, 1, Read)), bitop},
+	{"BITPOS", -3, Reads, first(Read), bitpos},
+	{"GETBIT", 3, Reads | Fast, first(Read), getbit},
+	{"SETBIT", 4, Writes, first(Grow), setbit},
+}
+
+var errBitOffset = errors.New("ERR bit offset is not an integer or out of range")
+
+// parseBitOffset reads a number of steps, each of so many bits.
+func parseBitOffset(arg []byte, step int64) (int64, error) {
+	n, err := parseInt(arg)
+	if err != nil || n < 0 || n > (maxStringSize*8-1)/step {
+		return 0, errBitOffset
+	}
+	return n * step, nil
+}
+
+// GETBIT key offset
+func getbit(c *Call) error {
+	offset, err := parseBitOffset(c.Args[2], 1)
+	if err != nil {
+		return err
+	}
+	s, err := open[str.String](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	c.Out.Int(int64(s.Bits(offset, 1)))
+	return nil
+}
+
+// SETBIT key offset value
+func setbit(c *Call) error {
+	offset, err := parseBitOffset(c.Args[2], 1)
+	if err != nil {
+		return err
+	}
+	bit, err := parseInt(c.Args[3])
+	if err != nil || bit&^1 != 0 {
+		return errors.New("ERR bit is not an integer or out of range")
+	}
+	s, err := open[str.String](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	size, old := s.Size(), int64(s.Bits(offset, 1))
+	if err := c.padString(s, offset/8+1); err != nil {
+		return err
+	}
+	if bit != old || s.Size() != size {
+		s.SetBits(offset, 1, uint64(bit))
+		c.save(c.Args[1], s, "setbit")
+	}
+	c.Out.Int(old)
+	return nil
+}
+
+// bitUnit reads BYTE or BIT, if any argument remains, as a number of bits.
+func (p *parser) bitUnit() int64 {
+	if p.flag("BIT") {
+		return 1
+	}
+	if p.more() && !p.flag("BYTE") {
+		p.fail(errSyntax)
+	}
+	return 8
+}
+
+// BITCOUNT key [start end [BYTE | BIT]]
+func bitcount(c *Call) error {
+	if len(c.Args) == 3 || len(c.Args) > 5 {
+		return errSyntax
+	}
+	p := c.parse(2)
+	start, end := int64(0), int64(-1)
+	if p.more() {
+		start, end = p.int(), p.int()
+	}
+	unit := p.bitUnit()
+	if p.err != nil {
+		return p.err
+	}
+	s, err := open[str.String](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	from, to := stringWindow(start, end, s.Size()*8/unit)
+	c.Out.Int(s.CountBits(from*unit, to*unit))
+	return nil
+}
+
+// BITPOS key bit [start [end [BYTE | BIT]]]
+func bitpos(c *Call) error {
+	p := c.parse(2)
+	bit := p.int()
+	if bit&^1 != 0 {
+		return errors.New("ERR The bit argument must be 1 or 0.")
+	}
+	start, end, unit, bounded := p.bitposRange()
+	if p.err != nil {
+		return p.err
+	}
+	s, err := find[str.String](c, c.Args[1])
+	if s == nil {
+		c.Out.Int(-bit) // a missing key is all zeros
+		return err
+	}
+	from, to := clampedWindow(start, end, s.Size()*8/unit)
+	if !bounded && from < to {
+		to++ // without an end, the zeros after the string count
+	}
+	c.Out.Int(s.FindBit(bit == 1, from*unit, to*unit))
+	return nil
+}
+
+// bitposRange reads the unit before the end, so that errors come in Redis's order.
+func (p *parser) bitposRange() (start, end, unit int64, bounded bool) {
+	if len(p.rest) > 3 {
+		p.fail(errSyntax)
+	}
+	if p.more() {
+		start = p.int()
+	}
+	if !p.more() {
+		return start, -1, 8, false
+	}
+	last := p.next()
+	unit = p.bitUnit()
+	end, err := parseInt(last)
+	p.fail(err)
+	return start, end, unit, true
+}
+
+// bitOperator is an operation of BITOP.
+type bitOperator struct {
+	name            string
+	single, several bool // the number of sources that it needs
+	apply           func(str.Column) uint64
+}
+
+var bitOperators = []bitOperator{
+	{name: "AND", apply: func(c str.Column) uint64 { return c.All }},
+	{name: "OR", apply: func(c str.Column) uint64 { return c.First | c.AnyOther }},
+	{name: "XOR", apply: func(c str.Column) uint64 { return c.Odd }},
+	{name: "ONE", apply: func(c str.Column) uint64 { return c.Odd &^ c.Several }},
+	{name: "NOT", single: true, apply: func(c str.Column) uint64 { return ^c.First }},
+	{name: "DIFF", several: true, apply: func(c str.Column) uint64 { return c.First &^ c.AnyOther }},
+	{name: "DIFF1", several: true, apply: func(c str.Column) uint64 { return c.AnyOther &^ c.First }},
+	{name: "ANDOR", several: true, apply: func(c str.Column) uint64 { return c.First & c.AnyOther }},
+}
+
+func findBitOperator(name []byte, sources int) (bitOperator, error) {
+	for _, o := range bitOperators {
+		switch {
+		case !is(name, o.name):
+		case o.single && sources > 1:
+			return o, fmt.Errorf("ERR BITOP %s must be called with a single source key.", o.name)
+		case o.several && sources < 2:
+			return o, fmt.Errorf("ERR BITOP %s must be called with at least two source keys.", o.name)
+		default:
+			return o, nil
+		}
+	}
+	return bitOperator{}, errSyntax
+}
+
+// BITOP AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE destkey key [key ...]
+func bitop(c *Call) error {
+	destination, keys := c.Args[2], c.Args[3:]
+	operator, err := findBitOperator(c.Args[1], len(keys))
+	if err != nil {
+		return err
+	}
+	sources := make([][]byte, len(keys))
+	for i, key := range keys {
+		if sources[i], err = c.stringBytes(key); err != nil {
+			return err
+		}
+	}
+	result := str.Combine(sources, operator.apply)
+	c.Out.Int(result.Size())
+	if result.Size() == 0 {
+		c.remove(destination)
+		return nil
+	}
+	return c.replace(destination, result, 0, "set")
+}

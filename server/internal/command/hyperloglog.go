@@ -1,3 +1,75 @@
 package command
 
-var hyperLogLogCommands = []row{}
+import (
+	"github.com/fakestash/fakestash/store/hll"
+	"github.com/fakestash/fakestash/store/str"
+)
+
+var hyperLogLogCommands = []row{
+	{"PFADD", -2, Writes | Fast, first(Grow), pfadd},
+	{"PFCOUNT", -2, Reads, span(1, -1, 1, Read), pfcount},
+	{"PFMERGE", -2, Writes, both(first(Grow), span(2, -1, 1, Read)), pfmerge},
+}
+
+// sketch returns the string at key, or a new one, and the HyperLogLog in it.
+func (c *Call) sketch(key []byte) (s *str.String, sketch hll.Sketch, created bool, err error) {
+	if s, err = find[str.String](c, key); err != nil {
+		return nil, nil, false, err
+	}
+	if s == nil {
+		return new(str.String), hll.New(), true, nil
+	}
+	sketch, err = hll.Parse(s.Bytes)
+	return s, sketch, false, err
+}
+
+// mergedSketch returns the union of the HyperLogLogs at the keys.
+func (c *Call) mergedSketch(keys [][]byte) (hll.Sketch, error) {
+	var union hll.Union
+	for _, key := range keys {
+		_, sketch, _, err := c.sketch(key)
+		if err != nil || len(keys) == 1 {
+			return sketch, err
+		}
+		union.Add(sketch)
+	}
+	return union.Sketch(), nil
+}
+
+// PFADD key [element ...]
+func pfadd(c *Call) error {
+	s, sketch, changed, err := c.sketch(c.Args[1])
+	if err != nil {
+		return err
+	}
+	for _, element := range c.Args[2:] {
+		changed = sketch.Add(element) || changed
+	}
+	if changed {
+		s.Bytes = sketch
+		c.save(c.Args[1], s, "pfadd")
+	}
+	c.Out.Flag(changed)
+	return nil
+}
+
+// PFCOUNT key [key ...]
+func pfcount(c *Call) error {
+	sketch, err := c.mergedSketch(c.Args[1:])
+	if err != nil {
+		return err
+	}
+	c.Out.Int(sketch.Count())
+	return nil
+}
+
+// PFMERGE destkey [sourcekey ...]
+func pfmerge(c *Call) error {
+	sketch, err := c.mergedSketch(c.Args[1:])
+	if err != nil {
+		return err
+	}
+	c.save(c.Args[1], &str.String{Bytes: sketch}, "pfadd")
+	c.Out.OK()
+	return nil
+}

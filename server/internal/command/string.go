@@ -64,6 +64,9 @@ func (c *Call) padString(s *str.String, size int64) error {
 	if size <= s.Size() {
 		return nil
 	}
+	if size > maxStringSize {
+		return errStringSize
+	}
 	if err := c.Plan.CheckRecord(size); err != nil {
 		return err
 	}
@@ -196,10 +199,7 @@ func setrange(c *Call) error {
 		return err
 	}
 	if len(value) > 0 {
-		if offset > int64(maxStringSize-len(value)) {
-			return errStringSize
-		}
-		if err := c.padString(s, offset+int64(len(value))); err != nil {
+		if err := c.padString(s, min(offset, maxStringSize)+int64(len(value))); err != nil {
 			return err
 		}
 		copy(s.Bytes[offset:], value)
