@@ -1,0 +1,134 @@
+package hll
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/zeebo/xxh3"
+)
+
+func filled(from, to int) Sketch {
+	s := New()
+	for i := from; i < to; i++ {
+		s.Add([]byte("element:" + strconv.Itoa(i)))
+	}
+	return s
+}
+
+func ranksOf(sketches ...Sketch) *Union {
+	var u Union
+	for _, s := range sketches {
+		u.Add(s)
+	}
+	return &u
+}
+
+// The figures are PFCOUNT, STRLEN and DIGEST from Redis 8.8.
+func TestMatchesRedisByteForByte(t *testing.T) {
+	for _, c := range []struct {
+		elements int
+		count    int64
+		size     int
+		digest   uint64
+	}{
+		{0, 0, 18, 0x414cd4956bad15e7},
+		{1, 1, 21, 0x384509d82e838532},
+		{100, 99, 285, 0xbbd26fbba82bfe6f},
+		{1000, 997, 1897, 0x1bf87987b1147db4},
+		{1600, 1604, 2886, 0x190df19c8287b16e},
+		{1700, 1706, 12304, 0xfe4b660964e76f29},
+		{20000, 19986, 12304, 0xfecdcdc3c8dbddad},
+		{100000, 100039, 12304, 0x277d234d1d6bd8eb},
+	} {
+		s := filled(0, c.elements)
+		assert.Equal(t, c.count, s.Count(), c.elements)
+		assert.Len(t, s, c.size, c.elements)
+		assert.Equal(t, c.digest, xxh3.Hash(s), c.elements)
+	}
+}
+
+func TestUnionEqualsAddingEverything(t *testing.T) {
+	for _, c := range []struct {
+		first, all int
+		dense      bool
+	}{{0, 0, false}, {300, 900, false}, {1200, 2000, true}, {9000, 9100, true}} {
+		merged, err := Parse(ranksOf(filled(0, c.first), filled(c.first*2/3, c.all)).Sketch())
+		require.NoError(t, err)
+		assert.Equal(t, c.dense, merged.dense(), c)
+		assert.Equal(t, ranksOf(filled(0, c.all)).ranks, ranksOf(merged).ranks, c)
+	}
+}
+
+// Crowded registers make runs split and join, which hashed elements rarely do.
+func TestSparseRegistersFollowAModel(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 50 {
+		var model [registers]byte
+		s := New()
+		for range 150 {
+			index, rank := (registers-20+rng.IntN(40))%registers, byte(1+rng.IntN(3))
+			require.Equal(t, rank > model[index], s.raiseSparse(index, rank))
+			require.True(t, s.runsAreWhole())
+			model[index] = max(model[index], rank)
+		}
+		require.Equal(t, model, ranksOf(ranksOf(s).Sketch()).ranks)
+
+		model[77] = maxSparseRank + 1
+		require.True(t, s.raiseSparse(77, maxSparseRank+1))
+		require.True(t, s.dense())
+		require.Equal(t, model, ranksOf(s).ranks)
+	}
+}
+
+func TestParseRefusesDamage(t *testing.T) {
+	sparse, dense := filled(0, 3), filled(0, 3000)
+	for name, c := range map[string]struct {
+		bytes []byte
+		want  error
+	}{
+		"text":             {[]byte("long enough, but no sketch"), ErrNotSketch},
+		"short header":     {sparse[:headerSize-1], ErrNotSketch},
+		"unknown encoding": {header(2), ErrNotSketch},
+		"short dense":      {dense[:denseSize-1], ErrNotSketch},
+		"no runs":          {header(sparseEncoding), ErrCorrupt},
+		"half a run":       {New()[:headerSize+1], ErrCorrupt},
+		"extra run":        {append(bytes.Clone(sparse), 0), ErrCorrupt},
+	} {
+		_, err := Parse(c.bytes)
+		assert.ErrorIs(t, err, c.want, name)
+	}
+}
+
+func TestACachedCountServesUntilAChange(t *testing.T) {
+	s := filled(0, 3)
+	s[cacheAt], s[headerSize-1] = 99, 0
+	assert.False(t, s.Add([]byte("element:0")))
+	assert.EqualValues(t, 99, s.Count())
+	assert.True(t, s.Add([]byte("another")))
+	assert.EqualValues(t, 4, s.Count())
+}
+
+func TestImpossibleRanksGiveTheLargestCount(t *testing.T) {
+	s := append(header(denseEncoding), bytes.Repeat([]byte{0xff}, denseSize-headerSize)...)
+	assert.EqualValues(t, int64(math.MaxInt64), s.Count())
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(filled(0, 5)), []byte("a"))
+	f.Fuzz(func(t *testing.T, b, element []byte) {
+		s, err := Parse(bytes.Clone(b))
+		if err != nil {
+			return
+		}
+		s.Add(element)
+		require.False(t, s.Add(element))
+		_, err = Parse(s)
+		require.NoError(t, err)
+		require.Positive(t, ranksOf(s).Sketch().Count())
+	})
+}
