@@ -1,3 +1,229 @@
 package command
 
-var jsonCommands = []row{}
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/jsondoc"
+)
+
+var jsonCommands = []row{
+	{"JSON.ARRAPPEND", -4, Writes, first(Grow), withJSON(jsonArrAppend)},
+	{"JSON.ARRINDEX", -4, Reads, first(Read), withJSON(jsonArrIndex)},
+	{"JSON.ARRINSERT", -5, Writes, first(Grow), withJSON(jsonArrInsert)},
+	{"JSON.ARRLEN", -2, Reads, first(Read), withJSON(jsonArrLen)},
+	{"JSON.ARRPOP", -2, Writes, first(Edit), withJSON(jsonArrPop)},
+	{"JSON.ARRTRIM", 5, Writes, first(Edit), withJSON(jsonArrTrim)},
+	{"JSON.CLEAR", -2, Writes, first(Edit), withJSON(jsonClear)},
+	{"JSON.DEBUG HELP", 2, 0, nil, jsonDebugHelp},
+	{"JSON.DEBUG MEMORY", -3, Reads, at(2, Read), withJSON(jsonDebugMemory)},
+	{"JSON.DEL", -2, Writes, jsonKeys(Drop, Edit), withJSON(jsonDel)},
+	{"JSON.FORGET", -2, Writes, jsonKeys(Drop, Edit), withJSON(jsonDel)},
+	{"JSON.GET", -2, Reads, first(Read), withJSON(jsonGet)},
+	{"JSON.MERGE", 4, Writes, first(Grow), withJSON(jsonMerge)},
+	{"JSON.MGET", -3, Reads, span(1, -2, 1, Read), withJSON(jsonMGet)},
+	{"JSON.MSET", -4, Writes, jsonMSetKeys, withJSON(jsonMSet)},
+	{"JSON.NUMINCRBY", 4, Writes, first(Edit), withJSON(jsonCalculate("json.numincrby", (*jsondoc.Job).Add))},
+	{"JSON.NUMMULTBY", 4, Writes, first(Edit), withJSON(jsonCalculate("json.nummultby", (*jsondoc.Job).Multiply))},
+	{"JSON.OBJKEYS", -2, Reads, first(Read), withJSON(jsonObjKeys)},
+	{"JSON.OBJLEN", -2, Reads, first(Read), withJSON(jsonLen(jsondoc.Object))},
+	{"JSON.RESP", -2, Reads, first(Read), withJSON(jsonResp)},
+	{"JSON.SET", -4, Writes, jsonKeys(Replace, Grow), withJSON(jsonSet)},
+	{"JSON.STRAPPEND", 4, Writes, first(Grow), withJSON(jsonStrAppend)},
+	{"JSON.STRLEN", -2, Reads, first(Read), withJSON(jsonLen(jsondoc.String))},
+	{"JSON.TOGGLE", 3, Writes, first(Edit), withJSON(jsonToggle)},
+	{"JSON.TYPE", -2, Reads, first(Read), withJSON(jsonType)},
+}
+
+var (
+	errJSONNoKey   = errors.New("ERR could not perform this operation on a key that doesn't exist")
+	errJSONNotRoot = errors.New("ERR new objects must be created at the root")
+)
+
+func errJSONType(want jsondoc.Type, got *jsondoc.Node) error {
+	return fmt.Errorf("WRONGTYPE wrong type of path value - expected %s but found %s", want, got.Type())
+}
+
+// jsonKeys finds the first key. A command on a whole document need not reload it.
+func jsonKeys(whole, part Access) keyFinder {
+	return func(keys []Key, args [][]byte) []Key {
+		if len(args) == 2 || jsondoc.IsRoot(args[2]) {
+			return append(keys, Key{args[1], whole})
+		}
+		return append(keys, Key{args[1], part})
+	}
+}
+
+func jsonMSetKeys(keys []Key, args [][]byte) []Key {
+	for ; len(args) > 3; args = args[3:] {
+		keys = jsonKeys(Replace, Grow)(keys, args)
+	}
+	return keys
+}
+
+// jsonCall is a call of a JSON command. How many values a path matches is known
+// only as the work goes on, so unlike other handlers these may fail after a
+// change, which is then taken back. They store nothing until settle has passed.
+type jsonCall struct {
+	*Call
+	job  jsondoc.Job
+	args parser // those after the key
+}
+
+func withJSON(run func(*jsonCall) error) func(*Call) error {
+	return func(call *Call) error {
+		c := &jsonCall{Call: call, args: call.parse(2)}
+		if c.job.Fail(run(c)); c.job.Err() != nil {
+			c.job.Undo()
+		}
+		return c.job.Err()
+	}
+}
+
+// settle returns the error, if any, for which the changes must be taken back.
+func (c *jsonCall) settle() error {
+	if err := c.job.Err(); err != nil {
+		return err
+	}
+	return c.Plan.CheckRecord(c.job.Stored())
+}
+
+// commit saves the first key's document, if it has changed.
+func (c *jsonCall) commit(doc *jsondoc.Doc, event string) error {
+	err := c.settle()
+	if err == nil && c.job.Changed() {
+		c.save(c.Args[1], doc, event)
+	}
+	return err
+}
+
+// path reads a path, which is the legacy root if no argument is left.
+func (c *jsonCall) path() jsondoc.Path {
+	text := []byte(".")
+	if c.args.more() {
+		text = c.args.next()
+	}
+	path, err := jsondoc.ParsePath(text)
+	c.args.fail(err)
+	return path
+}
+
+// listPath reads the path of a command that Upstash documents as always
+// answering with an array, whichever syntax the path has.
+func (c *jsonCall) listPath() jsondoc.Path {
+	path := c.path()
+	path.Legacy = false
+	return path
+}
+
+// text reads JSON text.
+func (c *jsonCall) text() *jsondoc.Text {
+	text, err := jsondoc.Check(c.args.next())
+	c.args.fail(err)
+	return text
+}
+
+// operand builds a value that is used, not stored. It is nil after an error.
+func (c *jsonCall) operand(text *jsondoc.Text) *jsondoc.Node {
+	if c.args.err != nil {
+		return nil
+	}
+	n, err := text.Parse()
+	c.args.fail(err)
+	return n
+}
+
+// index reads an array index, which is fallback if no argument is left.
+func (c *jsonCall) index(fallback int) int {
+	if !c.args.more() {
+		return fallback
+	}
+	return int(c.args.int())
+}
+
+// doc returns the document at key, or nil, once all arguments have been read.
+func (c *jsonCall) doc(key []byte) (*jsondoc.Doc, error) {
+	if err := c.args.done(); err != nil {
+		return nil, err
+	}
+	return find[jsondoc.Doc](c.Call, key)
+}
+
+// existing is doc for the first key, which must exist.
+func (c *jsonCall) existing() (*jsondoc.Doc, error) {
+	doc, err := c.doc(c.Args[1])
+	if doc == nil && err == nil {
+		err = errJSONNoKey
+	}
+	return doc, err
+}
+
+// holdsDoc reports whether there is a document at key, without reloading it.
+func (c *jsonCall) holdsDoc(key []byte) (bool, error) {
+	kind := c.entry(key).Kind
+	if kind != store.None && kind != store.JSON {
+		return false, errWrongType
+	}
+	return kind == store.JSON, nil
+}
+
+// selection returns what a path matches. A legacy path must match.
+func (c *jsonCall) selection(path jsondoc.Path, matches []jsondoc.Match) jsondoc.Selection {
+	if path.Legacy && len(matches) == 0 {
+		c.job.Fail(path.Missing())
+	}
+	return jsondoc.Selection{Matches: matches, Bare: path.Legacy && len(matches) > 0}
+}
+
+// answer has reply write the result for each match, in an array. A legacy path
+// gets that of its first match alone.
+func (c *jsonCall) answer(doc *jsondoc.Doc, path jsondoc.Path, reply func(*jsondoc.Node)) {
+	s := c.selection(path, c.job.Find(doc, path))
+	if s.Bare {
+		reply(s.Matches[0].Node)
+		return
+	}
+	c.Out.Array(len(s.Matches))
+	for _, m := range s.Matches {
+		reply(m.Node)
+	}
+}
+
+// only narrows reply to one type. Another gets null, or an error from a legacy path.
+func (c *jsonCall) only(want jsondoc.Type, path jsondoc.Path, reply func(*jsondoc.Node)) func(*jsondoc.Node) {
+	return func(n *jsondoc.Node) {
+		switch {
+		case c.job.Err() != nil:
+		case n.Type() == want:
+			reply(n)
+		case path.Legacy:
+			c.job.Fail(errJSONType(want, n))
+		default:
+			c.Out.Null()
+		}
+	}
+}
+
+// update has change alter each match of one type and write its result, in an
+// array. A legacy path gets only the last result.
+func (c *jsonCall) update(path jsondoc.Path, want jsondoc.Type, event string, change func(*jsondoc.Node)) error {
+	doc, err := c.existing()
+	if err != nil {
+		return err
+	}
+	s := c.selection(path, c.job.FindOnce(doc, path))
+	if !s.Bare {
+		c.Out.Array(len(s.Matches))
+	}
+	start := c.Out.Begin(0)
+	c.Out.End(start) // only its position is needed
+	change = c.only(want, path, change)
+	for _, m := range s.Matches {
+		if s.Bare {
+			c.Out.Rewind(start)
+		}
+		change(m.Node)
+	}
+	return c.commit(doc, event)
+}

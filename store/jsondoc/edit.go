@@ -1,0 +1,249 @@
+package jsondoc
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+var errIndex = errors.New("ERR index out of bounds")
+
+// Condition says when Set writes.
+type Condition uint8
+
+// The conditions.
+const (
+	Always    Condition = iota
+	IfMissing           // NX
+	IfPresent           // XX
+)
+
+// Set stores a value at every match of a path. If there is none, it adds the
+// child that the path's last step names.
+func (j *Job) Set(d *Doc, p Path, t *Text, when Condition) {
+	j.put(d, p, t, when, func(n, v *Node) { j.assign(n, v.value) })
+}
+
+// Merge is Set for a patch, as in RFC 7386.
+func (j *Job) Merge(d *Doc, p Path, t *Text) { j.put(d, p, t, Always, j.merge) }
+
+func (j *Job) put(d *Doc, p Path, t *Text, when Condition, apply func(n, v *Node)) {
+	matches := j.FindOnce(d, p)
+	if present := len(matches) > 0; present && when == IfMissing || !present && when == IfPresent {
+		return
+	} else if !present {
+		matches = j.create(d, p)
+	}
+	for _, m := range matches {
+		if v := j.build(t, m.parent); v != nil {
+			apply(m.Node, v)
+		}
+	}
+}
+
+// create adds a null for a path that matches nothing: a member of each object that
+// the rest of the path matches, or an element just past the end of each array.
+func (j *Job) create(d *Doc, p Path) (created []Match) {
+	last := len(p.steps) - 1
+	if j.err != nil || p.steps[last].descend || len(p.steps[last].picks) != 1 {
+		j.Fail(p.Missing())
+		return nil
+	}
+	child := p.steps[last].picks[0]
+	for _, parent := range distinct(j.find(d, p.steps[:last])) {
+		n := new(Node)
+		switch {
+		case child.named && parent.typ == Object:
+			j.add(parent.body, child.name, n)
+			j.stored += int64(len(child.name))
+			if len(created) > 0 {
+				j.copy(int64(len(child.name)))
+			}
+		case child.named || parent.typ != Array:
+			continue
+		case child.index == parent.Len():
+			j.splice(parent.body, child.index, child.index, n)
+		default:
+			j.Fail(errIndex)
+		}
+		if j.err != nil {
+			return nil
+		}
+		created = append(created, Match{Node: n})
+	}
+	if created == nil {
+		j.Fail(p.Missing())
+	}
+	return created
+}
+
+// merge uses up the patch, whose parts it moves into n.
+func (j *Job) merge(n, patch *Node) {
+	if patch.typ != Object {
+		j.assign(n, patch.value)
+		return
+	}
+	if n.typ != Object {
+		j.assign(n, newContainer(Object).value)
+	}
+	for name, v := range patch.Children() {
+		switch m := n.member(name); {
+		case v.typ == Null && m != nil:
+			j.drop(n.body, m)
+		case m != nil:
+			j.merge(m.node, v)
+		case v.typ != Null:
+			child := new(Node)
+			j.add(n.body, name, child)
+			j.merge(child, v)
+		}
+	}
+}
+
+// Delete removes the matches of a path that is not the root. It returns their
+// number, less those that lie inside another.
+func (j *Job) Delete(d *Doc, p Path) int {
+	matches := outermost(j.FindOnce(d, p))
+	elements := map[*Node]bool{}
+	for _, m := range matches {
+		if m.parent.members != nil {
+			j.drop(m.parent, m.parent.members.find(m.name))
+		} else {
+			elements[m.Node] = true
+		}
+	}
+	counts := map[*body]int{}
+	for n := range elements {
+		counts[n.parent]++
+	}
+	for array, count := range counts {
+		j.sift(array, elements, count)
+	}
+	return len(matches)
+}
+
+// sift removes the count elements of an array that are doomed, in one pass.
+func (j *Job) sift(array *body, doomed map[*Node]bool, count int) {
+	from := slices.IndexFunc(array.elements, func(n *Node) bool { return doomed[n] })
+	to := from
+	var kept []*Node
+	for ; count > 0; to++ {
+		if n := array.elements[to]; doomed[n] {
+			count--
+		} else {
+			kept = append(kept, n)
+		}
+	}
+	j.splice(array, from, to, kept...)
+}
+
+// outermost drops the matches that lie inside another.
+func outermost(matches []Match) []Match {
+	containers := map[*body]bool{}
+	for _, m := range matches {
+		if m.body != nil {
+			containers[m.body] = true
+		}
+	}
+	return slices.DeleteFunc(matches, func(m Match) bool {
+		b := m.parent
+		for b != nil && !containers[b] {
+			b = b.parent
+		}
+		return b != nil
+	})
+}
+
+// Clear empties the containers and zeroes the numbers that a path matches. It
+// returns how many changed, less those that lie inside another.
+func (j *Job) Clear(d *Doc, p Path) (cleared int) {
+	for _, m := range outermost(j.FindOnce(d, p)) {
+		switch {
+		case m.typ.Numeric() && m.bits != 0:
+			j.assign(m.Node, newInteger(0))
+		case (m.typ == Array || m.typ == Object) && m.Len() > 0:
+			j.assign(m.Node, newContainer(m.typ).value)
+		default:
+			continue
+		}
+		cleared++
+	}
+	return cleared
+}
+
+// Toggle negates a Boolean.
+func (j *Job) Toggle(n *Node) { j.assign(n, newBoolean(!n.Bool())) }
+
+// Append adds the String suffix, which was parsed from t, to the String n.
+func (j *Job) Append(n, suffix *Node, t *Text) {
+	if j.store(t, suffix.weight()); j.err != nil || suffix.text == "" {
+		return
+	}
+	grown := new(body)
+	if n.body != nil {
+		grown.buffer = append(n.body.buffer, suffix.text...) //nolint:gocritic // the old body stays whole, for Undo
+	} else {
+		grown.buffer = append([]byte(n.text), suffix.text...)
+	}
+	j.assign(n, value{typ: String, text: dense.View(grown.buffer), body: grown})
+}
+
+// Insert puts values into an array, before an index that may be its length.
+func (j *Job) Insert(array *Node, index int, texts []*Text) {
+	if index = fromEnd(index, array.Len()); index < 0 || index > array.Len() {
+		j.Fail(errIndex)
+	}
+	nodes := make([]*Node, len(texts))
+	for i, t := range texts {
+		nodes[i] = j.build(t, array.body)
+	}
+	if j.err == nil {
+		j.splice(array.body, index, index, nodes...)
+	}
+}
+
+// Pop removes and returns the element nearest to an index, or nil from an empty array.
+func (j *Job) Pop(array *Node, index int) *Node {
+	n := array.Len()
+	if n == 0 {
+		return nil
+	}
+	index = min(max(fromEnd(index, n), 0), n-1)
+	popped := array.body.elements[index]
+	j.splice(array.body, index, index+1)
+	return popped
+}
+
+// Trim keeps the elements of an array from one index up to another.
+func (j *Job) Trim(array *Node, from, to int) {
+	j.splice(array.body, to, array.Len())
+	j.splice(array.body, 0, from)
+}
+
+// All changes come down to the four below, each of which records its inverse.
+
+func (j *Job) assign(n *Node, v value) {
+	old := n.assign(v)
+	j.undo = append(j.undo, func() { n.assign(old) })
+}
+
+func (j *Job) splice(array *body, from, to int, nodes ...*Node) {
+	if from == to && len(nodes) == 0 {
+		return
+	}
+	old, end := slices.Clone(array.elements[from:to]), from+len(nodes)
+	array.splice(from, to, nodes...)
+	j.undo = append(j.undo, func() { array.splice(from, end, old...) })
+}
+
+func (j *Job) add(object *body, name string, n *Node) {
+	m := &member{name: name, node: n, prev: object.members.last}
+	object.add(m)
+	j.undo = append(j.undo, func() { object.drop(m) })
+}
+
+func (j *Job) drop(object *body, m *member) {
+	object.drop(m)
+	j.undo = append(j.undo, func() { object.add(m) })
+}

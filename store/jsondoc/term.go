@@ -1,0 +1,78 @@
+package jsondoc
+
+import "github.com/ohler55/ojg/jp"
+
+// term is a part of a filter: an operator with its operands, a constant, or a path.
+type term struct {
+	op          string
+	left, right *term
+	constant    *Node
+	steps       []step
+	absolute    bool // the path starts at $, not @
+}
+
+func (p *pathParser) or() *term { return p.chain("||", p.and) }
+
+func (p *pathParser) and() *term { return p.chain("&&", p.comparison) }
+
+func (p *pathParser) chain(op string, operand func() *term) *term {
+	t := operand()
+	for p.accept(op) {
+		t = &term{op: op, left: t, right: operand()}
+	}
+	return t
+}
+
+func (p *pathParser) comparison() *term {
+	left := p.operand()
+	for _, op := range []string{"==", "!=", "<=", ">=", "<", ">", "=~"} {
+		if p.accept(op) {
+			return &term{op: op, left: left, right: p.operand()}
+		}
+	}
+	return left
+}
+
+func (p *pathParser) operand() *term {
+	defer func() { p.depth-- }()
+	if p.depth++; p.depth > MaxDepth {
+		p.fail("a filter is nested more than %d levels deep", MaxDepth)
+	}
+	switch {
+	case p.accept("!"):
+		return &term{op: "!", left: p.operand()}
+	case p.accept("("):
+		t := p.or()
+		p.expect(")")
+		return t
+	case p.accept("@"):
+		return &term{steps: p.steps()}
+	case p.accept("$"):
+		return &term{steps: p.steps(), absolute: true}
+	}
+	return &term{constant: &Node{value: p.constant()}}
+}
+
+// constant reads a string, a /pattern/, a number, a boolean or null.
+func (p *pathParser) constant() value {
+	switch {
+	case len(p.rest) == 0:
+	case isQuote(p.rest[0]):
+		text, _ := p.fragment(p.take(p.quoted(0))).(jp.Child)
+		return value{typ: String, text: string(text)}
+	case p.rest[0] == '/':
+		if n := p.quoted(0); n > 0 {
+			return value{typ: String, text: string(p.take(n)[1 : n-1])}
+		}
+	default:
+		start := p.rest
+		if text, err := Check(p.word(endOfWord)); err == nil {
+			if n, err := text.parse(0); err == nil {
+				return n.value
+			}
+		}
+		p.rest = start
+	}
+	p.unexpected()
+	return value{}
+}
