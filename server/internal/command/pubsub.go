@@ -1,3 +1,92 @@
 package command
 
-var pubSubCommands = []row{}
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/fakestash/fakestash/server/internal/pubsub"
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// A command that changes subscriptions writes no reply: its confirmations join
+// the client's queue, in order with the messages around them.
+const changesSubscriptions = Subscribed | NoScript | NoREST
+
+var pubSubCommands = []row{
+	{"PSUBSCRIBE", -2, changesSubscriptions, nil, subscribe(pubsub.Patterns)},
+	{"PUBLISH", 3, Fast, nil, publish},
+	{"PUBSUB CHANNELS", -2, 0, nil, pubsubChannels},
+	{"PUBSUB NUMPAT", 2, 0, nil, pubsubNumPat},
+	{"PUBSUB NUMSUB", -2, 0, nil, pubsubNumSub},
+	{"PUNSUBSCRIBE", -1, changesSubscriptions, nil, unsubscribe(pubsub.Patterns)},
+	{"SUBSCRIBE", -2, changesSubscriptions, nil, subscribe(pubsub.Channels)},
+	{"UNSUBSCRIBE", -1, changesSubscriptions, nil, unsubscribe(pubsub.Channels)},
+}
+
+// SUBSCRIBE channel [channel ...], and PSUBSCRIBE
+func subscribe(scope pubsub.Scope) func(*Call) error {
+	return func(c *Call) error {
+		return c.Hub.Subscribe(&c.Client.Subscriber, c.Client.User.Load(), scope, c.wordsFrom(1))
+	}
+}
+
+// UNSUBSCRIBE [channel ...], and PUNSUBSCRIBE
+func unsubscribe(scope pubsub.Scope) func(*Call) error {
+	return func(c *Call) error {
+		c.Hub.Unsubscribe(&c.Client.Subscriber, scope, c.wordsFrom(1))
+		return nil
+	}
+}
+
+// PUBLISH channel message
+func publish(c *Call) error {
+	if err := c.Client.User.Load().MayUseChannel(dense.View(c.Args[1])); err != nil {
+		return err
+	}
+	c.Out.Count(c.Hub.Publish(c.Args[1], c.Args[2]))
+	return nil
+}
+
+// PUBSUB CHANNELS [pattern]
+func pubsubChannels(c *Call) error {
+	switch len(c.Args) {
+	case 2:
+		c.Out.Strings(c.Hub.Active("*"))
+	case 3:
+		c.Out.Strings(c.Hub.Active(dense.View(c.Args[2])))
+	default:
+		return c.errSubcommandSyntax()
+	}
+	return nil
+}
+
+// PUBSUB NUMSUB [channel ...]
+func pubsubNumSub(c *Call) error {
+	c.Out.Array(2 * len(c.Args[2:]))
+	for _, channel := range c.Args[2:] {
+		c.Out.Bulk(channel)
+		c.Out.Count(c.Hub.Subscribers(dense.View(channel)))
+	}
+	return nil
+}
+
+// PUBSUB NUMPAT
+func pubsubNumPat(c *Call) error {
+	c.Out.Count(c.Hub.PatternCount())
+	return nil
+}
+
+// wordsFrom copies the arguments from a position on.
+func (c *Call) wordsFrom(pos int) []string {
+	words := make([]string, len(c.Args)-pos)
+	for i, arg := range c.Args[pos:] {
+		words[i] = string(arg)
+	}
+	return words
+}
+
+// errSubcommandSyntax is Redis's answer to a subcommand with too many optional arguments.
+func (c *Call) errSubcommandSyntax() error {
+	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.",
+		c.Args[1], bytes.ToUpper(c.Args[0]))
+}

@@ -1,41 +1,215 @@
-// Package pubsub is not built yet.
+// Package pubsub delivers published messages, keyspace notifications and MONITOR
+// lines to subscribers.
+//
+// Everything that a subscriber gets, confirmations included, joins its one queue
+// under the hub's lock. So no message overtakes the confirmation of its channel
+// or follows that of its end, and all subscribers see messages in the same order.
 package pubsub
 
-import "github.com/fakestash/fakestash/server/internal/resp"
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/fakestash/fakestash/server/internal/acl"
+	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/glob"
+)
+
+// Scope tells subscriptions to channels from those to patterns.
+type Scope int
+
+// The scopes.
+const (
+	Channels Scope = iota
+	Patterns
+)
+
+var scopes = [...]struct {
+	joined, left Kind
+	check        func(*acl.User, string) error
+}{
+	Channels: {KindSubscribe, KindUnsubscribe, (*acl.User).MayUseChannel},
+	Patterns: {KindPSubscribe, KindPUnsubscribe, (*acl.User).MayUsePattern},
+}
 
 // Hub delivers messages, keyspace notifications and MONITOR lines. The zero Hub
 // is ready. Nothing that sends through it ever waits for a subscriber.
-type Hub struct{}
+type Hub struct {
+	events    atomic.Uint32 // the classes of notification that are on
+	monitored atomic.Bool
 
-// Notify publishes a keyspace event, such as "hset", "expired", "evicted", "new" or
-// "keymiss", if its class is turned on. Otherwise it costs one atomic load.
-func (h *Hub) Notify(event string, key []byte) {}
+	mu        sync.Mutex // guards what follows, and each subscriber's names
+	audiences [len(scopes)]dense.Table[audience]
+	monitors  audience
+	listeners audience // all who subscribe or monitor
+}
 
-// Monitored reports, with one atomic load, whether anyone runs MONITOR.
-func (h *Hub) Monitored() bool { return false }
+type audience map[*Subscriber]struct{}
 
-// Feed shows a command to the monitors. The source is an address, or "lua".
-func (h *Hub) Feed(unixMicro int64, source string, args [][]byte) {}
+func (a *audience) add(s *Subscriber) {
+	if *a == nil {
+		*a = audience{}
+	}
+	(*a)[s] = struct{}{}
+}
 
-// Leave ends all of a subscriber's subscriptions and monitoring, without confirmations.
-func (h *Hub) Leave(s *Subscriber) {}
+func (a audience) send(m Message) {
+	for s := range a {
+		s.enqueue(m)
+	}
+}
 
-// Subscriber is one client's subscriptions, and its queue of messages, among
-// which are the confirmations. The zero Subscriber is ready.
-type Subscriber struct{}
+// Subscribe subscribes s to all the names and confirms each, or to none if its
+// user lacks permission for one.
+func (h *Hub) Subscribe(s *Subscriber, user *acl.User, scope Scope, names []string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	// Checked under the lock, or a change of rules could slip between this and DropForbidden.
+	for _, name := range names {
+		if err := scopes[scope].check(user, name); err != nil {
+			return err
+		}
+	}
+	h.admit(s, user)
+	for _, name := range names {
+		h.join(s, scope, name)
+		s.enqueue(Message{Kind: scopes[scope].joined, Channel: name, Count: s.Count()})
+	}
+	return nil
+}
 
-// Count returns, with one atomic load, the number of channels and patterns.
-func (s *Subscriber) Count() int { return 0 }
+// Unsubscribe ends and confirms the named subscriptions of s, or without names all in the scope.
+func (h *Hub) Unsubscribe(s *Subscriber, scope Scope, names []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(names) == 0 {
+		names = s.subscriptions(scope)
+	}
+	if len(names) == 0 {
+		s.enqueue(Message{Kind: scopes[scope].left, NoChannel: true, Count: s.Count()})
+	}
+	for _, name := range names {
+		h.part(s, scope, name)
+		s.enqueue(Message{Kind: scopes[scope].left, Channel: name, Count: s.Count()})
+	}
+	if !s.Listening() {
+		delete(h.listeners, s)
+	}
+}
 
-// Listening reports, with one atomic load, whether it has subscriptions or runs MONITOR.
-func (s *Subscriber) Listening() bool { return false }
+// Leave ends all of a subscriber's subscriptions and monitoring, without
+// confirmations, and forgets what it has not taken.
+func (h *Hub) Leave(s *Subscriber) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.leave(s)
+	s.Take()
+}
 
-// Ready receives after messages were queued. Overflowed is closed when the
-// queue passes its limit; the transport then drops the client.
-func (s *Subscriber) Ready() <-chan struct{} { return nil }
+// DropForbidden drops the subscribers whose user is gone, or has lost a channel
+// that they hold. Call it after any change to users.
+func (h *Hub) DropForbidden() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for s := range h.listeners {
+		if !s.permitted() {
+			h.leave(s)
+			s.drop()
+		}
+	}
+}
 
-// Overflowed is closed when the queue passes its limit.
-func (s *Subscriber) Overflowed() <-chan struct{} { return nil }
+func (h *Hub) admit(s *Subscriber, user *acl.User) {
+	s.user = user
+	h.listeners.add(s)
+}
 
-// Drain empties the queue into out.
-func (s *Subscriber) Drain(out *resp.Reply) {}
+func (h *Hub) leave(s *Subscriber) {
+	for scope := range Scope(len(scopes)) {
+		for _, name := range s.subscriptions(scope) {
+			h.part(s, scope, name)
+		}
+	}
+	delete(h.listeners, s)
+	delete(h.monitors, s)
+	s.monitoring.Store(false)
+	h.monitored.Store(len(h.monitors) > 0)
+}
+
+func (h *Hub) join(s *Subscriber, scope Scope, name string) {
+	if s.names[scope].Find(name) != nil {
+		return
+	}
+	s.names[scope].Append(name, struct{}{})
+	s.recount()
+	if h.audiences[scope].Find(name) == nil {
+		h.audiences[scope].Append(name, nil)
+	}
+	h.audiences[scope].Find(name).Value.add(s)
+}
+
+func (h *Hub) part(s *Subscriber, scope Scope, name string) {
+	pos := s.names[scope].Position(name)
+	if pos < 0 {
+		return
+	}
+	s.names[scope].Remove(pos)
+	s.recount()
+	rest := h.audiences[scope].Find(name).Value
+	if delete(rest, s); len(rest) == 0 {
+		h.audiences[scope].Remove(h.audiences[scope].Position(name))
+	}
+}
+
+// Publish queues a message, and returns the number of subscriptions that it matched.
+func (h *Hub) Publish(channel, payload []byte) (matched int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var m Message
+	send := func(to audience, kind Kind, pattern string) {
+		if matched == 0 { // copied once, and only if someone listens
+			m.Channel, m.Payload = string(channel), string(payload)
+		}
+		m.Kind, m.Pattern = kind, pattern
+		to.send(m)
+		matched += len(to)
+	}
+	if exact := h.audiences[Channels].Find(dense.View(channel)); exact != nil {
+		send(exact.Value, KindMessage, "")
+	}
+	for _, pattern := range h.audiences[Patterns].Items() {
+		if glob.Match(pattern.Key, dense.View(channel)) {
+			send(pattern.Value, KindPMessage, pattern.Key)
+		}
+	}
+	return matched
+}
+
+// Active returns the channels that have subscribers and match a pattern.
+func (h *Hub) Active(pattern string) (channels []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, channel := range h.audiences[Channels].Items() {
+		if glob.Match(pattern, channel.Key) {
+			channels = append(channels, channel.Key)
+		}
+	}
+	return channels
+}
+
+// Subscribers returns the number of subscribers to a channel, not counting patterns.
+func (h *Hub) Subscribers(channel string) int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if item := h.audiences[Channels].Find(channel); item != nil {
+		return len(item.Value)
+	}
+	return 0
+}
+
+// PatternCount returns the number of distinct patterns that have subscribers.
+func (h *Hub) PatternCount() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.audiences[Patterns].Len()
+}

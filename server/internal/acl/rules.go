@@ -1,0 +1,194 @@
+package acl
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// rules is what one user may do. Once a User holds it, it never changes.
+type rules struct {
+	enabled        bool
+	passwords      set // by hash
+	keys, channels set // of patterns
+	grants         []grant
+}
+
+type set map[string]bool
+
+func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+
+// grant allows or denies one command, with its subcommands, or a category. The
+// last grant that covers a command decides.
+type grant struct {
+	allow      bool
+	command    string
+	categories Category
+}
+
+func (g grant) String() string {
+	sign := "-"
+	if g.allow {
+		sign = "+"
+	}
+	if g.categories != 0 {
+		return sign + "@" + g.categories.name()
+	}
+	return sign + g.command
+}
+
+var (
+	// gone is the rules of every deleted user.
+	gone = &rules{}
+
+	anyName    = set{"*": true}
+	everything = []grant{{allow: true, categories: allCategories}}
+
+	// Beyond reads, default_ro gets what stock clients send on connecting.
+	readOnlyGrants = func() []grant {
+		r := newRules()
+		for word := range strings.FieldsSeq(`+@read +@connection +@transaction +@pubsub -@admin -publish -scan -keys
+			+eval_ro +evalsha_ro +fcall_ro +command +info +time`) {
+			if err := r.restore(word); err != nil {
+				panic(err)
+			}
+		}
+		return r.grants
+	}()
+)
+
+func newRules() *rules { return &rules{passwords: set{}, keys: set{}, channels: set{}} }
+
+func builtIn(password string, grants []grant) *rules {
+	r := &rules{enabled: true, keys: anyName, channels: anyName, grants: grants}
+	if password != "" {
+		r.passwords = set{hash(password): true}
+	}
+	return r
+}
+
+func (r *rules) clone() *rules {
+	return &rules{r.enabled, maps.Clone(r.passwords), maps.Clone(r.keys), maps.Clone(r.channels), slices.Clone(r.grants)}
+}
+
+var (
+	errSyntax   = errors.New("Syntax error")
+	errUnknown  = errors.New("Unknown command or category name in ACL")
+	errNotToken = errors.New("A password must be a token that ACL GENTOKEN made for this user")
+	errBadHash  = errors.New("The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters")
+
+	errKeyAfterAll = errors.New("Adding a pattern after the * pattern (or the 'allkeys' flag) is not valid and does not " +
+		"have any effect. Try 'resetkeys' to start with an empty list of patterns")
+	errChannelAfterAll = errors.New("Adding a pattern after the * pattern (or the 'allchannels' flag) is not valid and " +
+		"does not have any effect. Try 'resetchannels' to start with an empty list of channels")
+
+	aliases = map[string]string{"allkeys": "~*", "allchannels": "&*", "allcommands": "+@all", "nocommands": "-@all"}
+)
+
+// apply follows one rule of ACL SETUSER.
+func (r *rules) apply(user, word string, known func(command string) bool) error {
+	switch lower := strings.ToLower(word); lower {
+	case "on", "off":
+		r.enabled = lower == "on"
+	case "resetpass":
+		clear(r.passwords)
+	case "resetkeys":
+		clear(r.keys)
+	case "resetchannels":
+		clear(r.channels)
+	case "reset":
+		*r = *newRules()
+	case "nopass":
+		return errNotToken
+	case "":
+		return errSyntax
+	default:
+		if alias, ok := aliases[lower]; ok {
+			word = alias
+		}
+		return r.applySigned(user, word[0], word[1:], known)
+	}
+	return nil
+}
+
+func (r *rules) applySigned(user string, sign byte, text string, known func(command string) bool) error {
+	switch sign {
+	case '>':
+		owner, password, ok := unwrap(text)
+		if !ok || owner != user {
+			return errNotToken
+		}
+		r.passwords[hash(password)] = true
+		return nil
+	case '#':
+		return errNotToken
+	case '<':
+		return r.removePassword(hash(passwordIn(user, text)))
+	case '!':
+		if !isHash(text) {
+			return errBadHash
+		}
+		return r.removePassword(text)
+	case '~':
+		return r.keys.addPattern(text, errKeyAfterAll)
+	case '&':
+		return r.channels.addPattern(text, errChannelAfterAll)
+	case '+', '-':
+		return r.addGrant(sign == '+', strings.ToLower(text), known)
+	}
+	return errSyntax
+}
+
+// restore follows one word of a saved user, whose passwords are hashes.
+func (r *rules) restore(word string) error {
+	if sum, ok := strings.CutPrefix(word, "#"); ok && isHash(sum) {
+		r.passwords[sum] = true
+		return nil
+	}
+	return r.apply("", word, func(string) bool { return true })
+}
+
+func (r *rules) removePassword(sum string) error {
+	if !r.passwords[sum] {
+		return errors.New("The password you are trying to remove from the user does not exist")
+	}
+	delete(r.passwords, sum)
+	return nil
+}
+
+func (s set) addPattern(pattern string, errAfterAll error) error {
+	switch {
+	case pattern == "*":
+		clear(s)
+	case s["*"]:
+		return errAfterAll
+	case hasSpace(pattern):
+		return errSyntax
+	}
+	s[pattern] = true
+	return nil
+}
+
+func (r *rules) addGrant(allow bool, name string, known func(command string) bool) error {
+	g := grant{allow: allow}
+	switch category, isCategory := strings.CutPrefix(name, "@"); {
+	case name == "@all":
+		g.categories, r.grants = allCategories, nil
+	case isCategory:
+		if g.categories = ParseCategory(category); g.categories == 0 {
+			return errUnknown
+		}
+	case strings.Contains(name, "|"):
+		return errors.New("Rules for subcommands are not supported")
+	case !known(name):
+		return errUnknown
+	default:
+		g.command = name
+	}
+	// An earlier grant of the same thing decides nothing now, and dropping it bounds the list.
+	r.grants = append(slices.DeleteFunc(r.grants, func(old grant) bool {
+		return old.command == g.command && old.categories == g.categories
+	}), g)
+	return nil
+}

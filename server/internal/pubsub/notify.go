@@ -1,0 +1,104 @@
+package pubsub
+
+import (
+	"errors"
+	"strings"
+)
+
+// Each letter of notify-keyspace-events is one bit, in the order in which Redis prints them.
+const (
+	classesOfA = "g$lshzxetd"
+	letters    = classesOfA + "nKEm"
+	bitsOfA    = 1<<len(classesOfA) - 1
+)
+
+func bit(letter byte) uint32 {
+	if i := strings.IndexByte(letters, letter); i >= 0 {
+		return 1 << i
+	}
+	return 0
+}
+
+// SetEvents chooses the keyspace notifications, by the letters of notify-keyspace-events.
+func (h *Hub) SetEvents(flags string) error {
+	var on uint32
+	for _, letter := range []byte(flags) {
+		switch {
+		case letter == 'A':
+			on |= bitsOfA
+		case bit(letter) != 0:
+			on |= bit(letter)
+		default:
+			return errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
+		}
+	}
+	h.events.Store(on)
+	return nil
+}
+
+// Events returns the value of notify-keyspace-events.
+func (h *Hub) Events() string {
+	var flags []byte
+	on := h.events.Load()
+	if on&bitsOfA == bitsOfA {
+		flags, on = append(flags, 'A'), on&^bitsOfA
+	}
+	for _, letter := range []byte(letters) {
+		if on&bit(letter) != 0 {
+			flags = append(flags, letter)
+		}
+	}
+	return string(flags)
+}
+
+// Notify publishes a keyspace event, such as "hset", "expired", "evicted", "new" or
+// "keymiss", if its class is turned on. While none is, it costs one atomic load.
+func (h *Hub) Notify(event string, key []byte) {
+	if on := h.events.Load(); on != 0 {
+		h.notify(on, event, key)
+	}
+}
+
+func (h *Hub) notify(on uint32, event string, key []byte) {
+	if on&bit(classOf(event)) == 0 {
+		return
+	}
+	if on&bit('K') != 0 {
+		h.Publish(append([]byte("__keyspace@0__:"), key...), []byte(event))
+	}
+	if on&bit('E') != 0 {
+		h.Publish([]byte("__keyevent@0__:"+event), key)
+	}
+}
+
+// classOf returns the letter that turns an event on. Most events are named after
+// a command, which starts with the letter of its type.
+func classOf(event string) byte {
+	switch event {
+	case "":
+		return 0
+	case "expired":
+		return 'x'
+	case "evicted":
+		return 'e'
+	case "new":
+		return 'n'
+	case "keymiss":
+		return 'm'
+	case "set", "setrange", "setbit", "append", "incrby", "incrbyfloat", "pfadd":
+		return '$'
+	case "rpush", "rpop":
+		return 'l'
+	case "georadiusstore", "geosearchstore":
+		return 'z'
+	}
+	switch initial := event[0]; initial {
+	case 'l', 's', 'h', 'z':
+		return initial
+	case 'x':
+		return 't'
+	case 'j':
+		return 'd'
+	}
+	return 'g'
+}
