@@ -46,6 +46,7 @@ type Set struct {
 	scores dense.Table[float64]
 	order  *btree.BTreeG[Element] // nil until the first member
 	size   int64
+	loan   codec.Loan
 }
 
 // Collect returns a set of elements whose members differ. It is linear if they
@@ -69,6 +70,20 @@ func (s *Set) Size() int64 { return s.size }
 
 // Table returns the scores by member, for reading only.
 func (s *Set) Table() *dense.Table[float64] { return &s.scores }
+
+// ScanTable is Table for a scan. A set small enough to be one page is in order
+// of score, as in Redis.
+func (s *Set) ScanTable() *dense.Table[float64] {
+	if s.Len() > dense.Ordered {
+		return &s.scores
+	}
+	page := new(dense.Table[float64])
+	page.Grow(s.Len())
+	for e := range s.Range(0, s.Len(), false) {
+		page.Append(e.Member, e.Score)
+	}
+	return page
+}
 
 // Score returns a member's score, and whether it is in the set.
 func (s *Set) Score(member string) (float64, bool) {
@@ -94,7 +109,9 @@ func (s *Set) Put(member string, score float64) {
 func (s *Set) Remove(member string) bool {
 	pos := s.scores.Position(member)
 	if pos >= 0 {
-		s.order.Delete(s.forget(pos))
+		item := s.scores.Items()[pos]
+		s.order.Delete(Element{item.Value, item.Key})
+		s.forget(pos)
 	}
 	return pos >= 0
 }
@@ -102,7 +119,8 @@ func (s *Set) Remove(member string) bool {
 // RemoveAt removes and returns the element with the given rank, which must exist.
 func (s *Set) RemoveAt(rank int) Element {
 	e, _ := s.order.DeleteAt(rank)
-	return s.forget(s.scores.Position(e.Member))
+	s.forget(s.scores.Position(e.Member))
+	return e
 }
 
 // Rank returns the number of elements that sort before e.
@@ -164,22 +182,32 @@ func (s *Set) Encode(w *codec.Writer) {
 
 // Decode reads what [Set.Encode] wrote.
 func Decode(r *codec.Reader) *Set {
-	s, n := new(Set), r.Count()
+	s := &Set{loan: r.Borrow()}
+	n := r.Count()
 	s.scores.Grow(n)
-	elements := make([]Element, n)
-	for i := range elements {
+	for range n {
 		member, score := r.String(), r.Float()
 		if r.Failed() || math.IsNaN(score) || s.scores.Find(member) != nil {
 			r.Fail()
 			return new(Set)
 		}
-		elements[i] = s.record(member, score)
+		s.record(member, score)
+	}
+	s.reorder()
+	return s
+}
+
+// reorder builds the tree anew from the table.
+func (s *Set) reorder() {
+	elements := make([]Element, s.Len())
+	for i, item := range s.scores.Items() {
+		elements[i] = Element{item.Value, item.Key}
 	}
 	slices.SortFunc(elements, compare)
+	s.tree().Clear()
 	for _, e := range elements {
-		s.tree().Load(e)
+		s.order.Load(e)
 	}
-	return s
 }
 
 func (s *Set) tree() *btree.BTreeG[Element] {
@@ -197,12 +225,18 @@ func (s *Set) record(member string, score float64) Element {
 	return Element{score, member}
 }
 
-// forget removes a position from the table, and returns the element that was there.
-func (s *Set) forget(pos int) Element {
-	item := s.scores.Items()[pos]
+// forget removes from the table a member that has left the tree.
+func (s *Set) forget(pos int) {
+	size := len(s.scores.Items()[pos].Key) + scoreSize
 	s.scores.Remove(pos)
-	s.size -= int64(len(item.Key)) + scoreSize
-	return Element{item.Value, item.Key}
+	s.size -= int64(size)
+	if s.loan.Drop(size) {
+		items := s.scores.Items()
+		for i := range items {
+			items[i].Key = strings.Clone(items[i].Key)
+		}
+		s.reorder()
+	}
 }
 
 // unsignedZero turns -0 into 0, as Redis's small sorted sets do.

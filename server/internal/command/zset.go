@@ -14,7 +14,7 @@ var sortedSetCommands = []row{
 	{"BZPOPMAX", -3, Writes | Fast | Blocks | NoREST, span(1, -2, 1, Edit), highest.bzpop},
 	{"BZPOPMIN", -3, Writes | Fast | Blocks | NoREST, span(1, -2, 1, Edit), lowest.bzpop},
 	{"ZADD", -4, Writes | Fast, first(Grow), zaddOptions{}.zadd},
-	{"ZCARD", 2, Reads | Fast, first(Read), zcard},
+	{"ZCARD", 2, Reads | Fast, first(Read), withValue(countElements[*zset.Set])},
 	{"ZCOUNT", 4, Reads | Fast, first(Read), byScore.zcount},
 	{"ZDIFF", -3, Reads, counted(1, 1, Read), zdiff.reply},
 	{"ZDIFFSTORE", -4, Writes, both(first(Replace), counted(2, 1, Read)), zdiff.store},
@@ -24,7 +24,7 @@ var sortedSetCommands = []row{
 	{"ZINTERSTORE", -4, Writes, both(first(Replace), counted(2, 1, Read)), zinter.store},
 	{"ZLEXCOUNT", 4, Reads | Fast, first(Read), byLex.zcount},
 	{"ZMPOP", -4, Writes, counted(1, 1, Edit), zmpop},
-	{"ZMSCORE", -3, Reads | Fast, first(Read), zmscore},
+	{"ZMSCORE", -3, Reads | Fast, first(Read), withValue(zmscore)},
 	{"ZPOPMAX", -2, Writes | Fast, first(Edit), highest.zpop},
 	{"ZPOPMIN", -2, Writes | Fast, first(Edit), lowest.zpop},
 	{"ZRANDMEMBER", -2, Reads, first(Read), zrandmember},
@@ -33,7 +33,7 @@ var sortedSetCommands = []row{
 	{"ZRANGEBYSCORE", -4, Reads, first(Read), zrangeQuery{by: byScore}.zrange},
 	{"ZRANGESTORE", -5, Writes, both(first(Replace), at(2, Read)), zrangestore},
 	{"ZRANK", -3, Reads | Fast, first(Read), lowest.zrank},
-	{"ZREM", -3, Writes | Fast, first(Edit), zrem},
+	{"ZREM", -3, Writes | Fast, first(Edit), withValue(zrem)},
 	{"ZREMRANGEBYLEX", 4, Writes, first(Edit), byLex.zremrange},
 	{"ZREMRANGEBYRANK", 4, Writes, first(Edit), byRank.zremrange},
 	{"ZREMRANGEBYSCORE", 4, Writes, first(Edit), byScore.zremrange},
@@ -42,7 +42,7 @@ var sortedSetCommands = []row{
 	{"ZREVRANGEBYSCORE", -4, Reads, first(Read), zrangeQuery{by: byScore, reverse: true}.zrange},
 	{"ZREVRANK", -3, Reads | Fast, first(Read), highest.zrank},
 	{"ZSCAN", -3, Reads, first(Read), zscan},
-	{"ZSCORE", 3, Reads | Fast, first(Read), zscore},
+	{"ZSCORE", 3, Reads | Fast, first(Read), withValue(zscore)},
 	{"ZUNION", -3, Reads, counted(1, 1, Read), zunion.reply},
 	{"ZUNIONSTORE", -4, Writes, both(first(Replace), counted(2, 1, Read)), zunion.store},
 }
@@ -126,49 +126,22 @@ func (o zaddOptions) add(c *Call, elements []zset.Element) error {
 }
 
 // ZREM key member [member ...]
-func zrem(c *Call) error {
-	z, err := open[zset.Set](c, c.Args[1])
-	if err != nil {
-		return err
-	}
-	before := z.Len()
-	for _, member := range c.Args[2:] {
-		z.Remove(dense.View(member))
-	}
-	if z.Len() < before {
-		c.save(c.Args[1], z, "zrem")
-	}
-	c.Out.Count(before - z.Len())
-	return nil
-}
-
-// ZCARD key
-func zcard(c *Call) error {
-	z, err := open[zset.Set](c, c.Args[1])
-	if err != nil {
-		return err
-	}
-	c.Out.Count(z.Len())
-	return nil
+func zrem(c *Call, z *zset.Set) {
+	c.changeEach(z, "zrem", func(member []byte) bool { return z.Remove(dense.View(member)) })
 }
 
 // ZSCORE key member
-func zscore(c *Call) error {
-	z, err := open[zset.Set](c, c.Args[1])
-	if err != nil {
-		return err
-	}
+func zscore(c *Call, z *zset.Set) {
 	for _, member := range c.Args[2:] {
 		score, ok := z.Score(dense.View(member))
 		writeScoreOrNull(c.Out, score, ok)
 	}
-	return nil
 }
 
 // ZMSCORE key member [member ...]
-func zmscore(c *Call) error {
-	c.Out.Array(len(c.Args) - 2)
-	return zscore(c)
+func zmscore(c *Call, z *zset.Set) {
+	c.Out.Array(len(c.Args[2:]))
+	zscore(c, z)
 }
 
 // ZRANK key member [WITHSCORE]
@@ -205,40 +178,7 @@ func (end zsetEnd) zrank(c *Call) error {
 }
 
 // ZRANDMEMBER key [count [WITHSCORES]]
-func zrandmember(c *Call) error {
-	p, count, withScores := c.parse(2), int64(1), false
-	if p.more() {
-		if count = p.int(); count == math.MinInt64 {
-			p.fail(errors.New("ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807"))
-		}
-		withScores = p.flag("WITHSCORES")
-	}
-	if err := p.done(); err != nil {
-		return err
-	}
-	if withScores && max(count, -count) > math.MaxInt64/2 {
-		return errors.New("ERR value is out of range")
-	}
-	z, err := open[zset.Set](c, c.Args[1])
-	if err != nil {
-		return err
-	}
-	positions, err := c.pick(z.Len(), count)
-	if err != nil {
-		return err
-	}
-	w := elementWriter{out: c.Out}
-	if len(c.Args) > 2 {
-		w = c.startElements(len(positions), withScores)
-	} else if z.Len() == 0 {
-		c.Out.Null()
-	}
-	for _, pos := range positions {
-		item := z.Table().Items()[pos]
-		w.write(zset.Element{Score: item.Value, Member: item.Key})
-	}
-	return nil
-}
+func zrandmember(c *Call) error { return sampleCollection[zset.Set](c, "WITHSCORES", c.Out.Double) }
 
 // ZSCAN key cursor [MATCH pattern] [COUNT count]
 func zscan(c *Call) error {
@@ -259,10 +199,7 @@ func zscan(c *Call) error {
 	if err := p.done(); err != nil && z.Len() > 0 { // Redis does not look at the options of a missing key
 		return err
 	}
-	if z.Len() <= dense.Ordered { // one page, which Redis gives in order of score
-		z, cursor = zset.Collect(z.Range(0, z.Len(), false)), 0
-	}
-	scanMembers(c, z.Table(), cursor, o, func(score float64) {
+	scanMembers(c, z.ScanTable(), cursor, o, func(score float64) {
 		var scratch [32]byte
 		c.Out.Bulk(resp.AppendFloat(scratch[:0], score))
 	})

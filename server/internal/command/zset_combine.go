@@ -6,8 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
@@ -51,12 +50,9 @@ func (op zsetOperation) store(c *Call) error {
 // ZINTERCARD numkeys key [key ...] [LIMIT limit]
 func zintercard(c *Call) error {
 	p := c.parse(1)
-	sources, limit := parseZsetSources(c, &p), int64(0)
-	for p.option("LIMIT", 1) {
-		limit = p.atLeast(0, errors.New("ERR LIMIT can't be negative"))
-	}
-	if err := p.done(); err != nil {
-		return err
+	sources, limit := parseZsetSources(c, &p), p.cardLimit()
+	if p.err != nil {
+		return p.err
 	}
 	var n int64
 	for range zset.Intersection(sources, zset.Sum) {
@@ -111,24 +107,17 @@ func parseZsetSources(c *Call, p *parser) []zset.Source {
 	n := p.int()
 	if n < 1 {
 		p.fail(fmt.Errorf("ERR at least 1 input key is needed for '%s' command", c.Spec.ACL.Name))
-	} else if n > int64(len(p.rest)) {
-		p.fail(errSyntax)
 	}
-	if p.err != nil {
-		return nil
-	}
-	sources := make([]zset.Source, n)
-	for i := range sources {
-		v, err := c.value(p.next())
+	keys := p.keyList(n, errSyntax)
+	sources := make([]zset.Source, len(keys))
+	for i, key := range keys {
+		v, err := c.value(key)
 		sources[i].Weight = 1
 		switch v := v.(type) {
 		case nil:
 		case *zset.Set:
 			sources[i].Sorted = v.Table()
-		case interface {
-			store.Value
-			Table() *dense.Table[struct{}]
-		}:
+		case *set.Set:
 			sources[i].Plain = v.Table()
 		default:
 			err = errWrongType
