@@ -1,15 +1,182 @@
-// Package stream is not built yet.
+// Package stream holds the stream type: entries in order of ID, and the consumer
+// groups that read them.
 package stream
 
 import (
+	"iter"
+
+	"github.com/tidwall/btree"
+
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/codec"
 )
 
-type Stream struct{}
+// idSize is what an entry's ID, or a pending entry, adds to a stream's size.
+const idSize = 16
 
-func (*Stream) Kind() store.Kind     { return store.Stream }
-func (*Stream) Len() int             { return 0 }
-func (*Stream) Size() int64          { return 0 }
-func (*Stream) Encode(*codec.Writer) {}
-func Decode(r *codec.Reader) *Stream { r.Fail(); return nil }
+// Stream is a log of entries. The zero Stream is empty and ready; it must not be
+// copied once it has a group.
+type Stream struct {
+	entries index[Fields]
+	groups  btree.Map[string, *Group]
+
+	lastID     ID
+	maxDeleted ID
+	added      int64
+	size       int64
+}
+
+// Kind returns [store.Stream].
+func (*Stream) Kind() store.Kind { return store.Stream }
+
+// Len returns the number of entries.
+func (s *Stream) Len() int { return s.entries.len() }
+
+// Size returns the bytes of all IDs, fields, pending entries, and names of groups and consumers.
+func (s *Stream) Size() int64 { return s.size }
+
+// LastID returns the greatest ID ever added, whether or not its entry remains.
+func (s *Stream) LastID() ID { return s.lastID }
+
+// MaxDeleted returns the greatest ID that Delete has removed.
+func (s *Stream) MaxDeleted() ID { return s.maxDeleted }
+
+// Added returns the number of entries ever added.
+func (s *Stream) Added() int64 { return s.added }
+
+// Bounds returns the IDs of the first and last entries, which are zero if there are none.
+func (s *Stream) Bounds() Span { return s.entries.bounds() }
+
+// Get returns the fields of an entry, and whether it exists.
+func (s *Stream) Get(id ID) (Fields, bool) { return s.entries.get(id) }
+
+// Below returns the number of entries before id.
+func (s *Stream) Below(id ID) int { return s.entries.below(id) }
+
+// Above returns the number of entries after id.
+func (s *Stream) Above(id ID) int {
+	if !id.Less(s.Bounds().Last) {
+		return 0
+	}
+	return s.Len() - s.Below(After(id).First)
+}
+
+// Ascend yields the entries in span, oldest first.
+func (s *Stream) Ascend(span Span) iter.Seq2[ID, Fields] { return s.entries.ascend(span) }
+
+// Descend yields the entries in span, newest first.
+func (s *Stream) Descend(span Span) iter.Seq2[ID, Fields] { return s.entries.descend(span) }
+
+// Add appends an entry with a copy of the given names and values. Its ID must be greater than LastID.
+func (s *Stream) Add(id ID, words [][]byte) { s.add(id, pack(words)) }
+
+func (s *Stream) add(id ID, fields Fields) {
+	s.entries.set(id, fields)
+	s.lastID = id
+	s.added++
+	s.size += fields.size()
+}
+
+// Policy says what deleting an entry means for the groups that refer to it.
+type Policy uint8
+
+// The policies.
+const (
+	KeepRefs   Policy = iota // the entry stays pending wherever it was
+	DeleteRefs               // the entry leaves every pending list
+	OnlyAcked                // the entry stays unless every group has read and acknowledged it
+)
+
+// Outcome is what became of an entry that was to be deleted.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Missing Outcome = iota
+	Deleted
+	Referenced // kept under [OnlyAcked]
+)
+
+// Delete removes an entry. The policy applies to its ID even if it is already gone.
+func (s *Stream) Delete(id ID, policy Policy) Outcome {
+	outcome := s.remove(id, policy)
+	if outcome == Deleted && s.maxDeleted.Less(id) {
+		s.maxDeleted = id
+	}
+	return outcome
+}
+
+// Trim removes up to most entries, oldest first, among those up to and including
+// last. It returns how many it removed.
+func (s *Stream) Trim(last ID, most int64, policy Policy) (removed int64) {
+	if policy == OnlyAcked {
+		for g := range s.Groups() { // spares a walk over everything unread
+			if g.LastID.Less(last) {
+				last = g.LastID
+			}
+		}
+	}
+	for span := Everything; removed < most; {
+		id, _, ok := s.entries.first(span)
+		if !ok || last.Less(id) {
+			break
+		}
+		if s.remove(id, policy) == Deleted {
+			removed++
+		}
+		span = After(id)
+	}
+	return removed
+}
+
+func (s *Stream) remove(id ID, policy Policy) Outcome {
+	if policy != KeepRefs {
+		for g := range s.Groups() {
+			if policy == DeleteRefs {
+				g.Ack(id)
+			} else if g.LastID.Less(id) || g.Pending.Get(id) != nil {
+				return Referenced
+			}
+		}
+	}
+	fields, ok := s.entries.delete(id)
+	if !ok {
+		return Missing
+	}
+	s.size -= fields.size()
+	return Deleted
+}
+
+// Group returns the group with the given name, or nil.
+func (s *Stream) Group(name string) *Group {
+	g, _ := s.groups.Get(name)
+	return g
+}
+
+// GroupCount returns the number of groups.
+func (s *Stream) GroupCount() int { return s.groups.Len() }
+
+// Groups yields the groups in order of name.
+func (s *Stream) Groups() iter.Seq[*Group] { return byName(&s.groups) }
+
+// AddGroup adds a group that has read nothing. No group may have its name already.
+func (s *Stream) AddGroup(name string) *Group {
+	g := &Group{Name: name, Read: Unknown, stream: s}
+	s.groups.Set(name, g)
+	s.size += int64(len(name))
+	return g
+}
+
+// DeleteGroup removes a group of s with its consumers and pending entries.
+func (s *Stream) DeleteGroup(g *Group) {
+	s.groups.Delete(g.Name)
+	s.size -= int64(len(g.Name)) + idSize*int64(g.Pending.Len())
+	for c := range g.Consumers() {
+		s.size -= int64(len(c.Name))
+	}
+}
+
+func byName[V any](m *btree.Map[string, V]) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		m.Scan(func(_ string, v V) bool { return yield(v) })
+	}
+}
