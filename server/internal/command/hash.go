@@ -2,7 +2,7 @@ package command
 
 import (
 	"errors"
-	"math"
+	"math/big"
 	"strconv"
 
 	"github.com/fakestash/fakestash/store/hash"
@@ -11,18 +11,31 @@ import (
 var hashCommands = []row{
 	{"HDEL", -3, Writes | Fast, first(Edit), withValue(hdel)},
 	{"HEXISTS", 3, Reads | Fast, first(Read), withValue(hexists)},
+	{"HEXPIRE", -6, Writes | Fast, first(Edit), hexpire(inSeconds)},
+	{"HEXPIREAT", -6, Writes | Fast, first(Edit), hexpire(atSeconds)},
+	{"HEXPIRETIME", -5, Reads | Fast, first(Read), httl(atSeconds)},
 	{"HGET", 3, Reads | Fast, first(Read), withValue(hget)},
 	{"HGETALL", 2, Reads, first(Read), withValue(hgetall)},
+	{"HGETDEL", -5, Writes | Fast, first(Edit), hgetdel},
+	{"HGETEX", -5, Writes | Fast, first(Edit), hgetex},
 	{"HINCRBY", 4, Writes | Fast, first(Grow), hincrby},
+	{"HINCRBYFLOAT", 4, Writes | Fast, first(Grow), hincrbyfloat},
 	{"HKEYS", 2, Reads, first(Read), withValue(hkeys)},
 	{"HLEN", 2, Reads | Fast, first(Read), withValue(countElements[*hash.Hash])},
 	{"HMGET", -3, Reads | Fast, first(Read), withValue(hmget)},
 	{"HMSET", -4, Writes | Fast, first(Grow), hmset},
+	{"HPERSIST", -5, Writes | Fast, first(Edit), hpersist},
+	{"HPEXPIRE", -6, Writes | Fast, first(Edit), hexpire(inMillis)},
+	{"HPEXPIREAT", -6, Writes | Fast, first(Edit), hexpire(atMillis)},
+	{"HPEXPIRETIME", -5, Reads | Fast, first(Read), httl(atMillis)},
+	{"HPTTL", -5, Reads | Fast, first(Read), httl(inMillis)},
 	{"HRANDFIELD", -2, Reads, first(Read), hrandfield},
 	{"HSCAN", -3, Reads, first(Read), hscan},
 	{"HSET", -4, Writes | Fast, first(Grow), hset},
+	{"HSETEX", -6, Writes | Fast, first(Grow), hsetex},
 	{"HSETNX", 4, Writes | Fast, first(Grow), withValue(hsetnx)},
 	{"HSTRLEN", 3, Reads | Fast, first(Read), withValue(hstrlen)},
+	{"HTTL", -5, Reads | Fast, first(Read), httl(inSeconds)},
 	{"HVALS", 2, Reads, first(Read), withValue(hvals)},
 }
 
@@ -131,13 +144,42 @@ func hincrby(c *Call) error {
 			return errors.New("ERR hash value is not an integer")
 		}
 	}
-	if increment > 0 && n > math.MaxInt64-increment || increment < 0 && n < math.MinInt64-increment {
-		return errOverflow
+	if n, err = addInts(n, increment); err != nil {
+		return err
 	}
 	var scratch [20]byte
-	h.Update(c.Args[2], strconv.AppendInt(scratch[:0], n+increment, 10))
+	h.Update(c.Args[2], strconv.AppendInt(scratch[:0], n, 10))
 	c.save(c.Args[1], h, "hincrby")
-	c.Out.Int(n + increment)
+	c.Out.Int(n)
+	return nil
+}
+
+// HINCRBYFLOAT key field increment
+func hincrbyfloat(c *Call) error {
+	increment, err := parseLongDouble(c.Args[3])
+	if err != nil {
+		return err
+	}
+	if increment.IsInf() {
+		return errors.New("ERR value is NaN or Infinity")
+	}
+	h, err := open[hash.Hash](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	current := new(big.Float)
+	if value, ok := h.Get(c.Args[2]); ok {
+		if current, err = parseLongDouble([]byte(value)); err != nil {
+			return errors.New("ERR hash value is not a float")
+		}
+	}
+	sum, err := addLongDoubles(current, increment)
+	if err != nil {
+		return err
+	}
+	h.Update(c.Args[2], sum)
+	c.save(c.Args[1], h, "hincrbyfloat")
+	c.Out.Bulk(sum)
 	return nil
 }
 

@@ -1,0 +1,200 @@
+package command
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fakestash/fakestash/store/hash"
+)
+
+// This file holds the commands that give hash fields deadlines, and HGETDEL.
+
+// What the commands answer for each field.
+const (
+	fieldMissing   = -2
+	fieldPermanent = -1
+	fieldRefused   = 0 // by NX, XX, GT or LT
+	fieldChanged   = 1
+	fieldDeleted   = 2
+)
+
+// eachField answers with an array that has one element for each field. change
+// writes it, and returns the event of what it changed, if anything. All the
+// changes of one command have the same event.
+func (c *Call) eachField(h *hash.Hash, fields [][]byte, change func(field []byte) (event string)) {
+	c.Out.Array(len(fields))
+	var event string
+	for _, field := range fields {
+		event = cmp.Or(change(field), event)
+	}
+	if event != "" {
+		c.save(c.Args[1], h, event)
+	}
+}
+
+// expireField gives an existing field a deadline, or deletes it if that has passed.
+func (c *Call) expireField(h *hash.Hash, field []byte, at int64) (result int64, event string) {
+	if at <= c.Now {
+		h.Delete(field)
+		return fieldDeleted, "hdel"
+	}
+	h.SetDeadline(field, at)
+	return fieldChanged, "hexpire"
+}
+
+// persistField takes a field's deadline away.
+func persistField(h *hash.Hash, field []byte) (result int64, event string) {
+	switch {
+	case !h.Has(field):
+		return fieldMissing, ""
+	case h.Deadline(field) == 0:
+		return fieldPermanent, ""
+	}
+	h.SetDeadline(field, 0)
+	return fieldChanged, "hpersist"
+}
+
+// HEXPIRE | HPEXPIRE | HEXPIREAT | HPEXPIREAT key time [NX|XX|GT|LT] FIELDS numfields field [field ...]
+func hexpire(form timeForm) func(*Call) error {
+	return func(c *Call) error {
+		h, err := open[hash.Hash](c, c.Args[1])
+		if err != nil {
+			return err
+		}
+		p, form := c.parse(2), form
+		if h.Len() == 0 && form == atSeconds {
+			form = atMillis // on a missing key, Upstash lets a time in milliseconds pass
+		}
+		at := c.fieldDeadline(&p, form)
+		condition, fields := p.conditionalFields()
+		if p.err != nil {
+			return p.err
+		}
+		c.eachField(h, fields, func(field []byte) (event string) {
+			var result int64 = fieldRefused
+			if !h.Has(field) {
+				result = fieldMissing
+			} else if condition.allows(h.Deadline(field), at) {
+				result, event = c.expireField(h, field, at)
+			}
+			c.Out.Int(result)
+			return event
+		})
+		return nil
+	}
+}
+
+// HTTL | HPTTL | HEXPIRETIME | HPEXPIRETIME key FIELDS numfields field [field ...]
+func httl(form timeForm) func(*Call) error {
+	return func(c *Call) error {
+		h, fields, err := c.openFields()
+		if err != nil {
+			return err
+		}
+		c.Out.Array(len(fields))
+		for _, field := range fields {
+			switch at := h.Deadline(field); {
+			case !h.Has(field):
+				c.Out.Int(fieldMissing)
+			case at == 0:
+				c.Out.Int(fieldPermanent)
+			case form.absolute:
+				c.Out.Int(at / form.unit) // Upstash rounds down, where Redis rounds up
+			default:
+				c.Out.Int((at - c.Now + form.unit - 1) / form.unit)
+			}
+		}
+		return nil
+	}
+}
+
+// HPERSIST key FIELDS numfields field [field ...]
+func hpersist(c *Call) error {
+	h, fields, err := c.openFields()
+	if err != nil {
+		return err
+	}
+	c.eachField(h, fields, func(field []byte) string {
+		result, event := persistField(h, field)
+		c.Out.Int(result)
+		return event
+	})
+	return nil
+}
+
+// HGETDEL key FIELDS numfields field [field ...]
+func hgetdel(c *Call) error {
+	h, fields, err := c.openFields()
+	if err != nil {
+		return err
+	}
+	c.eachField(h, fields, func(field []byte) string {
+		if c.Out.StringOrNull(h.Get(field)); h.Delete(field) {
+			return "hdel"
+		}
+		return ""
+	})
+	return nil
+}
+
+// HGETEX key [EX|PX|EXAT|PXAT time | PERSIST] FIELDS numfields field [field ...]
+func hgetex(c *Call) error {
+	h, err := open[hash.Hash](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	o, err := c.parseFieldOptions(false)
+	if err != nil {
+		return err
+	}
+	c.eachField(h, o.fields, func(field []byte) (event string) {
+		value, ok := h.Get(field)
+		c.Out.StringOrNull(value, ok)
+		if ok && o.timed {
+			_, event = c.expireField(h, field, o.at)
+		} else if o.word {
+			_, event = persistField(h, field)
+		}
+		return event
+	})
+	return nil
+}
+
+// HSETEX key [FNX|FXX] [EX|PX|EXAT|PXAT time | KEEPTTL] FIELDS numfields field value [field value ...]
+func hsetex(c *Call) error {
+	o, err := c.parseFieldOptions(true)
+	if err != nil {
+		return err
+	}
+	h, err := open[hash.Hash](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(o.fields, 2) {
+		if exists := h.Has(pair[0]); exists && o.fnx || !exists && o.fxx {
+			c.Out.Flag(false)
+			return nil
+		}
+	}
+	c.setFieldsWithTTL(h, o)
+	c.Out.Flag(true)
+	return nil
+}
+
+func (c *Call) setFieldsWithTTL(h *hash.Hash, o fieldOptions) {
+	for pair := range slices.Chunk(o.fields, 2) {
+		if o.word {
+			h.Update(pair[0], pair[1])
+		} else {
+			h.Set(pair[0], pair[1])
+		}
+	}
+	c.save(c.Args[1], h, "hset")
+	if o.timed {
+		var event string
+		for pair := range slices.Chunk(o.fields, 2) {
+			_, event = c.expireField(h, pair[0], o.at)
+		}
+		c.save(c.Args[1], h, event)
+	}
+}
