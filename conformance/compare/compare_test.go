@@ -63,13 +63,13 @@ func TestEviction(t *testing.T) {
 		}
 		defer cold.Close()
 		p := pair{identical: true}
-		p.before = func(next step) error {
+		p.before = func(_ []string, pause time.Duration) error {
 			keys, err := p.sides[1].inspector.Call("KEYS", "*")
 			for _, key := range keys.Texts() {
 				err = errors.Join(err, cold.Evict(key))
 			}
-			hot.FastForward(next.pause)
-			cold.FastForward(next.pause)
+			hot.FastForward(pause)
+			cold.FastForward(pause)
 			return err
 		}
 		return p.play(s.protocol, steps, [2]string{"in memory", "evicted"}, hot.Connect, cold.Connect)
@@ -117,8 +117,8 @@ func emptyRedis(t *testing.T) connector {
 	}
 }
 
-func tick(next step) error {
-	if slices.ContainsFunc(next.sent, needsTick) {
+func tick(args []string, _ time.Duration) error {
+	if len(args) > 0 && needsTick(args) {
 		time.Sleep(2 * time.Millisecond)
 	}
 	return nil
@@ -214,14 +214,14 @@ func (s source) trySeed(seed uint64, try trial) error {
 func (s source) transcript(steps []step) string {
 	var text strings.Builder
 	for _, next := range steps {
-		if !s.forRedis && next.pause > time.Millisecond {
-			fmt.Fprintln(&text, "wait", next.pause)
-		}
 		sent := next.sent
 		if next.mayBlock() {
 			sent = slices.Concat([][]string{{"MULTI"}}, sent, [][]string{{"EXEC"}})
 		}
 		for _, args := range sent {
+			if !s.forRedis && next.pause > time.Millisecond {
+				fmt.Fprintln(&text, "wait", next.pause)
+			}
 			fmt.Fprintln(&text, ">", wire.Format(args))
 		}
 	}

@@ -15,7 +15,7 @@ import (
 type step struct {
 	*line
 	sent  [][]string
-	pause time.Duration // how far a manual clock moves first
+	pause time.Duration // how far a manual clock moves before each command
 }
 
 // source draws steps.

@@ -23,7 +23,9 @@ type pair struct {
 	identical  bool             // no mark excuses a difference
 	allow      []*regexp.Regexp // as in grammar
 	stateEvery int              // steps between comparisons of all data; 0 for none
-	before     func(step) error // runs before each step, and before the data is compared
+
+	// before runs ahead of each command, and with none ahead of a comparison of all data.
+	before func(args []string, pause time.Duration) error
 }
 
 // difference is a command that the servers answered differently.
@@ -53,11 +55,11 @@ func (p *pair) run(steps []step) (int, error) {
 }
 
 func (p *pair) step(s step) error {
-	if err := p.before(s); err != nil {
-		return err
-	}
 	forget := s.forget && !p.identical
 	for _, args := range s.sent {
+		if err := p.before(args, s.pause); err != nil {
+			return err
+		}
 		_, d, err := p.both(s.rule, args, func(on side) (wire.Value, error) { return p.send(on.client, s, args) })
 		if err != nil {
 			return err

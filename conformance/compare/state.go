@@ -27,7 +27,7 @@ func (p *pair) same(rule match.Rule, args ...string) error {
 
 // compareState compares every key's type, expiry and value.
 func (p *pair) compareState() error {
-	if err := p.before(step{}); err != nil {
+	if err := p.before(nil, 0); err != nil {
 		return err
 	}
 	keys, err := p.inspect(match.Rule{Unordered: true}, "KEYS", "*")

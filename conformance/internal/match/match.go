@@ -104,7 +104,7 @@ func (r Rule) close(want, got wire.Value) bool {
 	}
 	a, errA := strconv.ParseFloat(want.Text, 64)
 	b, errB := strconv.ParseFloat(got.Text, 64)
-	return r.Approx && errA == nil && errB == nil && math.Abs(a-b) <= 1e-12*max(1, min(math.Abs(a), math.Abs(b)))
+	return r.Approx && errA == nil && errB == nil && !math.IsInf(a, 0) && math.Abs(a-b) <= 1e-12*max(1, min(math.Abs(a), math.Abs(b)))
 }
 
 func (r Rule) shuffles() bool { return r.Unordered || r.Pairs }
