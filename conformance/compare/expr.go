@@ -57,7 +57,7 @@ func (p *parser) take(token string) (found bool) {
 
 func (p *parser) atEnd() bool {
 	p.rest = strings.TrimSpace(p.rest)
-	return p.rest == "" || strings.Contains(")]}|;~", p.rest[:1])
+	return p.rest == "" || strings.ContainsAny(p.rest[:1], ")]}|;~")
 }
 
 func (p *parser) choice() expr {

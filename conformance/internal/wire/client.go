@@ -107,7 +107,7 @@ func Read(in *bufio.Reader) (Value, error) {
 	kind, text := Kind(line[0]), line[1:len(line)-2]
 	n, err := strconv.ParseUint(text, 10, 30)
 	switch {
-	case strings.Contains("+-:_,#(", line[:1]):
+	case strings.ContainsAny(line[:1], "+-:_,#("):
 		return Value{Kind: kind, Text: text}, nil
 	case kind == Bulk && text == "-1":
 		return Value{Kind: Nil}, nil
