@@ -22,17 +22,17 @@ const (
 // Set stores a value at every match of a path. If there is none, it adds the
 // child that the path's last step names.
 func (j *Job) Set(d *Doc, p Path, t *Text, when Condition) {
-	j.put(d, p, t, when, func(n, v *Node) { j.assign(n, v.value) })
+	matches := outermost(j.FindOnce(d, p))
+	if present := len(matches) > 0; when == Always || present == (when == IfPresent) {
+		j.put(d, p, matches, t, func(n, v *Node) { j.assign(n, v.value) })
+	}
 }
 
 // Merge is Set for a patch, as in RFC 7386.
-func (j *Job) Merge(d *Doc, p Path, t *Text) { j.put(d, p, t, Always, j.merge) }
+func (j *Job) Merge(d *Doc, p Path, t *Text) { j.put(d, p, j.FindOnce(d, p), t, j.merge) }
 
-func (j *Job) put(d *Doc, p Path, t *Text, when Condition, apply func(n, v *Node)) {
-	matches := j.FindOnce(d, p)
-	if present := len(matches) > 0; present && when == IfMissing || !present && when == IfPresent {
-		return
-	} else if !present {
+func (j *Job) put(d *Doc, p Path, matches []Match, t *Text, apply func(n, v *Node)) {
+	if len(matches) == 0 {
 		matches = j.create(d, p)
 	}
 	for _, m := range matches {
@@ -105,41 +105,35 @@ func (j *Job) merge(n, patch *Node) {
 // number, less those that lie inside another.
 func (j *Job) Delete(d *Doc, p Path) int {
 	matches := outermost(j.FindOnce(d, p))
-	elements := map[*Node]bool{}
+	indexes := map[*body][]int{}
 	for _, m := range matches {
-		if m.parent.members != nil {
-			j.drop(m.parent, m.parent.members.find(m.name))
+		if m.place.named {
+			j.drop(m.parent, m.parent.members.find(m.place.name))
 		} else {
-			elements[m.Node] = true
+			indexes[m.parent] = append(indexes[m.parent], fromEnd(m.place.index, len(m.parent.elements)))
 		}
 	}
-	counts := map[*body]int{}
-	for n := range elements {
-		counts[n.parent]++
-	}
-	for array, count := range counts {
-		j.sift(array, elements, count)
+	for array, doomed := range indexes {
+		j.sift(array, doomed)
 	}
 	return len(matches)
 }
 
-// sift removes the count elements of an array that are doomed, in one pass.
-func (j *Job) sift(array *body, doomed map[*Node]bool, count int) {
-	from := slices.IndexFunc(array.elements, func(n *Node) bool { return doomed[n] })
-	to := from
+// sift removes the elements at the given indexes, in one pass.
+func (j *Job) sift(array *body, doomed []int) {
+	slices.Sort(doomed)
 	var kept []*Node
-	for ; count > 0; to++ {
-		if n := array.elements[to]; doomed[n] {
-			count--
-		} else {
-			kept = append(kept, n)
-		}
+	for i := 1; i < len(doomed); i++ {
+		kept = append(kept, array.elements[doomed[i-1]+1:doomed[i]]...)
 	}
-	j.splice(array, from, to, kept...)
+	j.splice(array, doomed[0], doomed[len(doomed)-1]+1, kept...)
 }
 
 // outermost drops the matches that lie inside another.
 func outermost(matches []Match) []Match {
+	if len(matches) < 2 {
+		return matches
+	}
 	containers := map[*body]bool{}
 	for _, m := range matches {
 		if m.body != nil {

@@ -5,7 +5,7 @@ import "github.com/ohler55/ojg/jp"
 // Match is a value that a path selected.
 type Match struct {
 	*Node
-	name string // in its parent, if that is an object
+	place pick // in its parent
 }
 
 // Find returns what a path selects. Recursive descent gives deeper matches
@@ -68,7 +68,7 @@ func (j *Job) step(n *Node, s *step, rest []step) {
 	switch {
 	case s.picks != nil:
 		for _, p := range s.picks {
-			if child := p.from(n); !j.spend(1+len(p.name)/64) || child != nil && !j.walk(Match{child, p.name}, rest) {
+			if child := p.from(n); !j.spend(1+len(p.name)/64) || child != nil && !j.walk(Match{child, p}, rest) {
 				return
 			}
 		}
@@ -77,11 +77,12 @@ func (j *Job) step(n *Node, s *step, rest []step) {
 			j.slice(n.body.elements, s.slice, rest)
 		}
 	default:
+		i := 0
 		for name, child := range n.Children() {
 			if s.filter == nil || j.holds(s.filter, child) {
-				j.walk(Match{child, name}, rest)
+				j.walk(Match{child, pick{n.typ == Object, name, i}}, rest)
 			}
-			if j.err != nil {
+			if i++; j.err != nil {
 				return
 			}
 		}
@@ -118,7 +119,7 @@ func (j *Job) slice(elements []*Node, s *jp.Slice, rest []step) {
 		end = min(max(fromEnd(s[1], n), low), high)
 	}
 	for i := start; stride > 0 && i < end || stride < 0 && i > end; i += stride {
-		if !j.walk(Match{Node: elements[i]}, rest) {
+		if !j.walk(Match{elements[i], pick{index: i}}, rest) {
 			return
 		}
 	}

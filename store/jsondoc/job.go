@@ -71,11 +71,15 @@ func (j *Job) admit(d *Doc) {
 	if j.docs == nil {
 		j.docs = map[*Doc]bool{}
 	}
-	if w := d.root.weight(); !j.docs[d] {
+	if !j.docs[d] {
 		j.docs[d] = true
-		j.steps -= 16*w.values + 4*w.bytes
-		j.copies -= 2 * w.memory()
+		j.allow(d.root.weight())
 	}
+}
+
+func (j *Job) allow(w weight) {
+	j.steps -= 16*w.values + 4*w.bytes
+	j.copies -= 2 * w.memory()
 }
 
 func (j *Job) left() int64 { return max(baseSteps-j.steps, 0) }
@@ -108,6 +112,8 @@ func (j *Job) store(t *Text, w weight) {
 	if t.used {
 		// The text can be far longer than its value, and it is parsed again.
 		j.copy(max(w.memory(), 4*int64(len(t.data))))
+	} else {
+		j.allow(w)
 	}
 	t.used = true
 }

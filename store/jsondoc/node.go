@@ -195,7 +195,7 @@ func (b *body) splice(from, to int, nodes ...*Node) {
 	} else {
 		b.elements = slices.Replace(b.elements, from, to, nodes...)
 	}
-	if cap(b.elements) > 4*len(b.elements)+16 {
+	if n := len(b.elements); n <= to-from || cap(b.elements) > 4*n+16 { // let go of the spare room
 		b.elements = slices.Clone(b.elements)
 	}
 }

@@ -75,8 +75,8 @@ func (p Path) Root() bool { return len(p.steps) == 0 }
 func (p Path) Missing() error { return fmt.Errorf("ERR Path '$%.128s' does not exist", p.text) }
 
 // pathParser reads a path, and has jp read what is in plain brackets. It reads
-// names and filters itself, because jp ends a name at "-" or "@", and takes
-// exponential time over nested parentheses. It keeps its first error.
+// names and filters itself, because jp ends a name at "-" or "@", and
+// evaluates a filter with no bound on the work. It keeps its first error.
 type pathParser struct {
 	rest  []byte
 	depth int // of the filter terms that are open
