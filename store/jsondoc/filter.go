@@ -104,7 +104,7 @@ func (j *Job) search(text, source string) bool {
 			j.patterns = map[string]pattern{}
 		}
 		j.patterns[source] = p
-		j.spend(1024*len(source) + 16*p.size)
+		j.spend(2048*len(source) + 16*p.size) // folding the case of one wide class takes milliseconds
 	}
 	return j.spend(8+len(source)/64+(len(text)+1)*p.size/8) && p.MatchString(text)
 }
