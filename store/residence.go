@@ -14,7 +14,7 @@ import (
 // allowed. They are not charged against other keys.
 type giants struct {
 	limit atomic.Int64 // 0 for none; changes only with every shard's mutex held
-	count atomic.Int64
+	news  atomic.Bool  // a key has become a giant since Giants was last called
 
 	mu    sync.Mutex // guards names; taken inside a shard's mutex
 	names map[string]struct{}
@@ -28,10 +28,10 @@ func (g *giants) mark(name string, giant bool) {
 	}
 	if giant {
 		g.names[name] = struct{}{}
+		g.news.Store(true)
 	} else {
 		delete(g.names, name)
 	}
-	g.count.Store(int64(len(g.names)))
 }
 
 // charge returns how much of the memory limit an entry uses.
@@ -82,13 +82,14 @@ func (k *Keyspace) Memory() int64 { return k.memory.Load() }
 // ColdKeys returns the number of keys whose value is only on disk.
 func (k *Keyspace) ColdKeys() int64 { return k.coldKeys.Load() }
 
-// HasGiants reports whether a key in memory is bigger than the limit.
-func (k *Keyspace) HasGiants() bool { return k.giants.count.Load() > 0 }
+// NewGiants reports whether Giants would name a key that its last call did not.
+func (k *Keyspace) NewGiants() bool { return k.giants.news.Load() }
 
 // Giants returns the keys in memory that are bigger than the limit.
 func (k *Keyspace) Giants() []string {
 	k.giants.mu.Lock()
 	defer k.giants.mu.Unlock()
+	k.giants.news.Store(false)
 	return slices.Sorted(maps.Keys(k.giants.names))
 }
 

@@ -72,6 +72,9 @@ func (r *Reply) Len() int { return len(r.buf) }
 // Reset empties the buffer. It must not be called inside a reply.
 func (r *Reply) Reset() { r.buf = r.buf[:0] }
 
+// Truncate drops what is stored past n bytes. It must not be called inside a reply.
+func (r *Reply) Truncate(n int) { r.buf = r.buf[:min(n, len(r.buf))] }
+
 // Shrink lets go of an empty buffer that has grown large.
 func (r *Reply) Shrink() {
 	if len(r.buf) == 0 && cap(r.buf) > 2*keptBuffer {

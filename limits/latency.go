@@ -1,0 +1,59 @@
+package limits
+
+import (
+	"math"
+	"time"
+)
+
+// Everything in this file is a model, fitted to the timings that Upstash
+// published at https://upstash.com/kb/redis-big-keys.
+
+// The slowest HLEN of a cold hash, in milliseconds, on a database with 3 GB of
+// memory and on one with 64 MB.
+var (
+	reloadElements = []float64{0, 1_000, 10_000, 100_000, 250_000, 500_000, 1_000_000}
+	fastReloads    = []float64{0, 2.8, 4.2, 30, 108, 253, 566}
+	slowReloads    = []float64{0, 1.4, 2.4, 117, 2553, 5053, 9449}
+)
+
+// ReloadTime models how long Upstash takes to bring a collection back from
+// disk. It interpolates the published table, and past it keeps the last slope.
+func (p *Plan) ReloadTime(elements int) time.Duration {
+	x, y := reloadElements, fastReloads
+	if p.SlowReloads {
+		y = slowReloads
+	}
+	n, i := float64(elements), 1
+	for i < len(x)-1 && x[i] < n {
+		i++
+	}
+	ms := y[i-1] + (y[i]-y[i-1])*(n-x[i-1])/(x[i]-x[i-1])
+	return time.Duration(math.Round(ms * float64(time.Millisecond)))
+}
+
+// RoundTrip models the network between a client and a database in one region.
+const RoundTrip = time.Millisecond
+
+// Coefficients in nanoseconds.
+const (
+	perByte       = 2.4  // through one connection
+	perSharedByte = 1.5  // through the link that all connections share
+	perElement    = 500  // of a reply
+	perScanStep   = 11.8 // a page of a collection of n costs n·log₂n steps
+)
+
+// Work is what the time of one command depends on.
+type Work struct {
+	Bytes    int64 // of the command and its reply
+	Elements int   // of the reply
+	Scanned  int   // size of the collection of which the command read one page
+}
+
+// Time models how long the command takes, round trip aside, with no other traffic.
+func (w Work) Time() time.Duration {
+	n := float64(w.Scanned)
+	return time.Duration(perByte*float64(w.Bytes) + perElement*float64(w.Elements) + perScanStep*n*math.Log2(n+1))
+}
+
+// LinkTime models how long the command occupies the link that all connections share.
+func (w Work) LinkTime() time.Duration { return time.Duration(perSharedByte * float64(w.Bytes)) }

@@ -1,0 +1,51 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+
+	"github.com/fakestash/fakestash/server/internal/memnet"
+)
+
+const anyLoopbackPort = "127.0.0.1:0"
+
+// Addr returns the host and port on which the server speaks the Redis protocol.
+func (s *Server) Addr() string {
+	addr, err := s.listenTCP()
+	s.check(err)
+	return addr
+}
+
+// Token returns the REST token, which is also the password of the user `default`.
+func (s *Server) Token() string { return s.config.Token }
+
+// ReadOnlyToken returns the token and password of the user `default_ro`.
+func (s *Server) ReadOnlyToken() string { return s.config.ReadOnlyToken }
+
+// Dial connects in memory, with no socket, whatever the network and address. It
+// fits the Dialer option of go-redis.
+func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	client, server := memnet.Pipe()
+	if err := s.tcp.ServeConn(server, s.config.requireAuth); err != nil {
+		return nil, fmt.Errorf("dial fakestash: %w", err)
+	}
+	return client, nil
+}
+
+func (s *Server) serveTCP() (string, error) {
+	l, err := net.Listen("tcp", cmp.Or(s.config.addr, anyLoopbackPort))
+	if err != nil {
+		return "", err
+	}
+	addr := l.Addr().(*net.TCPAddr)
+	if s.config.tls != nil {
+		l = tls.NewListener(l, s.config.tls)
+	}
+	return addr.String(), s.tcp.Serve(l, s.config.requireAuth || !addr.IP.IsLoopback())
+}

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+
+	"github.com/tidwall/redcon"
+
+	"github.com/fakestash/fakestash/server/internal/engine"
+)
+
+// Do runs one command, and returns its reply as nil, an int64, a string or a
+// []any of those. An error reply is returned as the error, or within an array as
+// an error value.
+//
+// Arguments are strings, byte slices, numbers, booleans (1 or 0), or values that
+// implement [encoding.BinaryMarshaler]. Do skips limits, faults and the meter. It
+// takes locks and waits for reloads as any client does.
+func (s *Server) Do(args ...any) (any, error) {
+	if len(args) == 0 {
+		return nil, errors.New("fakestash: Do needs a command")
+	}
+	words := make([][]byte, len(args))
+	for i, arg := range args {
+		var err error
+		if words[i], err = argBytes(arg); err != nil {
+			return nil, fmt.Errorf("fakestash: argument %d of Do: %w", i+1, err)
+		}
+	}
+	session, err := s.engine.Open(engine.Origin{Kind: engine.Direct})
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	if err := session.Run(words); err != nil {
+		return nil, err
+	}
+	_, reply := redcon.ReadNextRESP(session.Out.Bytes())
+	return replyValue(reply), nil
+}
+
+func argBytes(arg any) ([]byte, error) {
+	switch v := reflect.ValueOf(arg); {
+	case v.Kind() == reflect.String:
+		return []byte(v.String()), nil
+	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		return v.Bytes(), nil
+	case v.CanInt():
+		return strconv.AppendInt(nil, v.Int(), 10), nil
+	case v.CanUint():
+		return strconv.AppendUint(nil, v.Uint(), 10), nil
+	case v.CanFloat():
+		return strconv.AppendFloat(nil, v.Float(), 'f', -1, v.Type().Bits()), nil
+	case v.Kind() == reflect.Bool && v.Bool():
+		return []byte("1"), nil
+	case v.Kind() == reflect.Bool:
+		return []byte("0"), nil
+	case v.Kind() != reflect.Pointer || !v.IsNil():
+		if marshaler, ok := arg.(encoding.BinaryMarshaler); ok {
+			return marshaler.MarshalBinary()
+		}
+	}
+	return nil, fmt.Errorf("cannot send a %T: pass a string, bytes, a number or a boolean", arg)
+}
+
+func replyValue(reply redcon.RESP) any {
+	switch {
+	case reply.Type == redcon.Integer:
+		return reply.Int()
+	case reply.Type == redcon.Error:
+		return errors.New(reply.String())
+	case reply.Type == redcon.Array && reply.Count >= 0:
+		items := make([]any, 0, reply.Count)
+		reply.ForEach(func(item redcon.RESP) bool {
+			items = append(items, replyValue(item))
+			return true
+		})
+		return items
+	case reply.Type == redcon.Array || reply.Type == redcon.Bulk && reply.Data == nil:
+		return nil
+	}
+	return reply.String()
+}

@@ -1,0 +1,199 @@
+package engine
+
+// A blocked command enlists while it still holds its locks, so no write slips
+// between its look and its wait, and then it holds nothing.
+//
+// A writer that changed a waited key unlocks, and then gives the key's waiters a
+// turn each, oldest first, waiting for each attempt before the next. Waking them
+// all would let the scheduler pick the winner; not waiting would let the writer's
+// own next command take the element first, which Redis never does. A waiter that
+// must reload a key steps aside, so that its stall does not become the writer's.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fakestash/fakestash/server/internal/command"
+	"github.com/fakestash/fakestash/store"
+)
+
+// ErrCallerGone ends a blocked command whose client has left.
+var ErrCallerGone = errors.New("ERR caller gone")
+
+type waiter struct {
+	arrival int64
+	keys    []string
+	kind    store.Kind
+	wake    chan struct{}
+	attempt chan struct{} // the turn being taken; only the waiter's goroutine uses it
+
+	// Guarded by blocked.mu.
+	turn    chan struct{} // given, and not yet taken; closed after the attempt
+	stalled bool          // it is reloading a key, and will try again unasked
+}
+
+// blocked holds the waiters of each key, oldest first.
+type blocked struct {
+	count atomic.Int64 // of waiters, so that writers skip the mutex when there are none
+
+	mu       sync.Mutex // guards the rest
+	arrivals int64
+	queues   map[string][]*waiter
+}
+
+func (b *blocked) on(key []byte) bool {
+	if b.count.Load() == 0 {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.queues[string(key)]) > 0
+}
+
+func (b *blocked) keys() (keys []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for key := range b.queues {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// after returns the position of the first waiter to arrive after a given one.
+func after(queue []*waiter, arrival int64) int {
+	i, _ := slices.BinarySearchFunc(queue, arrival+1, func(w *waiter, at int64) int { return cmp.Compare(w.arrival, at) })
+	return i
+}
+
+// offer gives a turn to the next waiter whom a key of the given kind may serve.
+// A stream's waiters get one whatever happened, as a lost group is an error to them.
+func (b *blocked) offer(key string, kind store.Kind, previous int64) (arrival int64, done <-chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	queue := b.queues[key]
+	for _, w := range queue[after(queue, previous):] {
+		if w.stalled || w.kind != kind && w.kind != store.Stream {
+			continue
+		}
+		if w.turn == nil {
+			w.turn = make(chan struct{})
+		}
+		nudge(w.wake)
+		return w.arrival, w.turn
+	}
+	return 0, nil
+}
+
+// serveBlocked gives a turn to those who wait for the keys that the session changed.
+func (s *Session) serveBlocked() {
+	keys := s.changed
+	s.changed = nil
+	for _, key := range slices.Compact(keys) {
+		for arrival := int64(0); ; {
+			var done <-chan struct{}
+			if arrival, done = s.e.blocked.offer(key, s.e.Keys.Peek([]byte(key)).Kind, arrival); done == nil {
+				break
+			}
+			<-done
+		}
+	}
+}
+
+// enlist makes the command a waiter, or one that takes turns again.
+func (s *Session) enlist(f *frame) {
+	b := &s.e.blocked
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s.waiter != nil {
+		s.waiter.stalled = false
+		return
+	}
+	if b.queues == nil {
+		b.queues = map[string][]*waiter{}
+	}
+	b.arrivals++
+	w := &waiter{arrival: b.arrivals, kind: f.Notes.Wait.Kind, wake: make(chan struct{}, 1)}
+	for _, key := range f.Notes.Wait.Keys {
+		name := string(key)
+		if queue := b.queues[name]; len(queue) == 0 || queue[len(queue)-1] != w {
+			w.keys, b.queues[name] = append(w.keys, name), append(queue, w)
+		}
+	}
+	s.waiter = w
+	b.count.Add(1)
+	s.Blocked.Store(true)
+}
+
+func (s *Session) delist() {
+	w, b := s.waiter, &s.e.blocked
+	if w == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, key := range w.keys {
+		i := after(b.queues[key], w.arrival-1)
+		if b.queues[key] = slices.Delete(b.queues[key], i, i+1); len(b.queues[key]) == 0 {
+			delete(b.queues, key)
+		}
+	}
+	endTurn(&w.turn)
+	s.waiter = nil
+	b.count.Add(-1)
+	s.Blocked.Store(false)
+}
+
+// stepAside frees the writers who wait for this session's turn.
+func (s *Session) stepAside() {
+	if w := s.waiter; w != nil {
+		s.e.blocked.mu.Lock()
+		defer s.e.blocked.mu.Unlock()
+		w.stalled = true
+		endTurn(&w.turn)
+		endTurn(&w.attempt)
+	}
+}
+
+func endTurn(turn *chan struct{}) {
+	if *turn != nil {
+		close(*turn)
+		*turn = nil
+	}
+}
+
+// block runs an enlisted command again on each turn, until it succeeds, its time
+// is up or its client leaves.
+func (s *Session) block(f *frame) error {
+	w := s.waiter
+	defer endTurn(&w.attempt)
+	var deadline int64
+	if timeout := f.Notes.Wait.Timeout; timeout > 0 {
+		deadline = s.now() + timeout
+	}
+	ctx := s.e.ctx
+	if s.link != nil {
+		var stop func()
+		ctx, stop = s.link.Watch()
+		defer stop()
+	}
+	s.flushEarly()
+	for {
+		s.traceBlocked(f)
+		f.MayBlock = !s.e.Clock.Await(ctx, deadline, w.wake)
+		s.e.blocked.mu.Lock()
+		w.attempt, w.turn = w.turn, nil
+		s.e.blocked.mu.Unlock()
+		if ctx.Err() != nil || s.link != nil && s.link.Gone() {
+			s.delist()
+			return cmp.Or(context.Cause(s.e.ctx), ErrCallerGone)
+		}
+		if err := s.execute(f); !errors.Is(err, command.ErrBlocked) {
+			return err
+		}
+		endTurn(&w.attempt)
+	}
+}

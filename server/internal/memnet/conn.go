@@ -1,0 +1,199 @@
+// Package memnet provides connections in memory, with buffers and deadlines as
+// sockets have them. Unlike net.Pipe, a write does not wait for the peer to
+// read. Unlike sockets, they work inside a testing/synctest bubble.
+package memnet
+
+import (
+	"io"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// capacity is the number of unread bytes from which a write waits.
+const capacity = 256 << 10
+
+// Conn is one end of a connection.
+type Conn struct{ in, out *stream }
+
+// Pipe returns the two ends of a new connection.
+func Pipe() (client, server *Conn) {
+	up, down := new(stream), new(stream)
+	up.changed.L, down.changed.L = &up.mu, &down.mu
+	return &Conn{down, up}, &Conn{up, down}
+}
+
+// stream is one direction of a connection.
+type stream struct {
+	mu      sync.Mutex // guards the rest
+	changed sync.Cond
+	buf     []byte
+	read    int // how much of buf
+	reader  side
+	writer  side
+}
+
+type side struct {
+	closed   bool
+	deadline time.Time
+	timer    *time.Timer
+	ringsAt  time.Time // zero if timer is not running
+}
+
+// wait waits for a change, or fails if the side's deadline has passed.
+func (s *stream) wait(side *side) error {
+	if !side.deadline.IsZero() {
+		left := time.Until(side.deadline)
+		if left <= 0 {
+			return os.ErrDeadlineExceeded
+		}
+		// Clients push the deadline back before each command. A timer that rings
+		// early only causes another look, so it is left running.
+		if side.ringsAt.IsZero() || side.ringsAt.After(side.deadline) {
+			side.stopTimer()
+			side.ringsAt = side.deadline
+			side.timer = time.AfterFunc(left, func() { s.update(func() { side.ringsAt = time.Time{} }) })
+		}
+	}
+	s.changed.Wait()
+	return nil
+}
+
+func (s *side) stopTimer() {
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+}
+
+func (s *side) close() {
+	s.closed = true
+	s.stopTimer()
+}
+
+func (s *stream) update(change func()) {
+	s.mu.Lock()
+	change()
+	s.mu.Unlock()
+	s.changed.Broadcast()
+}
+
+// put buffers as much of p as there is room for.
+func (s *stream) put(p []byte) int {
+	n := min(len(p), capacity-(len(s.buf)-s.read))
+	if n == 0 {
+		return 0
+	}
+	if s.read > 0 && len(s.buf)+n > cap(s.buf) {
+		s.buf, s.read = append(s.buf[:0], s.buf[s.read:]...), 0
+	}
+	s.buf = append(s.buf, p[:n]...)
+	s.changed.Broadcast()
+	return n
+}
+
+// Read implements [net.Conn].
+func (c *Conn) Read(p []byte) (int, error) {
+	s := c.in
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		switch {
+		case s.reader.closed:
+			return 0, net.ErrClosed
+		case s.read < len(s.buf) || len(p) == 0:
+			n := copy(p, s.buf[s.read:])
+			if s.read += n; s.read == len(s.buf) {
+				s.buf, s.read = s.buf[:0], 0
+			}
+			s.changed.Broadcast()
+			return n, nil
+		case s.writer.closed:
+			return 0, io.EOF
+		}
+		if err := s.wait(&s.reader); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// Write implements [net.Conn].
+func (c *Conn) Write(p []byte) (n int, err error) {
+	s := c.out
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		switch {
+		case s.writer.closed:
+			return n, net.ErrClosed
+		case s.reader.closed:
+			return n, &net.OpError{Op: "write", Net: Addr{}.Network(), Err: syscall.EPIPE}
+		}
+		if n += s.put(p[n:]); n == len(p) {
+			return n, nil
+		}
+		if err := s.wait(&s.writer); err != nil {
+			return n, err
+		}
+	}
+}
+
+// TryWrite writes as much of p as it can without waiting.
+func (c *Conn) TryWrite(p []byte) int {
+	s := c.out
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.writer.closed || s.reader.closed {
+		return 0
+	}
+	return s.put(p)
+}
+
+// Poll reports whether there is something to read, and if not, whether the peer has closed.
+func (c *Conn) Poll() (readable, closed bool) {
+	s := c.in
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	readable = s.read < len(s.buf)
+	return readable, !readable && s.writer.closed
+}
+
+// Close implements [net.Conn].
+func (c *Conn) Close() error {
+	c.in.update(c.in.reader.close)
+	c.out.update(c.out.writer.close)
+	return nil
+}
+
+// SetDeadline implements [net.Conn].
+func (c *Conn) SetDeadline(t time.Time) error {
+	_ = c.SetReadDeadline(t)
+	return c.SetWriteDeadline(t)
+}
+
+// SetReadDeadline implements [net.Conn].
+func (c *Conn) SetReadDeadline(t time.Time) error {
+	c.in.update(func() { c.in.reader.deadline = t })
+	return nil
+}
+
+// SetWriteDeadline implements [net.Conn].
+func (c *Conn) SetWriteDeadline(t time.Time) error {
+	c.out.update(func() { c.out.writer.deadline = t })
+	return nil
+}
+
+// LocalAddr implements [net.Conn].
+func (*Conn) LocalAddr() net.Addr { return Addr{} }
+
+// RemoteAddr implements [net.Conn].
+func (*Conn) RemoteAddr() net.Addr { return Addr{} }
+
+// Addr is the address of either end.
+type Addr struct{}
+
+// Network implements [net.Addr].
+func (Addr) Network() string { return "memory" }
+
+func (Addr) String() string { return "memory:0" }

@@ -1,0 +1,243 @@
+package resp
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+)
+
+const (
+	maxLine      = 64 << 10
+	firstBuffer  = 1 << 10
+	leastMaxArgs = 1 << 20 // each argument costs memory, even an empty one
+	keptArgs     = 4 << 10
+)
+
+// ProtocolError is input that is not RESP. Nothing after it can be read.
+type ProtocolError string
+
+func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e) }
+
+// OversizeError is a command that was read to its end, but not kept.
+type OversizeError struct {
+	Size int64 // the sum of its arguments
+	Args int
+}
+
+func (e *OversizeError) Error() string {
+	return fmt.Sprintf("ERR %d arguments are more than fakestash takes in one command", e.Args)
+}
+
+// MaxArgs returns how many arguments a command may have under a size limit.
+func MaxArgs(limit int64) int { return max(leastMaxArgs, int(limit/8)) }
+
+// Reader reads commands. Its memory follows the bytes that have arrived, never
+// a length that the client has declared.
+type Reader struct {
+	src io.Reader
+	// buf[start:pos] is the current command so far, and buf[pos:end] is unread.
+	buf             []byte
+	start, pos, end int
+	filled          bool // the last read filled buf, so a bigger one would save reads
+
+	spans []span
+	args  [][]byte
+}
+
+type span struct{ from, to int } // relative to start
+
+// NewReader returns a Reader that reads from src only when it needs more to finish a command.
+func NewReader(src io.Reader) *Reader { return &Reader{src: src} }
+
+// Buffered reports whether input beyond the last command has arrived.
+func (r *Reader) Buffered() bool { return r.pos < r.end }
+
+// Next returns the arguments of the next command, which last until the next call.
+// After the first byte has arrived it asks limit for the most that they may add up to.
+// After an [*OversizeError] it can be called again.
+func (r *Reader) Next(limit func() int64) ([][]byte, error) {
+	for {
+		r.forget()
+		if !r.Buffered() {
+			if err := r.fill(1); err != nil {
+				return nil, err
+			}
+		}
+		var err error
+		if r.buf[r.pos] == '*' {
+			err = r.array(limit())
+		} else {
+			err = r.inline()
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(r.args) > 0 {
+			return r.args, nil
+		}
+	}
+}
+
+// forget drops the last command, and any large buffer that it needed.
+func (r *Reader) forget() {
+	r.start, r.spans, r.args = r.pos, r.spans[:0], r.args[:0]
+	if len(r.buf) > keptBuffer && r.end-r.pos <= keptBuffer/2 {
+		r.move(make([]byte, keptBuffer))
+		r.spans, r.args = nil, nil
+	}
+	if cap(r.args) > keptArgs {
+		r.spans, r.args = nil, nil
+	}
+}
+
+func (r *Reader) array(limit int64) error {
+	n, err := r.length('*', "multibulk", math.MinInt, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	var size int64
+	keep := n <= MaxArgs(limit)
+	for range n {
+		length, err := r.length('$', "bulk", 0, MaxSize)
+		if err != nil {
+			return err
+		}
+		size += int64(length)
+		if keep = keep && size <= limit; keep {
+			err = r.bulk(length)
+		} else {
+			err = r.discard(length + len("\r\n"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !keep {
+		return &OversizeError{size, n}
+	}
+	command := r.buf[r.start:]
+	for _, s := range r.spans {
+		r.args = append(r.args, command[s.from:s.to:s.to])
+	}
+	return nil
+}
+
+// length reads a line such as "$5".
+func (r *Reader) length(prefix byte, what string, least, most int) (int, error) {
+	line, err := r.line()
+	switch {
+	case errors.Is(err, errLongLine):
+		return 0, ProtocolError("too big " + what + " count string")
+	case err != nil:
+		return 0, err
+	case len(line) == 0:
+		return 0, ProtocolError(fmt.Sprintf("expected '%c', got ' '", prefix))
+	case line[0] != prefix:
+		return 0, ProtocolError(fmt.Sprintf("expected '%c', got '%c'", prefix, line[0]))
+	}
+	n, ok := atoi(line[1:])
+	if !ok || n < int64(least) || n > int64(most) {
+		return 0, ProtocolError("invalid " + what + " length")
+	}
+	return int(n), nil
+}
+
+func atoi(text []byte) (n int64, ok bool) {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	for _, c := range text {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	if negative {
+		n = -n
+	}
+	return n, len(text) > 0 && len(text) <= 18
+}
+
+func (r *Reader) bulk(length int) error {
+	for need := length + len("\r\n"); r.end-r.pos < need; {
+		if err := r.fill(need - (r.end - r.pos)); err != nil {
+			return err
+		}
+	}
+	from := r.pos - r.start
+	r.spans = append(r.spans, span{from, from + length})
+	r.pos += length + len("\r\n")
+	if r.buf[r.pos-2] != '\r' || r.buf[r.pos-1] != '\n' {
+		return ProtocolError("a bulk string is longer than its stated length")
+	}
+	return nil
+}
+
+// discard skips n bytes, and drops the command so far.
+func (r *Reader) discard(n int) error {
+	for {
+		skipped := min(n, r.end-r.pos)
+		r.pos += skipped
+		r.start = r.pos
+		if n -= skipped; n == 0 {
+			return nil
+		}
+		if err := r.fill(1); err != nil {
+			return err
+		}
+	}
+}
+
+var errLongLine = ProtocolError("too big inline request")
+
+// line reads up to LF or CRLF.
+func (r *Reader) line() ([]byte, error) {
+	for searched := 0; ; {
+		if i := bytes.IndexByte(r.buf[r.pos+searched:r.end], '\n'); i >= 0 && searched+i <= maxLine {
+			line := r.buf[r.pos : r.pos+searched+i]
+			r.pos += len(line) + 1
+			if n := len(line); n > 0 && line[n-1] == '\r' {
+				line = line[:n-1]
+			}
+			return line, nil
+		}
+		if searched = r.end - r.pos; searched > maxLine {
+			return nil, errLongLine
+		}
+		if err := r.fill(1); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// fill reads once. The command needs at least want more bytes.
+func (r *Reader) fill(want int) error {
+	size := len(r.buf)
+	if kept := r.end - r.start; kept == size {
+		// A big argument grows the buffer fourfold at most, and not past its own end.
+		size = max(firstBuffer, 2*size, min(4*size, size+want+firstBuffer))
+	} else if r.filled && size < keptBuffer {
+		size *= 2
+	}
+	if size > len(r.buf) {
+		r.move(make([]byte, size))
+	} else if r.start > 0 {
+		r.move(r.buf)
+	}
+	n, err := r.src.Read(r.buf[r.end:])
+	r.end += n
+	r.filled = r.end == len(r.buf)
+	if n > 0 {
+		return nil
+	}
+	return err
+}
+
+// move puts the current command and what follows it at the start of buf.
+func (r *Reader) move(buf []byte) {
+	r.end = copy(buf, r.buf[r.start:r.end])
+	r.buf, r.start, r.pos = buf, 0, r.pos-r.start
+}

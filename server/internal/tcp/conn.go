@@ -1,0 +1,177 @@
+package tcp
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"sync"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/resp"
+)
+
+// flushSize is how many bytes of replies a pipeline collects before they are sent.
+const flushSize = 64 << 10
+
+// socket is what a connection can do without waiting.
+type socket interface {
+	// TryWrite writes as much of p as fits, which may be nothing.
+	TryWrite(p []byte) int
+	// Poll reports whether there is something to read, and if not, whether the peer has closed.
+	Poll() (readable, closed bool)
+}
+
+// opaque is the socket of a connection that can only wait, such as one under TLS.
+type opaque struct{}
+
+func (opaque) TryWrite([]byte) int { return 0 }
+
+func (opaque) Poll() (readable, closed bool) { return false, false }
+
+// conn is one connection. One goroutine reads, runs and writes; helpers start
+// only while the client is slow to read (outbox) or a command waits (inbox).
+type conn struct {
+	engine  *engine.Engine
+	net     net.Conn
+	socket  socket
+	session *engine.Session
+
+	ctx     context.Context // ends when the client has left, or the server closes
+	cancel  context.CancelFunc
+	helpers sync.WaitGroup
+	in      inbox
+	out     outbox
+}
+
+func newConn(e *engine.Engine, nc net.Conn) *conn {
+	c := &conn{engine: e, net: nc}
+	c.ctx, c.cancel = context.WithCancel(e.Context())
+	c.in.arrived, c.out.sent = make(chan struct{}, 1), make(chan struct{}, 1)
+	if s, ok := nc.(socket); ok {
+		c.socket = s
+	} else {
+		c.socket = systemSocket(nc)
+	}
+	return c
+}
+
+func (c *conn) open(requireAuth bool) (err error) {
+	origin := engine.Origin{Addr: c.net.RemoteAddr().String(), LocalAddr: c.net.LocalAddr().String(), Link: c}
+	if !requireAuth {
+		origin.User = c.engine.Users.Default()
+	}
+	c.session, err = c.engine.Open(origin)
+	return err
+}
+
+// serve runs commands until the connection ends, unless it was refused.
+func (c *conn) serve(refusal error) {
+	defer c.helpers.Wait()
+	defer c.drop()
+	if refusal != nil {
+		var reply resp.Reply
+		reply.Error(refusal.Error())
+		c.send(reply.Bytes())
+	} else {
+		c.runCommands()
+		c.depart()
+		c.session.Close()
+	}
+	if c.awaitBacklog(0) == nil && c.ctx.Err() == nil {
+		_ = c.net.Close() // in good order, where drop would cut TLS short
+	}
+}
+
+func (c *conn) runCommands() {
+	s, requests := c.session, resp.NewReader(c)
+	limit := s.RequestLimit
+	for !s.Quitting {
+		args, err := requests.Next(limit)
+		if err == nil {
+			err = s.Run(args)
+		} else if oversize, ok := errors.AsType[*resp.OversizeError](err); ok {
+			err = s.RefuseOversize(oversize)
+		} else {
+			if malformed, ok := errors.AsType[resp.ProtocolError](err); ok {
+				s.Out.Error(malformed.Error())
+			}
+			return
+		}
+		if err != nil && endsConnection(err, requests.Buffered()) {
+			return
+		}
+		if s.Out.Len() >= flushSize {
+			if c.depart(); c.awaitBacklog(maxBacklog) != nil {
+				return
+			}
+		}
+	}
+}
+
+// endsConnection reports whether a command's error closes the connection.
+// Upstash closes it when the monthly quota runs out partway through a pipeline.
+func endsConnection(err error, midPipeline bool) bool {
+	refusal, ok := errors.AsType[*limits.Error](err)
+	return ok && refusal.Limit == limits.MonthlyCommands && midPipeline ||
+		errors.Is(err, engine.ErrDrop) || errors.Is(err, engine.ErrClosed) || errors.Is(err, engine.ErrCallerGone)
+}
+
+// Read gives the parser more input. It needs some only when it has run every
+// command that has arrived, so this is where their replies are sent.
+func (c *conn) Read(p []byte) (int, error) {
+	samePipeline := false
+	if c.session.Paced() && c.session.Out.Len() > 0 {
+		samePipeline, _ = c.socket.Poll() // sent before the client can have seen these replies
+	}
+	c.depart()
+	c.session.Out.Shrink()
+	if err := c.awaitBacklog(maxBacklog); err != nil {
+		return 0, err
+	}
+	n, err := c.receive(p)
+	if !samePipeline {
+		c.session.Arrive()
+	}
+	return n, err
+}
+
+// depart sends the replies so far, when their modelled time has come.
+func (c *conn) depart() {
+	if c.session.Out.Len() > 0 {
+		c.session.Depart()
+		c.Flush()
+	}
+}
+
+// Flush implements [engine.Link].
+func (c *conn) Flush() {
+	if out := &c.session.Out; out.Len() > 0 {
+		c.send(out.Bytes())
+		out.Reset()
+	}
+}
+
+// Gone implements [engine.Link].
+func (c *conn) Gone() bool {
+	_, closed := c.socket.Poll()
+	return closed
+}
+
+// drop closes the connection at once. Any goroutine may call it.
+func (c *conn) drop() {
+	c.cancel()
+	nc := c.net
+	if secure, ok := nc.(*tls.Conn); ok {
+		nc = secure.NetConn() // closing TLS would wait to send its farewell
+	}
+	_ = nc.Close()
+}
+
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

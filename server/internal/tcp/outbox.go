@@ -1,0 +1,103 @@
+package tcp
+
+import (
+	"bytes"
+	"errors"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// A client may write a whole pipeline before it reads, so replies queue up to
+	// maxBacklog. Then its commands wait, and it is dropped if it reads nothing for stuckAfter.
+	maxBacklog = 256 << 20
+	stuckAfter = 5 * time.Second
+
+	pieceSize = 256 << 10
+)
+
+var errSlowClient = errors.New("the client does not read its replies")
+
+// outbox holds the replies that the socket could not take at once.
+type outbox struct {
+	sent    chan struct{} // nudged after each write
+	backlog atomic.Int64  // bytes queued or being written
+	failed  atomic.Bool
+
+	mu      sync.Mutex // guards the rest
+	queue   [][]byte
+	writing bool
+}
+
+func (c *conn) backlog() int64 { return c.out.backlog.Load() }
+
+// send writes p, or queues a copy. It never waits for the client.
+func (c *conn) send(p []byte) {
+	if c.backlog() == 0 {
+		p = p[c.socket.TryWrite(p):]
+	}
+	out := &c.out
+	if len(p) == 0 || out.failed.Load() {
+		return
+	}
+	out.backlog.Add(int64(len(p)))
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	if last := len(out.queue) - 1; last >= 0 && len(out.queue[last])+len(p) <= pieceSize {
+		out.queue[last] = append(out.queue[last], p...)
+	} else {
+		for piece := range slices.Chunk(p, pieceSize) {
+			out.queue = append(out.queue, bytes.Clone(piece))
+		}
+	}
+	if !out.writing {
+		out.writing = true
+		c.helpers.Go(c.writeQueue)
+	}
+}
+
+func (c *conn) writeQueue() {
+	out := &c.out
+	for piece := out.next(); piece != nil; piece = out.next() {
+		if _, err := c.net.Write(piece); err != nil {
+			out.failed.Store(true)
+			c.drop()
+		}
+		out.backlog.Add(-int64(len(piece)))
+		nudge(out.sent)
+	}
+}
+
+// next returns the piece to write, or nil when the writer should end.
+func (out *outbox) next() (piece []byte) {
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	if out.writing = len(out.queue) > 0; out.writing {
+		piece, out.queue[0], out.queue = out.queue[0], nil, out.queue[1:]
+	}
+	return piece
+}
+
+// awaitBacklog waits until no more than limit bytes are unsent.
+func (c *conn) awaitBacklog(limit int64) error {
+	for c.backlog() > limit {
+		select {
+		case <-c.out.sent:
+		case <-time.After(stuckAfter):
+			return c.dropSlow()
+		}
+	}
+	if c.out.failed.Load() {
+		return net.ErrClosed
+	}
+	return nil
+}
+
+func (c *conn) dropSlow() error {
+	c.engine.CountDropped()
+	c.drop()
+	return errSlowClient
+}

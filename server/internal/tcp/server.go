@@ -1,0 +1,94 @@
+// Package tcp serves RESP connections, whether sockets or in memory.
+package tcp
+
+import (
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/tiering"
+)
+
+// acceptRetry is the pause after a failed accept, as when descriptors run out.
+const acceptRetry = 10 * time.Millisecond
+
+// Server runs connections on an engine.
+type Server struct {
+	engine  *engine.Engine
+	running sync.WaitGroup
+
+	mu        sync.Mutex // guards the rest
+	closed    bool
+	listeners []net.Listener
+	conns     map[*conn]struct{}
+}
+
+// NewServer returns a Server with no connections.
+func NewServer(e *engine.Engine) *Server { return &Server{engine: e, conns: map[*conn]struct{}{}} }
+
+// Serve accepts connections in the background until Close, which closes l. With
+// requireAuth, they must log in.
+func (s *Server) Serve(l net.Listener, requireAuth bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return errors.Join(net.ErrClosed, l.Close())
+	}
+	s.listeners = append(s.listeners, l)
+	s.running.Go(func() {
+		for {
+			nc, err := l.Accept()
+			if err == nil {
+				_ = s.ServeConn(nc, requireAuth) // fails only after Close
+			} else if errors.Is(err, net.ErrClosed) || tiering.Sleep(s.engine.Context(), acceptRetry) != nil {
+				return
+			}
+		}
+	})
+	return nil
+}
+
+// ServeConn serves one connection in the background, and closes it in the end.
+func (s *Server) ServeConn(nc net.Conn, requireAuth bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return errors.Join(net.ErrClosed, nc.Close())
+	}
+	c := newConn(s.engine, nc)
+	// Here, so that connections meet the limit in the order in which they came.
+	refusal := c.open(requireAuth)
+	s.conns[c] = struct{}{}
+	s.running.Go(func() {
+		c.serve(refusal)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.conns, c)
+	})
+	return nil
+}
+
+// DropAll closes every connection, and goes on accepting new ones.
+func (s *Server) DropAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.conns {
+		c.drop()
+	}
+}
+
+// Close closes the listeners and connections, and waits for their goroutines.
+// The engine must have been stopped, so that no command is left waiting.
+func (s *Server) Close() (err error) {
+	s.mu.Lock()
+	s.closed = true
+	for _, l := range s.listeners {
+		err = errors.Join(err, l.Close())
+	}
+	s.mu.Unlock()
+	s.DropAll()
+	s.running.Wait()
+	return err
+}

@@ -1,0 +1,110 @@
+// Package server runs a Redis server that behaves like Upstash Redis inside your
+// process: its limits, REST API, per-key locks, and eviction from memory to disk.
+//
+// In a test, [RunT] gives a server that cleans up after itself. Connect with any
+// client through [Server.Dial], [Server.Addr] or [Server.RESTURL], or send single
+// commands with [Server.Do].
+package server
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/tcp"
+)
+
+// Server is a running server. Its methods are safe for concurrent use.
+type Server struct {
+	config config
+	engine *engine.Engine
+	tcp    *tcp.Server
+	http   httpState
+	t      TB // nil unless it came from RunT
+
+	listenTCP func() (string, error) // listens once, and returns the address
+	close     func() error
+
+	mu       sync.Mutex // guards failures
+	failures []error    // of methods that return no error
+}
+
+// TB is the part of [testing.TB] that this package uses.
+type TB interface {
+	Helper()
+	Cleanup(func())
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// RunT starts a server that is closed when the test ends. It fails the test if
+// the server cannot start, or if a method that returns no error meets one.
+func RunT(t TB, options ...Option) *Server {
+	t.Helper()
+	s, err := Start(options...)
+	if err != nil {
+		t.Fatalf("fakestash: %v", err)
+		return nil
+	}
+	s.t = t
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Errorf("fakestash: %v", err)
+		}
+	})
+	return s
+}
+
+// Start starts a server, which the caller must Close. It listens at once on the
+// addresses that options give, and otherwise on a free loopback port when an
+// address is first asked for.
+func Start(options ...Option) (*Server, error) {
+	cfg, err := newConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	e, err := engine.New(cfg.Config, cfg.plan)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{config: cfg, engine: e, tcp: tcp.NewServer(e)}
+	s.listenTCP, s.close = sync.OnceValues(s.serveTCP), sync.OnceValue(s.shutDown)
+	if cfg.addr != "" {
+		_, err = s.listenTCP()
+	}
+	if err == nil {
+		err = s.startHTTP()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close drops every client, ends every stall, and returns when no goroutine or
+// temporary file of the server is left. Outside a test it also returns the errors
+// of methods that return none. It can be called again.
+func (s *Server) Close() error { return s.close() }
+
+func (s *Server) shutDown() error {
+	s.engine.Stop()
+	err := errors.Join(s.tcp.Close(), s.closeHTTP(), s.engine.Close())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return errors.Join(append(s.failures, err)...)
+}
+
+// check reports the error of a method that cannot return it: to the test, or else by Close.
+func (s *Server) check(err error) {
+	if err == nil || s.engine.Context().Err() != nil {
+		return
+	}
+	if s.t != nil {
+		s.t.Helper()
+		s.t.Errorf("fakestash: %v", err)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failures = append(s.failures, err)
+}

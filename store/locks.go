@@ -1,0 +1,257 @@
+package store
+
+import (
+	"bytes"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// Locks is the lock table: one reader-writer lock for each hash tag, under one
+// global lock. The zero Locks is ready.
+//
+// Invariants:
+//
+//   - A tag's lock exists only while someone holds or awaits it, and two tags
+//     never share one. A fixed array of striped locks would be simpler, but then a
+//     stalled key would stall the strangers on its stripe.
+//   - An owner takes the global lock first, shared unless it wants the whole
+//     database, and then its tags in byte order. So there is no cycle of waiters.
+//   - Each lock's queue is first come, first served, and no one gets past a queue.
+//     So neither readers nor writers starve. It also means that one owner waiting
+//     for the global lock holds up everyone behind it: whoever may be slow
+//     (disk, modelled delays, sockets) lets go of its locks first.
+//   - Waiters park on channels. A goroutine waiting for a sync.RWMutex would stop
+//     the fake clock of testing/synctest.
+type Locks struct {
+	// Queued is told when an owner has joined a queue. It is set before first use.
+	Queued func()
+
+	mu     sync.Mutex // guards everything below, and every active Owner
+	global lock
+	tags   dense.Table[*lock]
+	spare  []*lock
+	active []*Owner // holding or waiting
+}
+
+type lock struct {
+	tag     []byte
+	holders int // -1 when held alone
+	queue   []*Owner
+}
+
+type claim struct {
+	tag       []byte
+	exclusive bool
+	lock      *lock // set from when the owner asks for it
+}
+
+// Owner is one command's set of locks. It is reused from command to command.
+type Owner struct {
+	// Client and Command label the owner in [Locks.Snapshot]. They do not change
+	// between Acquire and Release.
+	Client  int64
+	Command string
+	// BeforeWait, if set, is called when the owner has joined the queue of a tag,
+	// or with a nil tag that of the global lock.
+	BeforeWait func(tag []byte)
+
+	claims  []claim // the global lock, then the tags
+	held    int     // how many of claims
+	slot    int     // in Locks.active
+	granted chan struct{}
+}
+
+const (
+	spareLocks = 64
+	// patience is how often an owner yields before it joins a queue. Most locks
+	// are held for nanoseconds, and a queue that always hands over would cost a
+	// goroutine switch for each command on a busy key.
+	patience = 4
+)
+
+// Tag returns the part of a key that is locked: the text between the first {
+// and the next }, or the whole key if there is no such text.
+func Tag(key []byte) []byte {
+	if open := bytes.IndexByte(key, '{'); open >= 0 {
+		if n := bytes.IndexByte(key[open+1:], '}'); n > 0 {
+			return key[open+1 : open+1+n]
+		}
+	}
+	return key
+}
+
+// Want starts a new set of locks: the whole database, or the keys added by WantKey.
+func (o *Owner) Want(global bool) {
+	o.claims = append(o.claims[:0], claim{exclusive: global})
+}
+
+// WantKey adds a key, whose bytes must stay unchanged until Release.
+func (o *Owner) WantKey(key []byte, exclusive bool) {
+	if !o.Global() {
+		o.claims = append(o.claims, claim{tag: Tag(key), exclusive: exclusive})
+	}
+}
+
+// Global reports whether the owner wants or holds the whole database.
+func (o *Owner) Global() bool { return o.claims[0].exclusive }
+
+// Holding reports whether the owner is between Acquire and Release.
+func (o *Owner) Holding() bool { return o.held > 0 }
+
+// Covers reports whether the locks that the owner holds include key's.
+func (o *Owner) Covers(key []byte) bool {
+	_, found := slices.BinarySearchFunc(o.claims[1:], claim{tag: Tag(key)}, byTag)
+	return found || o.Global()
+}
+
+func byTag(a, b claim) int { return bytes.Compare(a.tag, b.tag) }
+
+// order sorts the claims, and merges those on one tag.
+func (o *Owner) order() {
+	if len(o.claims) <= 2 {
+		return
+	}
+	slices.SortFunc(o.claims[1:], byTag)
+	merged := o.claims[:2]
+	for _, c := range o.claims[2:] {
+		if last := &merged[len(merged)-1]; byTag(*last, c) == 0 {
+			last.exclusive = last.exclusive || c.exclusive
+		} else {
+			merged = append(merged, c)
+		}
+	}
+	clear(o.claims[len(merged):])
+	o.claims = merged
+}
+
+// Acquire takes all the locks that o wants, waiting as long as it must.
+func (t *Locks) Acquire(o *Owner) {
+	t.enter(o)
+	for tries := 0; !t.advance(o); tries++ {
+		if tries < patience {
+			t.mu.Unlock()
+			runtime.Gosched()
+		} else {
+			t.wait(o)
+		}
+		t.mu.Lock()
+	}
+	t.mu.Unlock()
+}
+
+// TryAcquire takes all the locks that o wants if it can without waiting, or else none.
+func (t *Locks) TryAcquire(o *Owner) bool {
+	t.enter(o)
+	defer t.mu.Unlock()
+	if t.advance(o) {
+		return true
+	}
+	t.leave(o)
+	return false
+}
+
+// Release lets go of all of o's locks.
+func (t *Locks) Release(o *Owner) {
+	t.mu.Lock()
+	t.leave(o)
+	t.mu.Unlock()
+}
+
+// enter lists o as active, and returns with t.mu held.
+func (t *Locks) enter(o *Owner) {
+	o.order()
+	t.mu.Lock()
+	o.slot = len(t.active)
+	t.active = append(t.active, o)
+}
+
+// advance takes o's next locks while they are free, and reports whether it has them all.
+func (t *Locks) advance(o *Owner) bool {
+	for o.held < len(o.claims) {
+		c := &o.claims[o.held]
+		if c.lock = &t.global; o.held > 0 {
+			c.lock = t.tagLock(c.tag)
+		}
+		if len(c.lock.queue) > 0 || !c.lock.grant(o) {
+			return false
+		}
+	}
+	return true
+}
+
+// wait queues o for the lock that advance could not take. It unlocks t.mu.
+func (t *Locks) wait(o *Owner) {
+	if o.granted == nil {
+		o.granted = make(chan struct{}, 1)
+	}
+	c := o.claims[o.held]
+	if c.tag == nil && o.held > 0 {
+		c.tag = []byte{}
+	}
+	c.lock.queue = append(c.lock.queue, o)
+	t.mu.Unlock()
+	if t.Queued != nil {
+		t.Queued()
+	}
+	if o.BeforeWait != nil {
+		o.BeforeWait(c.tag)
+	}
+	<-o.granted
+}
+
+func (t *Locks) leave(o *Owner) {
+	for _, c := range o.claims[:o.held] {
+		if c.lock.release(); c.lock.holders == 0 && c.lock != &t.global {
+			t.tags.Remove(t.tags.Position(dense.View(c.lock.tag)))
+			if len(t.spare) < spareLocks {
+				t.spare = append(t.spare, c.lock)
+			}
+		}
+	}
+	o.held = 0
+	clear(o.claims) // they point into the request
+	last := len(t.active) - 1
+	t.active[o.slot], t.active[last].slot = t.active[last], o.slot
+	t.active[last] = nil
+	t.active = t.active[:last]
+}
+
+func (t *Locks) tagLock(tag []byte) *lock {
+	if item := t.tags.Find(dense.View(tag)); item != nil {
+		return item.Value
+	}
+	var l *lock
+	if n := len(t.spare); n > 0 {
+		l, t.spare = t.spare[n-1], t.spare[:n-1]
+	} else {
+		l = new(lock)
+	}
+	l.tag = append(l.tag[:0], tag...)
+	t.tags.Append(dense.View(l.tag), l) // l.tag is not rewritten until l has left the table
+	return l
+}
+
+// grant gives o its next lock, which is l, if the holders allow it.
+func (l *lock) grant(o *Owner) bool {
+	switch exclusive := o.claims[o.held].exclusive; {
+	case exclusive && l.holders == 0:
+		l.holders = -1
+	case !exclusive && l.holders >= 0:
+		l.holders++
+	default:
+		return false
+	}
+	o.held++
+	return true
+}
+
+func (l *lock) release() {
+	l.holders = max(l.holders-1, 0)
+	for len(l.queue) > 0 && l.grant(l.queue[0]) {
+		l.queue[0].granted <- struct{}{}
+		l.queue[0], l.queue = nil, l.queue[1:]
+	}
+}
