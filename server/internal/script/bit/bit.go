@@ -1,0 +1,69 @@
+// Package bit is the bit library of scripts: operations on 32-bit integers, as
+// https://bitop.luajit.org/api.html describes them.
+package bit
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+// Library returns the library's table.
+func Library(L *lua.LState) *lua.LTable {
+	return vm.Library(L, vm.Functions{
+		"tobit":   unary(func(x uint32) uint32 { return x }),
+		"bnot":    unary(func(x uint32) uint32 { return ^x }),
+		"bswap":   unary(bits.ReverseBytes32),
+		"band":    fold(func(a, b uint32) uint32 { return a & b }),
+		"bor":     fold(func(a, b uint32) uint32 { return a | b }),
+		"bxor":    fold(func(a, b uint32) uint32 { return a ^ b }),
+		"lshift":  shift(func(x uint32, n int) uint32 { return x << n }),
+		"rshift":  shift(func(x uint32, n int) uint32 { return x >> n }),
+		"arshift": shift(func(x uint32, n int) uint32 { return uint32(int32(x) >> n) }),
+		"rol":     shift(bits.RotateLeft32),
+		"ror":     shift(func(x uint32, n int) uint32 { return bits.RotateLeft32(x, -n) }),
+		"tohex":   tohex,
+	})
+}
+
+// arg rounds a number and keeps its low 32 bits, which the sum leaves at the end of the mantissa.
+func arg(L *lua.LState, n int) uint32 {
+	vm.Charge(L, 1)
+	return uint32(math.Float64bits(vm.Number(L, n) + (1<<52 + 1<<51)))
+}
+
+func result(L *lua.LState, x uint32) int { return vm.Return(L, lua.LNumber(int32(x))) }
+
+func unary(f func(uint32) uint32) lua.LGFunction {
+	return func(L *lua.LState) int { return result(L, f(arg(L, 1))) }
+}
+
+func shift(f func(x uint32, n int) uint32) lua.LGFunction {
+	return func(L *lua.LState) int { return result(L, f(arg(L, 1), int(arg(L, 2)%32))) }
+}
+
+func fold(f func(a, b uint32) uint32) lua.LGFunction {
+	return func(L *lua.LState) int {
+		x := arg(L, 1)
+		for i := 2; i <= L.GetTop(); i++ {
+			x = f(x, arg(L, i))
+		}
+		return result(L, x)
+	}
+}
+
+func tohex(L *lua.LState) int {
+	layout, digits := "%08x", int64(8)
+	if L.GetTop() > 1 {
+		digits = int64(int32(arg(L, 2)))
+	}
+	if digits < 0 {
+		layout, digits = "%08X", -digits
+	}
+	vm.Charge(L, 8)
+	return vm.Return(L, lua.LString(fmt.Sprintf(layout, arg(L, 1))[8-min(digits, 8):]))
+}

@@ -1,0 +1,115 @@
+// Package cjson is the JSON library of scripts. It follows Redis's, except that
+// decoding drops object members that are null, as Upstash does.
+package cjson
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+// maxDepth bounds nesting whatever a script sets.
+const maxDepth = 10_000
+
+// settings are what a script may change. Switches are 0 or 1.
+type settings struct {
+	encodeDepth, decodeDepth, precision   int
+	sparseConvert, sparseRatio, sparseMax int
+	encodeInvalid, decodeInvalid          int // infinities and NaN; encodeInvalid may be asNull
+	keepBuffer, markArrays                int
+}
+
+const asNull = 2
+
+var defaults = settings{
+	encodeDepth: 1000, decodeDepth: 1000, precision: 14, sparseRatio: 2, sparseMax: 10, decodeInvalid: 1, keepBuffer: 1,
+}
+
+// codec is one instance of the library.
+type codec struct {
+	settings
+	null    *lua.LUserData
+	changed bool // since the script began
+}
+
+// Library returns the library's table. Its settings last until the script ends.
+func Library(m *vm.Machine) *lua.LTable {
+	null := m.L.NewUserData()
+	null.Metatable = m.Freeze(vm.Library(m.L, vm.Functions{"__tostring": func(L *lua.LState) int {
+		return vm.Return(L, lua.LString("userdata: (nil)"))
+	}}))
+	return newLibrary(m.L, null)
+}
+
+func newLibrary(L *lua.LState, null *lua.LUserData) *lua.LTable {
+	c := &codec{settings: defaults, null: null}
+	t := vm.Library(L, vm.Functions{
+		"encode": c.encode, "decode": c.decode,
+		"encode_max_depth":           c.setter(number(&c.encodeDepth, 1, math.MaxInt32)),
+		"decode_max_depth":           c.setter(number(&c.decodeDepth, 1, math.MaxInt32)),
+		"encode_number_precision":    c.setter(number(&c.precision, 1, 14)),
+		"encode_keep_buffer":         c.setter(toggle(&c.keepBuffer)),
+		"encode_invalid_numbers":     c.setter(toggle(&c.encodeInvalid, "null")),
+		"decode_invalid_numbers":     c.setter(toggle(&c.decodeInvalid)),
+		"decode_array_with_array_mt": c.setter(toggle(&c.markArrays)),
+		"encode_sparse_array": c.setter(toggle(&c.sparseConvert),
+			number(&c.sparseRatio, 0, math.MaxInt32), number(&c.sparseMax, 0, math.MaxInt32)),
+		"new": func(L *lua.LState) int {
+			vm.Charge(L, 200)
+			return vm.Return(L, newLibrary(L, null))
+		},
+	})
+	t.RawSetString("null", null)
+	t.RawSetString("_NAME", lua.LString("cjson"))
+	t.RawSetString("_VERSION", lua.LString("2.1.0"))
+	return t
+}
+
+// option sets one setting from an argument, if that is given, and returns its value.
+type option func(L *lua.LState, arg int) lua.LValue
+
+func (c *codec) setter(options ...option) lua.LGFunction {
+	return func(L *lua.LState) int {
+		if !c.changed {
+			c.changed = true
+			vm.Of(L).Defer(func() { c.settings, c.changed = defaults, false })
+		}
+		L.SetTop(len(options))
+		for i, apply := range options {
+			L.Replace(i+1, apply(L, i+1))
+		}
+		return len(options)
+	}
+}
+
+func number(setting *int, least, most int) option {
+	return func(L *lua.LState, arg int) lua.LValue {
+		n := vm.OptInt(L, arg, *setting)
+		if n < least || n > most {
+			vm.Raise(L, "expected integer between %d and %d", least, most)
+		}
+		*setting = n
+		return lua.LNumber(n)
+	}
+}
+
+func toggle(setting *int, more ...string) option {
+	names := append([]string{"off", "on"}, more...)
+	return func(L *lua.LState, arg int) lua.LValue {
+		switch L.Get(arg) {
+		case lua.LNil:
+		case lua.LFalse:
+			*setting = 0
+		case lua.LTrue:
+			*setting = 1
+		default:
+			*setting = L.CheckOption(arg, names)
+		}
+		if *setting > 1 {
+			return lua.LString(names[*setting])
+		}
+		return lua.LBool(*setting == 1)
+	}
+}

@@ -1,0 +1,218 @@
+package cjson
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+// The tokens, by the names that errors give them.
+const (
+	objectBegin = "T_OBJ_BEGIN"
+	objectEnd   = "T_OBJ_END"
+	arrayBegin  = "T_ARR_BEGIN"
+	arrayEnd    = "T_ARR_END"
+	colon       = "T_COLON"
+	comma       = "T_COMMA"
+	text        = "T_STRING"
+	end         = "T_END"
+)
+
+var punctuation = [256]string{'{': objectBegin, '}': objectEnd, '[': arrayBegin, ']': arrayEnd, ':': colon, ',': comma}
+
+// Numbers are whatever C's strtod reads, of which JSON's are a part.
+var (
+	numberPrefix  = regexp.MustCompile(`^(?i)[-+]?(0x[0-9a-f]+|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)`)
+	invalidNumber = regexp.MustCompile(`^(?i)(\+|-?(0[x\d]|inf|nan))`)
+)
+
+type decoder struct {
+	*codec
+	L    *lua.LState
+	data string
+	at   int
+
+	token   string     // the current token's name, or what is wrong with it
+	start   int        // its offset
+	literal lua.LValue // its value, if it is a whole one
+}
+
+func (c *codec) decode(L *lua.LState) int {
+	if L.GetTop() != 1 {
+		L.ArgError(1, "expected 1 argument")
+	}
+	d := decoder{codec: c, L: L, data: vm.String(L, 1)}
+	vm.Charge(L, len(d.data)/16)
+	d.next()
+	v := d.value(0)
+	d.expect(end, "the end")
+	return vm.Return(L, v)
+}
+
+func (d *decoder) fail(wanted string) {
+	vm.Raise(d.L, "Expected %s but found %s at character %d", wanted, d.token, d.start+1)
+}
+
+func (d *decoder) expect(token, wanted string) {
+	if d.token != token {
+		d.fail(wanted)
+	}
+	d.next()
+}
+
+// value reads the value that starts with the current token.
+func (d *decoder) value(depth int) lua.LValue {
+	if v := d.literal; v != nil {
+		d.next()
+		return v
+	}
+	if d.token != objectBegin && d.token != arrayBegin {
+		d.fail("value")
+	}
+	if depth++; depth > min(d.decodeDepth, maxDepth) {
+		vm.Raise(d.L, "Found too many nested data structures (%d) at character %d", depth, d.at)
+	}
+	vm.Charge(d.L, vm.TableSteps)
+	t := vm.NewTable(d.L, 0)
+	if d.token == objectBegin {
+		d.elements(objectEnd, "comma or object end", func() { d.member(t, depth) })
+		return t
+	}
+	d.elements(arrayEnd, "comma or array end", func() { t.Append(d.value(depth)) })
+	if d.markArrays == 1 {
+		vm.Charge(d.L, vm.TableSteps)
+		meta := vm.NewTable(d.L, 0)
+		meta.RawSetString(arrayMark, lua.LTrue)
+		t.Metatable = meta
+	}
+	return t
+}
+
+func (d *decoder) elements(closer, wanted string, element func()) {
+	if d.next(); d.token != closer {
+		for element(); d.token == comma; element() {
+			d.next()
+		}
+	}
+	d.expect(closer, wanted)
+}
+
+func (d *decoder) member(t *lua.LTable, depth int) {
+	key := d.literal
+	d.expect(text, "object key string")
+	d.expect(colon, "colon")
+	v := d.value(depth)
+	if v == d.null {
+		v = lua.LNil
+	}
+	vm.RawSet(d.L, t, key, v)
+}
+
+// next reads a token.
+func (d *decoder) next() {
+	vm.Charge(d.L, 2)
+	for d.at < len(d.data) && strings.IndexByte(" \t\r\n", d.data[d.at]) >= 0 {
+		d.at++
+	}
+	d.start, d.literal = d.at, nil
+	switch rest := d.data[d.at:]; {
+	case rest == "" || rest[0] == 0:
+		d.token = end
+	case punctuation[rest[0]] != "":
+		d.accept(punctuation[rest[0]], 1, nil)
+	case rest[0] == '"':
+		d.text()
+	case strings.HasPrefix(rest, "true"):
+		d.accept("T_BOOLEAN", len("true"), lua.LTrue)
+	case strings.HasPrefix(rest, "false"):
+		d.accept("T_BOOLEAN", len("false"), lua.LFalse)
+	case strings.HasPrefix(rest, "null"):
+		d.accept("T_NULL", len("null"), d.null)
+	default:
+		d.number(rest)
+	}
+}
+
+func (d *decoder) accept(token string, size int, literal lua.LValue) {
+	d.token, d.at, d.literal = token, d.at+size, literal
+}
+
+func (d *decoder) number(rest string) {
+	if i := strings.IndexAny(rest, ",]}"); i >= 0 {
+		rest = rest[:i]
+	}
+	vm.Charge(d.L, 12+2*len(rest))
+	digits := numberPrefix.FindString(rest)
+	f, ok := vm.ParseNumber(digits)
+	switch {
+	case ok && rest[0] != '.' && (d.decodeInvalid == 1 || !invalidNumber.MatchString(digits)):
+		d.accept("T_NUMBER", len(digits), lua.LNumber(f))
+	case rest[0] == '-' || '0' <= rest[0] && rest[0] <= '9':
+		d.token = "invalid number"
+	default:
+		d.token = "invalid token"
+	}
+}
+
+func (d *decoder) text() {
+	out := vm.Buffer{L: d.L}
+	for d.at++; ; {
+		rest := d.data[d.at:]
+		i := strings.IndexAny(rest, "\"\\\x00")
+		if i < 0 {
+			i = len(rest)
+		}
+		if d.at += i; i == len(rest) || rest[i] == 0 {
+			d.token, d.start = "unexpected end of string", d.at
+			return
+		}
+		if out.Add(rest[:i]); rest[i] == '"' {
+			d.accept(text, 1, out.Value())
+			return
+		}
+		r, size, problem := unescape(rest[i:])
+		if problem != "" {
+			d.token, d.start = problem, d.at
+			return
+		}
+		var scratch [utf8.UTFMax]byte
+		out.AddBytes(utf8.AppendRune(scratch[:0], r)...)
+		d.at += size
+	}
+}
+
+// unescape reads the escape that s starts with.
+func unescape(s string) (r rune, size int, problem string) {
+	if !strings.HasPrefix(s, `\u`) {
+		if i := strings.Index(escapeLetters, s[1:min(2, len(s))]); i >= 0 && len(s) > 1 {
+			return rune(escaped[i]), 2, ""
+		}
+		return 0, 0, "invalid escape code"
+	}
+	const unitSize = len(`\u0000`)
+	if r, size = codeUnit(s), unitSize; utf16.IsSurrogate(r) {
+		if r, size = utf16.DecodeRune(r, codeUnit(s[unitSize:])), 2*unitSize; r == utf8.RuneError {
+			r = -1
+		}
+	}
+	if r < 0 {
+		problem = "invalid unicode escape code"
+	}
+	return r, size, problem
+}
+
+// codeUnit reads \uXXXX, or returns -1.
+func codeUnit(s string) rune {
+	if digits, ok := strings.CutPrefix(s, `\u`); ok && len(digits) >= 4 {
+		if n, err := strconv.ParseUint(digits[:4], 16, 16); err == nil {
+			return rune(n)
+		}
+	}
+	return -1
+}

@@ -1,0 +1,146 @@
+package cjson
+
+import (
+	"fmt"
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+// arrayMark is the metatable field that makes a table an array, even an empty one.
+const arrayMark = "__is_cjson_array"
+
+var escapes = func() (table [256]string) {
+	for c := range 0x20 {
+		table[c] = fmt.Sprintf(`\u%04x`, c)
+	}
+	table[0x7f] = `\u007f`
+	for i := range len(escaped) {
+		table[escaped[i]] = `\` + escapeLetters[i:i+1]
+	}
+	return table
+}()
+
+const escaped, escapeLetters = "\"\\/\b\f\n\r\t", `"\/bfnrt`
+
+type encoder struct {
+	*codec
+	vm.Buffer
+}
+
+func (c *codec) encode(L *lua.LState) int {
+	if L.GetTop() != 1 {
+		L.ArgError(1, "expected 1 argument")
+	}
+	e := encoder{c, vm.Buffer{L: L}}
+	e.value(L.Get(1), 0)
+	return vm.Return(L, e.Value())
+}
+
+func (e *encoder) refuse(v lua.LValue, reason string) {
+	vm.Raise(e.L, "Cannot serialise %s: %s", v.Type(), reason)
+}
+
+func (e *encoder) value(v lua.LValue, depth int) {
+	switch v := v.(type) {
+	case lua.LString:
+		e.text(string(v))
+	case lua.LNumber:
+		e.number(v)
+	case lua.LBool:
+		e.Add(v.String())
+	case *lua.LTable:
+		if depth++; depth > min(e.encodeDepth, maxDepth) {
+			vm.Raise(e.L, "Cannot serialise, excessive nesting (%d)", depth)
+		}
+		if n, ok := e.arrayLength(v); ok {
+			e.array(v, n, depth)
+		} else {
+			e.object(v, depth)
+		}
+	default:
+		if v != lua.LNil && v != e.null {
+			e.refuse(v, "type not supported")
+		}
+		e.Add("null")
+	}
+}
+
+func (e *encoder) text(s string) {
+	vm.Charge(e.L, len(s)/16)
+	e.Add(`"`)
+	copied := 0
+	for i := range len(s) {
+		if escape := escapes[s[i]]; escape != "" {
+			e.Add(s[copied:i])
+			e.Add(escape)
+			copied = i + 1
+		}
+	}
+	e.Add(s[copied:])
+	e.Add(`"`)
+}
+
+func (e *encoder) number(n lua.LNumber) {
+	if f := float64(n); math.IsInf(f, 0) || math.IsNaN(f) {
+		switch e.encodeInvalid {
+		case 0:
+			e.refuse(n, "must not be NaN or Inf")
+		case asNull:
+			e.Add("null")
+			return
+		}
+	}
+	vm.Charge(e.L, 3)
+	var scratch [24]byte
+	e.AddBytes(vm.AppendNumber(scratch[:0], float64(n), e.precision)...)
+}
+
+func (e *encoder) arrayLength(t *lua.LTable) (int, bool) {
+	if lua.LVAsBool(e.L.GetMetaField(t, arrayMark)) {
+		return t.Len(), true
+	}
+	count, highest, _ := vm.Sequence(e.L, t)
+	if e.sparseRatio > 0 && highest > max(float64(count)*float64(e.sparseRatio), float64(e.sparseMax)) {
+		if e.sparseConvert == 0 {
+			e.refuse(t, "excessively sparse array")
+		}
+		return 0, false
+	}
+	return int(min(highest, math.MaxInt32)), count > 0
+}
+
+func (e *encoder) array(t *lua.LTable, n, depth int) {
+	e.Add("[")
+	for i := range n {
+		if i > 0 {
+			e.Add(",")
+		}
+		e.value(t.RawGetInt(i+1), depth)
+	}
+	e.Add("]")
+}
+
+func (e *encoder) object(t *lua.LTable, depth int) {
+	e.Add("{")
+	separator := ""
+	for key, value := range vm.Pairs(e.L, t) {
+		e.Add(separator)
+		switch key := key.(type) {
+		case lua.LString:
+			e.text(string(key))
+		case lua.LNumber:
+			e.Add(`"`)
+			e.number(key)
+			e.Add(`"`)
+		default:
+			e.refuse(key, "table key must be a number or string")
+		}
+		e.Add(":")
+		e.value(value, depth)
+		separator = ","
+	}
+	e.Add("}")
+}

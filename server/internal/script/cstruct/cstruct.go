@@ -1,0 +1,207 @@
+// Package cstruct is the struct library of scripts, which packs values as C
+// lays them out on a 64-bit little-endian machine.
+package cstruct
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+const maxIntSize = 32
+
+// Library returns the library's table.
+func Library(L *lua.LState) *lua.LTable {
+	return vm.Library(L, vm.Functions{"pack": pack, "unpack": unpack, "size": size})
+}
+
+// layout reads a format, one field at a time.
+type layout struct {
+	L         *lua.LState
+	rest      string
+	bigEndian bool
+	alignment int
+
+	kind byte // of the current field
+	size int
+}
+
+func newLayout(L *lua.LState) layout { return layout{L: L, rest: vm.String(L, 1), alignment: 1} }
+
+// next moves to the next field, and reports whether there is one.
+func (l *layout) next() bool {
+	for l.rest != "" {
+		vm.Charge(l.L, 2)
+		switch l.kind, l.rest = l.rest[0], l.rest[1:]; l.kind {
+		case ' ':
+			continue
+		case '<', '>', '=':
+			l.bigEndian = l.kind == '>'
+			continue
+		case '!':
+			if l.alignment = l.number(8); l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
+				vm.Raise(l.L, "alignment %d is not a power of 2", l.alignment)
+			}
+			continue
+		case 's':
+			l.size = 0
+		case 'b', 'B', 'x':
+			l.size = 1
+		case 'h', 'H':
+			l.size = 2
+		case 'f':
+			l.size = 4
+		case 'l', 'L', 'T', 'd':
+			l.size = 8
+		case 'c':
+			l.size = l.number(1)
+		case 'i', 'I':
+			if l.size = l.number(4); l.size > maxIntSize {
+				vm.Raise(l.L, "integral size %d is larger than limit of %d", l.size, maxIntSize)
+			}
+		default:
+			l.L.ArgError(1, "invalid format option '"+string(l.kind)+"'")
+		}
+		return true
+	}
+	return false
+}
+
+func (l *layout) number(fallback int) int {
+	rest := strings.TrimLeft(l.rest, "0123456789")
+	if len(rest) == len(l.rest) {
+		return fallback
+	}
+	f, _ := vm.ToNumber(l.L, lua.LString(l.rest[:len(l.rest)-len(rest)]))
+	if l.rest = rest; f > math.MaxInt32 {
+		vm.Raise(l.L, "integral size overflow")
+	}
+	return int(f)
+}
+
+// padding returns the bytes that align the current field at an offset.
+func (l *layout) padding(offset int) int {
+	if l.size == 0 || l.kind == 'c' {
+		return 0
+	}
+	unit := min(l.size, l.alignment)
+	return (unit - offset&(unit-1)) & (unit - 1)
+}
+
+// order turns little-endian bytes into the format's order, or back.
+func (l *layout) order(b []byte) []byte {
+	if l.bigEndian {
+		slices.Reverse(b)
+	}
+	return b
+}
+
+func (l *layout) encode(f float64) []byte {
+	bits := vm.Unsigned(f)
+	switch l.kind {
+	case 'f':
+		bits = uint64(math.Float32bits(float32(f)))
+	case 'd':
+		bits = math.Float64bits(f)
+	}
+	b := make([]byte, l.size)
+	for i := range b {
+		b[i] = byte(bits >> (8 * i))
+	}
+	return l.order(b)
+}
+
+func (l *layout) decode(field string) float64 {
+	var bits uint64
+	for i, b := range l.order([]byte(field)) {
+		bits |= uint64(b) << (8 * i)
+	}
+	switch spare := max(64-8*l.size, 0); {
+	case l.kind == 'f':
+		return float64(math.Float32frombits(uint32(bits)))
+	case l.kind == 'd':
+		return math.Float64frombits(bits)
+	case l.kind >= 'a': // signed
+		return float64(int64(bits) << spare >> spare)
+	}
+	return float64(bits)
+}
+
+func pack(L *lua.LState) int {
+	l, out := newLayout(L), vm.Buffer{L: L}
+	for arg := 2; l.next(); {
+		out.AddBytes(make([]byte, l.padding(out.Len()))...)
+		switch l.kind {
+		case 'x':
+			out.AddBytes(0)
+			continue
+		case 'c', 's':
+			s := vm.String(L, arg)
+			if len(s) < l.size {
+				L.ArgError(arg, "string too short")
+			} else if l.size > 0 {
+				s = s[:l.size]
+			}
+			if out.Add(s); l.kind == 's' {
+				out.AddBytes(0)
+			}
+		default:
+			out.AddBytes(l.encode(vm.Number(L, arg))...)
+		}
+		arg++
+	}
+	return vm.Return(L, out.Value())
+}
+
+func unpack(L *lua.LState) int {
+	l, data, at := newLayout(L), vm.String(L, 2), vm.OptInt(L, 3, 1)-1
+	if at < 0 {
+		L.ArgError(3, "offset must be 1 or greater")
+	}
+	for L.SetTop(0); l.next(); at += l.size {
+		if at += l.padding(at); l.kind == 'c' && l.size == 0 {
+			if _, ok := vm.ToNumber(L, L.Get(-1)); !ok {
+				return vm.Raise(L, "format 'c0' needs a previous size")
+			}
+			l.size = vm.Int(L, -1)
+			L.Pop(1)
+		}
+		if l.size < 0 || l.size > len(data)-at {
+			L.ArgError(2, "data string too short")
+		}
+		if L.GetTop() >= vm.MaxResults {
+			return vm.Raise(L, "too many results")
+		}
+		switch field := data[at : at+l.size]; l.kind {
+		case 'x':
+		case 'c':
+			L.Push(lua.LString(field))
+		case 's':
+			text, _, ended := strings.Cut(data[at:], "\x00")
+			if vm.Charge(L, len(text)/vm.BytesPerStep); !ended {
+				return vm.Raise(L, "unfinished string in data")
+			}
+			L.Push(lua.LString(text))
+			l.size = len(text) + 1
+		default:
+			L.Push(lua.LNumber(l.decode(field)))
+		}
+	}
+	L.Push(lua.LNumber(at + 1))
+	return L.GetTop()
+}
+
+func size(L *lua.LState) int {
+	l, total := newLayout(L), 0
+	for l.next() {
+		if l.kind == 's' || l.kind == 'c' && l.size == 0 {
+			L.ArgError(1, "options 'c0' - 's' have undefined sizes")
+		}
+		total += l.padding(total) + l.size
+	}
+	return vm.Return(L, lua.LNumber(total))
+}

@@ -1,0 +1,281 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// loadTime bounds a library's own code when it is loaded, as in Redis.
+const loadTime = 500 * time.Millisecond
+
+var errLibraryName = errors.New("ERR Library names can only contain letters, numbers, or underscores(_) " +
+	"and must be at least one character long")
+
+// Library is a set of functions. It does not change once it is loaded.
+type Library struct {
+	Name, Source string
+	Functions    []*Program
+}
+
+// function is one call of redis.register_function.
+type function struct {
+	name        string
+	description *string
+	flags       Flags
+	callback    *lua.LFunction
+}
+
+// LoadLibrary adds a library and returns its name. With replace, it takes the
+// place of one with the same name.
+func (r *Runtime) LoadLibrary(source string, replace bool) (string, error) {
+	name, body, err := libraryName(source)
+	if err != nil {
+		return "", err
+	}
+	library := &Library{Name: name, Source: source}
+	err = library.compile(body)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old := r.libraries[name]
+	if old != nil && !replace {
+		return "", fmt.Errorf("ERR Library '%s' already exists", name)
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, p := range library.Functions {
+		if taken := r.functions[strings.ToLower(p.Name)]; taken != nil && taken.library != old {
+			return "", fmt.Errorf("ERR Function %s already exists", p.Name)
+		}
+	}
+	if r.drop(name); r.libraries == nil {
+		r.libraries, r.functions = map[string]*Library{}, map[string]*Program{}
+	}
+	r.libraries[name] = library
+	for _, p := range library.Functions {
+		r.functions[strings.ToLower(p.Name)] = p
+	}
+	return name, nil
+}
+
+// DeleteLibrary removes a library, and reports whether there was one.
+func (r *Runtime) DeleteLibrary(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.drop(name)
+}
+
+func (r *Runtime) drop(name string) bool {
+	library := r.libraries[name]
+	if library == nil {
+		return false
+	}
+	for _, p := range library.Functions {
+		delete(r.functions, strings.ToLower(p.Name))
+	}
+	delete(r.libraries, name)
+	return true
+}
+
+// FlushLibraries removes every library.
+func (r *Runtime) FlushLibraries() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.libraries, r.functions = nil, nil
+}
+
+// Function returns the function with the given name in any case, or nil.
+func (r *Runtime) Function(name []byte) *Program {
+	return r.cached(&r.functions, strings.ToLower(dense.View(name)))
+}
+
+// List returns the libraries in order of name.
+func (r *Runtime) List() []*Library {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(r.libraries), func(a, b *Library) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Libraries returns the source of every library, which LoadLibrary takes back.
+func (r *Runtime) Libraries() (sources []string) {
+	for _, library := range r.List() {
+		sources = append(sources, library.Source)
+	}
+	return sources
+}
+
+func libraryName(source string) (name, body string, err error) {
+	if !strings.HasPrefix(source, "#!") {
+		return "", "", errors.New("ERR Missing library metadata")
+	}
+	words, body := shebang(source)
+	if body == "" {
+		return "", "", errors.New("ERR Invalid library metadata")
+	}
+	for i, word := range words[1:] {
+		key, value, ok := strings.Cut(word, "=")
+		if !ok || !strings.EqualFold(key, "name") {
+			return "", "", fmt.Errorf("ERR Invalid metadata value given: %.128s", word)
+		}
+		if name = strings.Trim(value, `"'`); i > 0 {
+			return "", "", errors.New("ERR Invalid metadata value, name argument was given multiple times")
+		}
+	}
+	switch engine := words[0][len("#!"):]; {
+	case len(words) == 1:
+		err = errors.New("ERR Library name was not given")
+	case !validName(name):
+		err = errLibraryName
+	case !strings.EqualFold(engine, "lua"):
+		err = fmt.Errorf("ERR Engine '%.128s' not found", engine)
+	}
+	return name, body, err
+}
+
+func validName(name string) bool {
+	return name != "" && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+}
+
+// compile runs the library once, to learn its functions.
+func (l *Library) compile(body string) error {
+	// The name is the one in Upstash's errors, where Redis has user_function.
+	proto, err := vm.Compile(body, "@user_script")
+	if err != nil {
+		return fmt.Errorf("ERR Error compiling function: %s", strings.TrimSpace(err.Error()))
+	}
+	s := sessions.Get().(*session)
+	s.Start(context.Background(), loadTime)
+	failure := s.load(proto)
+	defer s.release(failure)
+	switch {
+	case errors.Is(s.Err(), vm.ErrTimeout):
+		return errors.New("ERR Error registering functions: ERR FUNCTION LOAD timeout")
+	case failure != nil:
+		return fmt.Errorf("ERR Error registering functions: ERR %.1024s", strings.TrimPrefix(message(failure), "ERR "))
+	case len(s.registered) == 0:
+		return errors.New("ERR No functions registered")
+	}
+	for _, f := range s.registered {
+		l.Functions = append(l.Functions, &Program{Name: f.name, Description: f.description, Flags: f.flags, proto: proto, library: l})
+	}
+	return nil
+}
+
+// load runs a library's own code, which can register functions but not call commands.
+func (s *session) load(proto *lua.FunctionProto) *vm.Failure {
+	s.Globals.RawSetString("redis", s.loader)
+	defer s.Globals.RawSetString("redis", s.redis)
+	_, failure := s.Call(s.L.NewFunctionFromProto(proto))
+	return failure
+}
+
+func (s *session) callback(name string) lua.LValue {
+	for _, f := range s.registered {
+		if len(f.name) == len(name) && strings.EqualFold(f.name, name) {
+			return f.callback
+		}
+	}
+	return lua.LNil
+}
+
+// register is redis.register_function.
+func (s *session) register(L *lua.LState) int {
+	var f function
+	var err error
+	switch named, isTable := L.Get(1).(*lua.LTable); {
+	case s.host != nil:
+		err = errors.New("redis.register_function can only be called on FUNCTION LOAD command")
+	case L.GetTop() == 2:
+		err = f.readPositional(L)
+	case L.GetTop() != 1:
+		err = errors.New("wrong number of arguments to redis.register_function")
+	case isTable:
+		err = f.readNamed(L, named)
+	default:
+		err = errors.New("calling redis.register_function with a single argument is only applicable " +
+			"to Lua table (representing named arguments).")
+	}
+	vm.Charge(L, 8+len(f.name)/8+len(s.registered)/4)
+	switch {
+	case err != nil:
+	case !validName(f.name):
+		err = errLibraryName
+	case s.callback(f.name) != lua.LNil:
+		err = errors.New("Function already exists in the library")
+	default:
+		s.registered = append(s.registered, f)
+		return 0
+	}
+	L.Error(lua.LString(err.Error()), 0)
+	return 0
+}
+
+func (f *function) readPositional(L *lua.LState) error {
+	var ok bool
+	if f.name, ok = vm.ToString(L.Get(1)); !ok {
+		return errors.New("first argument to redis.register_function must be a string")
+	}
+	if f.callback, ok = L.Get(2).(*lua.LFunction); !ok {
+		return errors.New("second argument to redis.register_function must be a function")
+	}
+	return nil
+}
+
+func (f *function) readNamed(L *lua.LState, args *lua.LTable) error {
+	named := false
+	for key, value := range vm.Pairs(L, args) {
+		var ok bool
+		switch field, _ := vm.ToString(key); strings.ToLower(field) {
+		case "function_name":
+			if f.name, named = vm.ToString(value); !named {
+				return errors.New("function_name argument given to redis.register_function must be a string")
+			}
+		case "description":
+			text, ok := vm.ToString(value)
+			if f.description = &text; !ok {
+				return errors.New("description argument given to redis.register_function must be a string")
+			}
+		case "callback":
+			if f.callback, ok = value.(*lua.LFunction); !ok {
+				return errors.New("callback argument given to redis.register_function must be a function")
+			}
+		case "flags":
+			if err := f.readFlags(value); err != nil {
+				return err
+			}
+		default:
+			return errors.New("unknown argument given to redis.register_function")
+		}
+	}
+	switch {
+	case !named:
+		return errors.New("redis.register_function must get a function name argument")
+	case f.callback == nil:
+		return errors.New("redis.register_function must get a callback argument")
+	}
+	return nil
+}
+
+func (f *function) readFlags(value lua.LValue) error {
+	flags, ok := value.(*lua.LTable)
+	if !ok {
+		return errors.New("flags argument to redis.register_function must be a table representing function flags")
+	}
+	for i := 1; flags.RawGetInt(i) != lua.LNil; i++ {
+		if name, _ := vm.ToString(flags.RawGetInt(i)); !f.flags.add(strings.ToLower(name)) {
+			return errors.New("unknown flag given")
+		}
+	}
+	return nil
+}

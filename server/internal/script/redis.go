@@ -1,0 +1,179 @@
+package script
+
+import (
+	"errors"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+// commandSteps is the cost of one command, apart from its arguments and reply.
+const commandSteps = 40
+
+var (
+	errNoCommand = errors.New("ERR Please specify at least one argument for this redis lib call")
+	errArgType   = errors.New("ERR Lua redis lib command arguments must be strings or integers")
+	errArgSize   = errors.New("ERR the command is larger than fakestash handles")
+	errReplyArgs = errors.New("ERR wrong number or type of arguments")
+)
+
+func (s *session) openRedis() {
+	s.loader = vm.Library(s.L, vm.Functions{"register_function": s.register, "log": log, "setresp": s.setresp})
+	s.redis = vm.Library(s.L, vm.Functions{
+		"call": s.redisCall, "pcall": s.redisPcall, "acl_check_cmd": s.checkCommand, "setresp": s.setresp,
+		"error_reply": errorReply, "status_reply": statusReply, "sha1hex": sha1hex, "log": log,
+		// There are no replicas and no debugger.
+		"replicate_commands": func(L *lua.LState) int { return vm.Return(L, lua.LTrue) },
+		"breakpoint":         func(L *lua.LState) int { return vm.Return(L, lua.LFalse) },
+		"debug":              func(*lua.LState) int { return 0 },
+		"set_repl":           setRepl,
+	})
+	for _, t := range []*lua.LTable{s.loader, s.redis} {
+		t.RawSetString("REDIS_VERSION", lua.LString("8.4.0"))
+		for name, n := range map[string]lua.LNumber{
+			"REDIS_VERSION_NUM": 0x080400, "LOG_DEBUG": 0, "LOG_VERBOSE": 1, "LOG_NOTICE": 2, "LOG_WARNING": 3,
+			"REPL_NONE": 0, "REPL_AOF": 1, "REPL_SLAVE": 2, "REPL_REPLICA": 2, "REPL_ALL": 3,
+		} {
+			t.RawSetString(name, n)
+		}
+	}
+	s.Strict(s.loader)
+	s.Install("redis", s.redis)
+}
+
+func (s *session) redisCall(L *lua.LState) int {
+	reply, err := s.command(L)
+	if err != nil {
+		return vm.Raise(L, "%v", err)
+	}
+	return vm.Return(L, reply)
+}
+
+func (s *session) redisPcall(L *lua.LState) int {
+	reply, err := s.command(L)
+	if err != nil {
+		return failure(L, err.Error())
+	}
+	return vm.Return(L, reply)
+}
+
+func failure(L *lua.LState, text string) int {
+	return vm.Return(L, tagged(L, "err", lua.LString(text)))
+}
+
+func (s *session) command(L *lua.LState) (lua.LValue, error) {
+	if err := s.readArgs(L); err != nil {
+		return nil, err
+	}
+	s.reply.Reset()
+	mark := s.reply.Begin(0)
+	err := s.host.Nested(s.args, &s.reply)
+	if s.reply.End(mark); err == nil && s.reply.Size(mark) > resp.MaxSize {
+		err = errReplySize
+	}
+	if err != nil {
+		s.refusal = err
+		return nil, err
+	}
+	reader := replyReader{L, s.reply.Bytes()}
+	return reader.value(), nil
+}
+
+// readArgs copies the arguments to s.args. Numbers keep every digit, unlike in tostring.
+func (s *session) readArgs(L *lua.LState) error {
+	if L.GetTop() == 0 {
+		return errNoCommand
+	}
+	vm.Charge(L, commandSteps+4*L.GetTop())
+	s.args, s.argBytes = s.args[:0], s.argBytes[:0]
+	for i := 1; i <= L.GetTop(); i++ {
+		start := len(s.argBytes)
+		switch v := L.Get(i).(type) {
+		case lua.LString:
+			if start+len(v) > resp.MaxSize {
+				return errArgSize
+			}
+			vm.Charge(L, len(v)/vm.BytesPerStep)
+			s.argBytes = append(s.argBytes, v...)
+		case lua.LNumber:
+			if v == 0 {
+				v = 0 // not -0, which is no integer to a command
+			}
+			s.argBytes = resp.AppendFloat(s.argBytes, float64(v))
+		default:
+			return errArgType
+		}
+		s.args = append(s.args, s.argBytes[start:len(s.argBytes):len(s.argBytes)])
+	}
+	return nil
+}
+
+func (s *session) checkCommand(L *lua.LState) int {
+	err := s.readArgs(L)
+	if err == nil {
+		var permitted bool
+		if permitted, err = s.host.Permits(s.args); err == nil {
+			return vm.Return(L, lua.LBool(permitted))
+		}
+	}
+	return vm.Raise(L, "%v", err)
+}
+
+func (s *session) setresp(L *lua.LState) int {
+	version := vm.Int(L, 1)
+	if version != 2 && version != 3 {
+		return vm.Raise(L, "RESP version must be 2 or 3.")
+	}
+	s.reply.RESP3 = version == 3
+	return 0
+}
+
+func errorReply(L *lua.LState) int {
+	text, ok := L.Get(1).(lua.LString)
+	if !ok || L.GetTop() != 1 {
+		return failure(L, errReplyArgs.Error())
+	}
+	vm.Reserve(L, len(text))
+	code, rest, hasCode := strings.Cut(strings.TrimPrefix(string(text), "-"), " ")
+	if !hasCode {
+		code, rest = "ERR", code
+	}
+	return failure(L, code+" "+strings.Trim(rest, "\r\n"))
+}
+
+func statusReply(L *lua.LState) int {
+	if L.Get(1).Type() != lua.LTString || L.GetTop() != 1 {
+		return failure(L, errReplyArgs.Error())
+	}
+	return vm.Return(L, tagged(L, "ok", L.Get(1)))
+}
+
+func sha1hex(L *lua.LState) int {
+	if L.GetTop() != 1 {
+		return vm.Raise(L, "wrong number of arguments")
+	}
+	text, _ := vm.ToString(L.Get(1))
+	vm.Charge(L, 16+len(text)/8)
+	return vm.Return(L, lua.LString(sha1Hex(text)))
+}
+
+// log checks its arguments and drops the message, which Upstash shows to no user either.
+func log(L *lua.LState) int {
+	if L.GetTop() < 2 {
+		return vm.Raise(L, "redis.log() requires two arguments or more.")
+	}
+	if level := vm.Int(L, 1); level < 0 || level > 3 {
+		return vm.Raise(L, "Invalid log level.")
+	}
+	return 0
+}
+
+func setRepl(L *lua.LState) int {
+	if flags := vm.Int(L, 1); flags < 0 || flags > 3 {
+		return vm.Raise(L, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
+	}
+	return 0
+}

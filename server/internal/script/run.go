@@ -1,0 +1,168 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/script/bit"
+	"github.com/fakestash/fakestash/server/internal/script/cjson"
+	"github.com/fakestash/fakestash/server/internal/script/cmsgpack"
+	"github.com/fakestash/fakestash/server/internal/script/cstruct"
+	"github.com/fakestash/fakestash/server/internal/script/stdlib"
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+// Host is the server, as a running script sees it.
+type Host interface {
+	// Nested runs one command and writes its reply to out, or fails and writes nothing.
+	Nested(args [][]byte, out *resp.Reply) error
+	// Permits reports whether the script's user may run a command. It fails if
+	// there is no such command.
+	Permits(args [][]byte) (bool, error)
+	// Seed returns the seed of math.random.
+	Seed() uint64
+	// Context ends when the script must stop.
+	Context() context.Context
+}
+
+// session is a machine with the libraries open. Between runs it holds nothing
+// of any script or server, so the whole process shares one pool.
+type session struct {
+	*vm.Machine
+	redis, loader *lua.LTable // the global redis, while running and while loading a library
+
+	host       Host
+	refusal    error      // of the latest command that failed
+	registered []function // by the library being loaded
+	reply      resp.Reply
+	args       [][]byte
+	argBytes   []byte
+}
+
+var sessions = sync.Pool{New: func() any {
+	s := &session{Machine: vm.New()}
+	stdlib.Open(s.Machine, func() uint64 {
+		if s.host == nil { // a library must load the same way every time
+			return 0
+		}
+		return s.host.Seed()
+	})
+	s.Install("bit", bit.Library(s.L))
+	s.Install("cjson", cjson.Library(s.Machine))
+	s.Install("cmsgpack", cmsgpack.Library(s.L))
+	s.Install("struct", cstruct.Library(s.L))
+	s.openRedis()
+	return s
+}}
+
+// release ends a run. A session whose Lua code failed is not used again, since
+// gopher-lua may have been stopped halfway through an instruction.
+func (s *session) release(failure *vm.Failure) {
+	s.Finish()
+	if failure != nil {
+		return
+	}
+	s.host, s.refusal, s.registered, s.reply.RESP3 = nil, nil, nil, false
+	s.reply.Reset()
+	s.reply.Shrink()
+	if cap(s.argBytes) > 64<<10 {
+		s.args, s.argBytes = nil, nil
+	}
+	sessions.Put(s)
+}
+
+// Run runs the program within the plan's script time, and writes its reply to
+// out. After an error, the caller drops whatever was written.
+func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *resp.Reply) error {
+	s := sessions.Get().(*session)
+	s.Start(host.Context(), plan.ScriptTime)
+	result, failure := s.call(p, host, s.list(keys), s.list(args))
+	defer s.release(failure)
+
+	var err error
+	if failure != nil {
+		err = s.describe("ERR Error running script: ", failure)
+	} else if text, ok := errorText(result); ok {
+		err = s.wrap(text)
+	} else {
+		s.write(out, result, 0)
+	}
+	switch halted := s.Err(); {
+	case halted == nil:
+		return err
+	case errors.Is(halted, vm.ErrTimeout):
+		return plan.ScriptTimeout()
+	default:
+		return &scriptError{"ERR Error running script: " + halted.Error(), halted}
+	}
+}
+
+func (s *session) call(p *Program, host Host, keys, args lua.LValue) (lua.LValue, *vm.Failure) {
+	if p.library == nil {
+		s.host = host
+		s.Globals.RawSetString("KEYS", keys)
+		s.Globals.RawSetString("ARGV", args)
+		defer s.Globals.RawSetString("KEYS", lua.LNil)
+		defer s.Globals.RawSetString("ARGV", lua.LNil)
+		return s.Call(s.L.NewFunctionFromProto(p.proto))
+	}
+	// The library runs anew for each call. Otherwise its locals would keep a
+	// different past in each session, and lose it at a restart.
+	if failure := s.load(p.proto); failure != nil {
+		return nil, failure
+	}
+	s.host = host
+	return s.Call(s.callback(p.Name), keys, args)
+}
+
+// list returns arguments as a table. Nothing outlives the run, so it shares their bytes.
+func (s *session) list(args [][]byte) lua.LValue {
+	t := s.L.CreateTable(len(args), 0)
+	for _, arg := range args {
+		t.Append(lua.LString(dense.View(arg)))
+	}
+	return t
+}
+
+// scriptError is the error that ended a script, and the refusal behind it, if any.
+type scriptError struct {
+	text  string
+	cause error
+}
+
+func (e *scriptError) Error() string { return e.text }
+func (e *scriptError) Unwrap() error { return e.cause }
+
+// wrap returns an error, whose cause is the latest refusal if the text tells of it.
+func (s *session) wrap(text string) error {
+	const longest = 1 << 20
+	err := &scriptError{text: strings.Clone(text[:min(len(text), longest)])}
+	if s.refusal != nil && strings.Contains(err.text, s.refusal.Error()) {
+		err.cause = s.refusal
+	}
+	return err
+}
+
+func (s *session) describe(prefix string, failure *vm.Failure) error {
+	if text, ok := errorText(failure.Value); ok {
+		return s.wrap(text)
+	}
+	return s.wrap(prefix + message(failure) + "\n" + failure.Traceback)
+}
+
+func message(failure *vm.Failure) string {
+	if text, ok := vm.ToString(failure.Value); ok {
+		return text
+	}
+	if text, ok := errorText(failure.Value); ok {
+		return text
+	}
+	return "unknown error (a " + failure.Value.Type().String() + " value)"
+}

@@ -1,0 +1,114 @@
+package stdlib
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/fakestash/fakestash/server/internal/script/vm"
+)
+
+func mathLibrary(m *vm.Machine, seed func() uint64) *lua.LTable {
+	g := &generator{machine: m, seed: seed}
+	functions := vm.Functions{
+		"random": g.random, "randomseed": g.randomseed,
+		"max": extreme(func(a, b float64) bool { return a > b }),
+		"min": extreme(func(a, b float64) bool { return a < b }),
+		"modf": func(L *lua.LState) int {
+			f := vm.Number(L, 1)
+			whole, fraction := math.Modf(f)
+			if math.IsInf(f, 0) {
+				fraction = math.Copysign(0, f)
+			}
+			return vm.Return(L, lua.LNumber(whole), lua.LNumber(fraction))
+		},
+		"frexp": func(L *lua.LState) int {
+			fraction, exponent := math.Frexp(vm.Number(L, 1))
+			return vm.Return(L, lua.LNumber(fraction), lua.LNumber(exponent))
+		},
+		"ldexp": func(L *lua.LState) int { return vm.Return(L, lua.LNumber(math.Ldexp(vm.Number(L, 1), vm.Int(L, 2)))) },
+	}
+	const radian = math.Pi / 180
+	for name, f := range map[string]func(float64) float64{
+		"abs": math.Abs, "ceil": math.Ceil, "floor": math.Floor, "sqrt": math.Sqrt,
+		"exp": math.Exp, "log": math.Log, "log10": log10,
+		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
+		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh,
+		"deg": func(x float64) float64 { return x / radian },
+		"rad": func(x float64) float64 { return x * radian },
+	} {
+		functions[name] = func(L *lua.LState) int { return vm.Return(L, lua.LNumber(f(vm.Number(L, 1)))) }
+	}
+	for name, f := range map[string]func(a, b float64) float64{"pow": math.Pow, "atan2": math.Atan2, "fmod": math.Mod, "mod": math.Mod} {
+		functions[name] = func(L *lua.LState) int { return vm.Return(L, lua.LNumber(f(vm.Number(L, 1), vm.Number(L, 2)))) }
+	}
+	library := vm.Library(m.L, functions)
+	library.RawSetString("pi", lua.LNumber(math.Pi))
+	library.RawSetString("huge", lua.LNumber(math.Inf(1)))
+	return library
+}
+
+// log10 is exact on powers of ten. Go's gives 2.9999999999999996 for 1000,
+// which would miscount digits.
+func log10(x float64) float64 {
+	result := math.Log10(x)
+	if whole := math.Round(result); math.Abs(whole) < 300 && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return result
+}
+
+func extreme(beats func(a, b float64) bool) lua.LGFunction {
+	return func(L *lua.LState) int {
+		best := vm.Number(L, 1)
+		for i := 2; i <= L.GetTop(); i++ {
+			if f := vm.Number(L, i); beats(f, best) {
+				best = f
+			}
+		}
+		return vm.Return(L, lua.LNumber(best))
+	}
+}
+
+// generator is POSIX's lrand48, so that a seed gives the numbers it gives in Redis.
+type generator struct {
+	machine *vm.Machine
+	seed    func() uint64
+	state   uint64
+	seeded  bool
+}
+
+func (g *generator) start(seed uint32) {
+	if !g.seeded {
+		g.machine.Defer(func() { g.seeded = false })
+	}
+	g.state, g.seeded = uint64(seed)<<16|0x330e, true
+}
+
+func (g *generator) randomseed(L *lua.LState) int {
+	g.start(uint32(vm.Truncate(vm.Number(L, 1))))
+	return 0
+}
+
+func (g *generator) random(L *lua.LState) int {
+	if !g.seeded {
+		g.start(uint32(g.seed() * 0x9e3779b97f4a7c15 >> 32)) // near seeds would start with near numbers
+	}
+	g.state = (g.state*0x5deece66d + 0xb) % (1 << 48)
+	fraction := float64(g.state>>17%math.MaxInt32) / math.MaxInt32
+	low, top := 1, L.GetTop()
+	switch top {
+	case 0:
+		return vm.Return(L, lua.LNumber(fraction))
+	case 1:
+	case 2:
+		low = vm.Int(L, 1)
+	default:
+		return vm.Raise(L, "wrong number of arguments")
+	}
+	high := vm.Int(L, top)
+	if low > high {
+		L.ArgError(top, "interval is empty")
+	}
+	return vm.Return(L, lua.LNumber(math.Floor(fraction*float64(high-low+1))+float64(low)))
+}

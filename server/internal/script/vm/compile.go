@@ -1,0 +1,86 @@
+package vm
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/parse"
+)
+
+const maxTokens = 200_000
+
+// hookNames are string constants that stand for the hooks until the code is
+// compiled. They are random so that no script can hold one.
+var hookNames = func() (names [len(hooks)]string) {
+	for i := range names {
+		names[i] = rand.Text()
+	}
+	return names
+}()
+
+// Compile compiles a chunk. Any number of machines may run the result at once.
+func Compile(source, name string) (proto *lua.FunctionProto, err error) {
+	if tooManyTokens(source) {
+		return nil, fmt.Errorf("%s: script is too long: fakestash allows %d tokens", name, maxTokens)
+	}
+	chunk, err := parse.Parse(strings.NewReader(source), name)
+	if err != nil {
+		return nil, err
+	}
+	r := rewriter{name: name, constants: map[string]int{}}
+	if chunk = r.block(chunk); r.err != nil {
+		return nil, r.err
+	}
+	if proto, err = lua.Compile(chunk, name); err != nil {
+		return nil, err
+	}
+	proto.IsVarArg &^= lua.VarArgNeedsArg // or every run builds a table that nothing can read
+	link(proto)
+	return proto, nil
+}
+
+func tooManyTokens(source string) bool {
+	if len(source) <= maxTokens {
+		return false
+	}
+	scanner := parse.NewScanner(strings.NewReader(source), "")
+	var lexer parse.Lexer
+	for range maxTokens {
+		if token, err := scanner.Scan(&lexer); err != nil || token.Type == parse.EOF {
+			return false
+		}
+	}
+	return true
+}
+
+// link puts the hooks in place of their names, sizes new tables as NewTable
+// does, and drops the compiler's spare capacity, which is 12 KB a function.
+func link(proto *lua.FunctionProto) {
+	for i, constant := range proto.Constants {
+		if s, ok := constant.(lua.LString); ok {
+			if h := slices.Index(hookNames[:], string(s)); h >= 0 {
+				proto.Constants[i] = hooks[h]
+			}
+		}
+	}
+	proto.Code = slices.Clone(proto.Code)
+	proto.DbgSourcePositions = slices.Clone(proto.DbgSourcePositions)
+	for i, instruction := range proto.Code {
+		const opcodeShift, hashShift, sizeMask = 26, 9, 0x1ff
+		if int(instruction>>opcodeShift) != lua.OP_NEWTABLE {
+			continue
+		}
+		if instruction&sizeMask == 0 {
+			proto.Code[i] |= 2
+		}
+		if instruction>>hashShift&sizeMask == 0 {
+			proto.Code[i] |= 1 << hashShift
+		}
+	}
+	for _, inner := range proto.FunctionPrototypes {
+		link(inner)
+	}
+}

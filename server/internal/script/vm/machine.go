@@ -1,0 +1,143 @@
+// Package vm makes gopher-lua fit to run scripts inside the user's process. It
+// owns compiling, the meter that stops a runaway script, read-only tables, and
+// Lua 5.1's rules where gopher-lua has others.
+//
+// gopher-lua's package variables are left alone, since the process may use it
+// for something else.
+package vm
+
+import (
+	"errors"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const (
+	mainFrames   = 5000    // nested calls in a script
+	threadFrames = 2000    // nested calls in a protected call or a coroutine
+	maxRegisters = 1 << 17 // values on one thread's stack
+
+	// MaxResults bounds the values that a library function returns, as in Lua 5.1.
+	MaxResults = 8000
+)
+
+// Machine is a Lua state that runs one script at a time, and keeps nothing of it.
+type Machine struct {
+	meter
+
+	// L is the main thread.
+	L *lua.LState
+	// Globals holds what scripts see as global variables.
+	Globals *lua.LTable
+
+	frozen     map[*lua.LTable]bool
+	frozenMeta *lua.LTable
+	cleanups   []func()
+
+	depth      int           // protected calls and coroutines in progress
+	idle       []*lua.LState // threads for protected calls
+	coroutines map[*lua.LState]*coroutine
+	running    *coroutine
+}
+
+// New returns a machine with no globals.
+func New() *Machine {
+	L := lua.NewState(lua.Options{
+		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: mainFrames,
+		RegistrySize: 128, RegistryGrowStep: 2048, RegistryMaxSize: maxRegisters,
+	})
+	L.Options.CallStackSize = threadFrames // new threads copy the options
+	m := &Machine{L: L, Globals: L.G.Global, frozen: map[*lua.LTable]bool{}, frozenMeta: NewTable(L, 0)}
+	L.SetContext(m)
+	m.Freeze(m.frozenMeta)
+	m.Globals.RawSetString("_G", m.Strict(m.Globals))
+
+	// An assignment to a global bypasses the hooks, so scripts run in an empty
+	// table, where every assignment meets __newindex.
+	L.Env = NewTable(L, 0)
+	meta := Library(L, Functions{"__newindex": refuseWrite})
+	meta.RawSetString("__index", m.Globals)
+	L.Env.Metatable = meta
+	return m
+}
+
+// Of returns the machine that a thread belongs to.
+func Of(L *lua.LState) *Machine { return L.Context().(*Machine) }
+
+// Functions are the members of a library, by name.
+type Functions = map[string]lua.LGFunction
+
+// Library returns a table of functions.
+func Library(L *lua.LState, functions Functions) *lua.LTable {
+	return L.SetFuncs(L.CreateTable(0, len(functions)), functions)
+}
+
+// Install adds a read-only global table.
+func (m *Machine) Install(name string, library *lua.LTable) {
+	m.Globals.RawSetString(name, m.Freeze(library))
+}
+
+// Freeze makes t read-only for scripts, and returns it.
+func (m *Machine) Freeze(t *lua.LTable) *lua.LTable {
+	if t.Metatable == lua.LNil {
+		t.Metatable = m.frozenMeta // spares Writable the lookup for plain tables
+	}
+	m.frozen[t] = true
+	return t
+}
+
+// Strict freezes t, makes it an error to read a member that it lacks, and returns it.
+func (m *Machine) Strict(t *lua.LTable) *lua.LTable {
+	t.Metatable = m.Freeze(Library(m.L, Functions{"__index": func(L *lua.LState) int {
+		return Raise(L, "Script attempted to access nonexistent global variable '%s'", String(L, 2))
+	}}))
+	return m.Freeze(t)
+}
+
+// Writable returns t, or raises an error if it is read-only.
+func Writable(L *lua.LState, t *lua.LTable) *lua.LTable {
+	if t.Metatable != lua.LNil && Of(L).frozen[t] {
+		refuseWrite(L)
+	}
+	return t
+}
+
+func refuseWrite(L *lua.LState) int { return Raise(L, "Attempt to modify a readonly table") }
+
+// Defer runs cleanup when the current script ends.
+func (m *Machine) Defer(cleanup func()) { m.cleanups = append(m.cleanups, cleanup) }
+
+// Finish ends the script that Start began.
+func (m *Machine) Finish() {
+	m.Halt(errFinished)
+	for _, cleanup := range m.cleanups {
+		cleanup()
+	}
+	m.cleanups, m.meter = nil, meter{}
+}
+
+var errFinished = errors.New("the script has ended")
+
+// Failure is an error that a script did not catch.
+type Failure struct {
+	Value     lua.LValue
+	Traceback string
+}
+
+// Call calls fn on the main thread and returns its first result. After a
+// failure the machine must not run another script.
+func (m *Machine) Call(fn lua.LValue, args ...lua.LValue) (lua.LValue, *Failure) {
+	m.L.Push(fn)
+	for _, arg := range args {
+		m.L.Push(arg)
+	}
+	if err := m.L.PCall(len(args), 1, nil); err != nil {
+		raised, _ := errors.AsType[*lua.ApiError](err)
+		const hookFrame = "\n\t[G]: in function '?'"
+		return nil, &Failure{raised.Object, strings.Replace(raised.StackTrace, hookFrame, "", 1)}
+	}
+	result := m.L.Get(-1)
+	m.L.SetTop(0)
+	return result, nil
+}

@@ -1,0 +1,156 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"runtime/metrics"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const (
+	// stepTime is what one step stands for: about one instruction of gopher-lua.
+	stepTime = 20 * time.Nanosecond
+	// BytesPerStep is how much memory one step may allocate or copy.
+	BytesPerStep = 32
+	// MaxString bounds a string that a script builds, and the gap in a table.
+	MaxString = 256 << 20
+
+	windowSteps   = 256     // between two looks at the limits
+	heapSteps     = 1 << 16 // between two looks at the heap
+	maxHeapGrowth = 1 << 30
+
+	// Some work cannot be weighed beforehand, such as comparing long strings or a
+	// heavy command with a short reply. So real time stops a script too, once it
+	// has taken grace more than slowdown times what its steps stand for: far more
+	// than the race detector or a busy machine explains. One long wait, such as a
+	// reload, counts as maxPause.
+	grace    = 750 * time.Millisecond
+	slowdown = 50
+	maxPause = 250 * time.Millisecond
+)
+
+// The reasons for which the meter stops a script.
+var (
+	ErrTimeout = errors.New("execution timed out")
+	ErrMemory  = errors.New("not enough memory: fakestash allows a script 1 GiB")
+)
+
+// meter counts a script's steps. It is the context of every thread, because
+// gopher-lua calls Done once an instruction and has no other hook.
+type meter struct {
+	window int // steps left before the next look at the limits
+	used   int64
+	limit  time.Duration
+	ctx    context.Context
+	halted error
+
+	lookedAt time.Time
+	elapsed  time.Duration
+	heapAt   int64 // used, at the last look at the heap
+	heapBase uint64
+}
+
+var closed = func() chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// Start begins a script, which stops when ctx ends or when it has used the
+// steps that limit stands for. A limit of 0 is off.
+func (m *meter) Start(ctx context.Context, limit time.Duration) {
+	*m = meter{window: windowSteps, limit: limit, ctx: ctx}
+}
+
+// Done counts one instruction.
+func (m *meter) Done() <-chan struct{} {
+	if m.Spend(1) {
+		return nil
+	}
+	return closed
+}
+
+// Err returns why the script was stopped, or nil.
+func (m *meter) Err() error { return m.halted }
+
+// Deadline reports that there is none in real time.
+func (m *meter) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+// Value returns nil.
+func (m *meter) Value(any) any { return nil }
+
+// Halt stops the script. Every later instruction fails, so pcall cannot catch it.
+func (m *meter) Halt(reason error) {
+	if m.window = 0; m.halted == nil {
+		m.halted = reason
+	}
+}
+
+// Clock returns the time that the script's steps stand for.
+func (m *meter) Clock() time.Duration {
+	return time.Duration(m.used+int64(windowSteps-m.window)) * stepTime
+}
+
+// Spend counts steps, and reports whether the script may go on.
+func (m *meter) Spend(steps int) bool {
+	m.window -= steps
+	return m.window > 0 || m.settle()
+}
+
+func (m *meter) settle() bool {
+	if m.halted != nil {
+		return false
+	}
+	m.used += int64(windowSteps - m.window)
+	m.window = windowSteps
+	switch {
+	case m.limit > 0 && (m.Clock() > m.limit || m.overdue()):
+		m.Halt(ErrTimeout)
+	case m.used-m.heapAt > heapSteps && m.bloated():
+		m.Halt(ErrMemory)
+	case m.ctx.Err() != nil:
+		m.Halt(m.ctx.Err())
+	}
+	return m.halted == nil
+}
+
+func (m *meter) overdue() bool {
+	now := time.Now()
+	if !m.lookedAt.IsZero() {
+		m.elapsed += min(now.Sub(m.lookedAt), maxPause)
+	}
+	m.lookedAt = now
+	return m.elapsed > max(m.limit, grace+slowdown*m.Clock())
+}
+
+// bloated bounds memory where the steps do not: when the limit is high or off.
+func (m *meter) bloated() bool {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if m.heapAt == 0 {
+		m.heapBase = live[0].Value.Uint64()
+	}
+	m.heapAt = m.used
+	return live[0].Value.Uint64() > m.heapBase+maxHeapGrowth
+}
+
+// Charge counts steps, and raises an error if the script must stop.
+func Charge(L *lua.LState, steps int) {
+	if m := Of(L); !m.Spend(steps) {
+		Raise(L, "%v", m.halted)
+	}
+}
+
+// Reserve charges for a string of the given size, before it is built.
+func Reserve(L *lua.LState, size int) {
+	checkSize(L, size)
+	Charge(L, 2+size/BytesPerStep)
+}
+
+func checkSize(L *lua.LState, size int) {
+	if size > MaxString {
+		Raise(L, "resulting string too large: fakestash allows %d bytes", MaxString)
+	}
+}
