@@ -29,10 +29,10 @@ type Library struct {
 
 // function is one call of redis.register_function.
 type function struct {
-	name        string
-	description *string
-	flags       Flags
-	callback    *lua.LFunction
+	name, description string
+	described         bool
+	flags             Flags
+	callback          *lua.LFunction
 }
 
 // LoadLibrary adds a library and returns its name. With replace, it takes the
@@ -167,7 +167,9 @@ func (l *Library) compile(body string) error {
 		return errors.New("ERR No functions registered")
 	}
 	for _, f := range s.registered {
-		l.Functions = append(l.Functions, &Program{Name: f.name, Description: f.description, Flags: f.flags, proto: proto, library: l})
+		l.Functions = append(l.Functions, &Program{
+			Name: f.name, Description: f.description, Described: f.described, Flags: f.flags, proto: proto, library: l,
+		})
 	}
 	return nil
 }
@@ -242,8 +244,7 @@ func (f *function) readNamed(L *lua.LState, args *lua.LTable) error {
 				return errors.New("function_name argument given to redis.register_function must be a string")
 			}
 		case "description":
-			text, ok := vm.ToString(value)
-			if f.description = &text; !ok {
+			if f.description, f.described = vm.ToString(value); !f.described {
 				return errors.New("description argument given to redis.register_function must be a string")
 			}
 		case "callback":

@@ -40,8 +40,9 @@ type Runtime struct {
 
 // Program is a compiled script or function.
 type Program struct {
-	Name        string  // a script's SHA-1, or a function's name
-	Description *string // of a function that has one
+	Name        string // a script's SHA-1, or a function's name
+	Description string
+	Described   bool // it is a function, and was given a description
 	Flags       Flags
 
 	proto   *lua.FunctionProto
