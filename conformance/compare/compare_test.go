@@ -160,7 +160,9 @@ func families(t *testing.T) map[string]source {
 			continue
 		}
 		file, err := read(path, shared.pools)
-		require.NoError(t, err)
+		if !assert.NoError(t, err) {
+			continue
+		}
 		for _, name := range []string{name, "mixed"} {
 			s, started := all[name]
 			if !started {
