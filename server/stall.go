@@ -1,12 +1,92 @@
 package server
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/tiering"
+)
+
+// ErrNoKey is the error of asking for a key that does not exist.
+var ErrNoKey = tiering.ErrNoKey
 
 // Evict moves a key's value to disk, so that the next command that needs it
-// waits for a reload. It is an error if the key does not exist.
+// waits for a reload. A key that a waiting command needs stays in memory.
 func (s *Server) Evict(key string) error {
 	if err := s.engine.Evict(key); err != nil {
 		return fmt.Errorf("evict %q: %w", key, err)
 	}
 	return nil
+}
+
+// Hold keeps a key's reload from finishing, so that a test decides how long a stall lasts.
+type Hold struct {
+	server *Server
+	key    string
+	hold   *tiering.Hold
+}
+
+// HoldLoad makes the reload of key wait until the Hold is released, or the
+// server closes. It does not evict the key.
+func (s *Server) HoldLoad(key string) *Hold { return &Hold{s, key, s.engine.Tier.Hold(key)} }
+
+// AwaitWaiters returns once the key's reload holds up n commands or more: those
+// that need the key, and those that queue for a lock that one of them holds.
+func (h *Hold) AwaitWaiters(ctx context.Context, n int) error {
+	return h.server.engine.AwaitWaiters(ctx, h.key, n)
+}
+
+// Release lets the reload finish. A second call does nothing.
+func (h *Hold) Release() { h.hold.Release() }
+
+// LockKind is what commands hold or wait for.
+type LockKind string
+
+// The kinds of [Lock].
+const (
+	GlobalLock LockKind = "global" // the whole database; every other lock holder shares it
+	TagLock    LockKind = "tag"    // a key, or all keys with one hash tag
+	Reload     LockKind = "reload" // a key on its way back from disk; no one holds it
+)
+
+// Lock is one thing that commands hold or wait for.
+type Lock struct {
+	Kind    LockKind `json:"kind"`
+	Name    string   `json:"name"`           // the tag, or the key of a reload
+	Held    bool     `json:"held,omitempty"` // HoldLoad keeps this reload from finishing
+	Holders []Party  `json:"holders"`
+	Waiters []Party  `json:"waiters"` // oldest first
+}
+
+// Party is a command that holds or waits for a [Lock].
+type Party struct {
+	Client    int64  `json:"client"` // as CLIENT ID gives it
+	Command   string `json:"command"`
+	Exclusive bool   `json:"exclusive"` // it holds or wants the lock alone
+}
+
+// Locks returns who holds, loads and waits for what, right now. It lists the
+// global lock only while someone holds it alone or waits for it.
+func (s *Server) Locks() []Lock {
+	locks := []Lock{}
+	for _, l := range s.engine.Locks.Snapshot() {
+		kind := TagLock
+		if l.Global {
+			kind = GlobalLock
+		}
+		locks = append(locks, Lock{kind, l.Tag, false, parties(l.Holders), parties(l.Waiters)})
+	}
+	for _, l := range s.engine.Tier.Loads() {
+		locks = append(locks, Lock{Reload, l.Key, l.Held, []Party{}, parties(l.Waiters)})
+	}
+	return locks
+}
+
+func parties(from []store.Party) []Party {
+	to := make([]Party, len(from))
+	for i, p := range from {
+		to[i] = Party(p)
+	}
+	return to
 }

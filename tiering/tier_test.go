@@ -1,0 +1,208 @@
+package tiering
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/str"
+)
+
+// faultyDisk keeps records in a map, and fails when told to.
+type faultyDisk struct {
+	mu      sync.Mutex
+	records map[store.DiskID][]byte
+	fault   error
+	reads   int
+	writes  int
+}
+
+func (d *faultyDisk) write(records []record) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.fault != nil {
+		return d.fault
+	}
+	for _, r := range records {
+		d.records[r.id] = r.data
+		d.writes++
+	}
+	return nil
+}
+
+func (d *faultyDisk) read(id store.DiskID, _ int) ([]byte, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.reads++
+	return d.records[id], d.fault
+}
+
+func (d *faultyDisk) remove(_ context.Context, ids []store.DiskID) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, id := range ids {
+		delete(d.records, id)
+	}
+	return nil
+}
+
+func (d *faultyDisk) close() error { return nil }
+
+func (d *faultyDisk) fail(err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.fault = err
+}
+
+type systemClock struct{}
+
+func (systemClock) Now() int64 { return time.Now().UnixMilli() }
+
+func (systemClock) Await(ctx context.Context, at int64, wake <-chan struct{}) bool {
+	var due <-chan time.Time
+	if at != 0 {
+		due = time.After(time.Until(time.UnixMilli(at)))
+	}
+	select {
+	case <-due:
+		return true
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return false
+}
+
+type fixture struct {
+	*Tier
+	disk *faultyDisk
+}
+
+const stall = 9 * time.Second
+
+// withTier runs a test in a synctest bubble, on a tier whose reloads take stall.
+func withTier(t *testing.T, memory int64, test func(*testing.T, fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		d := &faultyDisk{records: map[store.DiskID][]byte{}}
+		tier := start(t.Context(), Config{
+			Keys: new(store.Keyspace), Locks: new(store.Locks), Clock: systemClock{},
+			ReloadTime: func(int) time.Duration { return stall }, Queued: func() {},
+		}, d)
+		t.Cleanup(func() { assert.NoError(t, tier.Close()) })
+		tier.Keys.SetMemoryLimit(memory)
+		test(t, fixture{tier, d})
+	})
+}
+
+func (f fixture) put(key string, size int) {
+	f.Keys.Put([]byte(key), str.New(make([]byte, size)), 0, f.Clock.Now())
+	f.Relieve()
+	synctest.Wait()
+}
+
+func (f fixture) cold(keys ...string) (cold []string) {
+	for _, key := range keys {
+		if e := f.Keys.Peek([]byte(key)); e.Cold() {
+			cold = append(cold, key)
+		}
+	}
+	return cold
+}
+
+func TestLeastRecentlyUsedKeysLeave(t *testing.T) {
+	withTier(t, 35_000, func(t *testing.T, f fixture) {
+		f.put("a", 10_000)
+		f.put("b", 10_000)
+		f.put("c", 10_000)
+		require.Empty(t, f.cold("a", "b", "c"))
+		f.Keys.Get([]byte("a"), f.Clock.Now())
+		f.put("d", 10_000)
+		require.Equal(t, []string{"b"}, f.cold("a", "b", "c", "d"))
+
+		f.Pin("c")
+		f.put("e", 10_000)
+		require.Equal(t, []string{"a", "b"}, f.cold("a", "b", "c", "d", "e"))
+	})
+}
+
+func TestGiantStaysOnlyWhileInUse(t *testing.T) {
+	withTier(t, 1000, func(t *testing.T, f fixture) {
+		f.put("small", 10)
+		f.put("giant", 5000)
+		for range 5 {
+			time.Sleep(900 * time.Millisecond)
+			require.Empty(t, f.cold("small", "giant"))
+			f.Keys.Get([]byte("giant"), f.Clock.Now())
+		}
+		for range 2 {
+			time.Sleep(1100 * time.Millisecond)
+			require.Equal(t, []string{"giant"}, f.cold("small", "giant"))
+			require.NoError(t, f.Load("giant", store.Party{}))
+			f.Relieve()
+		}
+		require.Equal(t, 1, f.disk.writes, "an unchanged value is not written again")
+	})
+}
+
+func TestOneReloadServesAll(t *testing.T) {
+	withTier(t, 0, func(t *testing.T, f fixture) {
+		f.put("k", 10)
+		require.NoError(t, f.Evict("k"))
+		began := time.Now()
+		var waiters sync.WaitGroup
+		for range 5 {
+			waiters.Go(func() { assert.NoError(t, f.Load("k", store.Party{})) })
+			time.Sleep(time.Second)
+		}
+		waiters.Wait()
+		require.Equal(t, stall, time.Since(began))
+		require.Equal(t, 1, f.disk.reads)
+		require.Empty(t, f.cold("k"))
+	})
+}
+
+func TestOverwritingEndsTheReload(t *testing.T) {
+	withTier(t, 0, func(t *testing.T, f fixture) {
+		f.put("k", 10)
+		require.NoError(t, f.Evict("k"))
+		began := time.Now()
+		time.AfterFunc(time.Second, func() { f.Keys.Put([]byte("k"), str.New([]byte("new")), 0, 0) })
+		require.NoError(t, f.Load("k", store.Party{}))
+		require.Equal(t, time.Second, time.Since(began))
+		time.Sleep(stall)
+		require.Equal(t, str.New([]byte("new")), f.Keys.Peek([]byte("k")).Value)
+		synctest.Wait()
+		require.Empty(t, f.disk.records)
+	})
+}
+
+func TestDiskFaultsLoseNothing(t *testing.T) {
+	withTier(t, 15_000, func(t *testing.T, f fixture) {
+		broken := errors.New("broken")
+		f.disk.fail(broken)
+		f.put("a", 10_000)
+		require.ErrorIs(t, f.Evict("a"), broken)
+		f.put("b", 10_000)
+		require.Empty(t, f.cold("a", "b"))
+		require.ErrorIs(t, f.Failure(), broken)
+
+		f.disk.fail(nil)
+		time.Sleep(2 * failureRetry)
+		cold := f.cold("a", "b")
+		require.Len(t, cold, 1)
+		require.NoError(t, f.Failure())
+
+		f.disk.fail(broken)
+		require.ErrorIs(t, f.Load(cold[0], store.Party{}), broken)
+		f.disk.fail(nil)
+		require.NoError(t, f.Load(cold[0], store.Party{}))
+		require.EqualValues(t, 10_000, f.Keys.Peek([]byte(cold[0])).Value.Size())
+		require.ErrorIs(t, f.Evict("missing"), ErrNoKey)
+	})
+}
