@@ -2,10 +2,14 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/hll"
 	"github.com/fakestash/fakestash/store/set"
 )
 
@@ -165,27 +169,45 @@ func storeSets(op set.Operation, event string) func(*Call) error {
 
 // SDIFFCARD | SINTERCARD | SUNIONCARD numkeys key [key ...] [LIMIT limit]
 //
-// SUNIONCARD also takes APPROX, and still counts exactly.
+// SUNIONCARD also takes APPROX, as a flag.
 func countSets(op set.Operation, flags ...string) func(*Call) error {
 	tooFew := errors.New("ERR Number of keys can't be greater than number of args")
 	return func(c *Call) error {
 		p := c.parse(1)
 		keys := p.keyList(p.atLeast(1, errNumKeys), tooFew)
-		limit := p.cardLimit(flags...)
+		count := countExactly
+		if slices.ContainsFunc(p.rest, func(arg []byte) bool { return is(arg, "APPROX") }) {
+			count = countRoughly
+		}
+		limit := cmp.Or(p.cardLimit(flags...), math.MaxInt64)
 		if p.err != nil {
 			return p.err
 		}
 		members, err := c.combineSets(op, keys)
-		if err != nil {
-			return err
+		if err == nil {
+			c.Out.Int(count(members, limit))
 		}
-		var n int64
-		for range members {
-			if n++; n == limit {
-				break
-			}
-		}
-		c.Out.Int(n)
-		return nil
+		return err
 	}
+}
+
+func countExactly(members iter.Seq[string], limit int64) (n int64) {
+	for range members {
+		if n++; n == limit {
+			break
+		}
+	}
+	return n
+}
+
+// countRoughly saves nothing here. It errs as an estimate on Upstash does, so
+// that code which takes one for exact fails here too.
+func countRoughly(members iter.Seq[string], limit int64) int64 {
+	sketch := hll.New()
+	var element []byte
+	for member := range members {
+		element = append(element[:0], member...)
+		sketch.Add(element)
+	}
+	return min(sketch.Count(), limit)
 }
