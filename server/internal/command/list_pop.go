@@ -130,7 +130,8 @@ func (c *Call) moveElement(p *parser, from, to list.End) error {
 	}
 	source, err := find[list.List](c, c.Args[1])
 	if source == nil {
-		if err == nil && c.Spec.Is(Blocks) {
+		// A move that timed out answers with a null array, and one that never waited with a null.
+		if err == nil && c.Spec.Is(Blocks) && (c.MayBlock || c.Client.Blocked.Load()) {
 			return c.block(c.Args[1:2], store.List, timeout)
 		}
 		c.Out.Null()
