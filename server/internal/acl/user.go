@@ -39,10 +39,6 @@ func (u *User) MayRun(cmd Command) error {
 
 func (u *User) checkCommand(cmd Command) error {
 	name, _, _ := strings.Cut(cmd.Name, "|")
-	switch name {
-	case "auth", "hello", "quit", "reset": // anyone may leave, or become someone else
-		return nil
-	}
 	for _, g := range slices.Backward(u.rules.Load().grants) {
 		if g.command == name || g.categories&cmd.Categories != 0 {
 			if g.allow {

@@ -17,7 +17,6 @@ var table = []Command{
 	{"keys", Read | Keyspace | Dangerous | Slow},
 	{"client|id", Connection | Slow},
 	{"client|list", Connection | Admin | Dangerous | Slow},
-	{"auth", Connection | Fast},
 }
 
 func known(name string) bool {
@@ -46,15 +45,15 @@ func withAnn(t *testing.T, rules string) (us *Users, ann *User, token string) {
 
 func TestTheLastRuleDecides(t *testing.T) {
 	for _, c := range []struct{ rules, runs, shown string }{
-		{"", "auth", "-@all"},
-		{"+GET", "get auth", "-@all +get"},
-		{"+@read -keys", "get auth", "-@all +@read -keys"},
-		{"-keys +@read", "get keys auth", "-@all -keys +@read"},
-		{"allcommands -@dangerous", "get set client|id auth", "+@all -@dangerous"},
-		{"+client", "client|id client|list auth", "-@all +client"},
-		{"+get -@string +get", "get auth", "-@all -@string +get"},
-		{"+get +set nocommands", "auth", "-@all"},
-		{"+@all reset", "auth", "-@all"},
+		{"", "", "-@all"},
+		{"+GET", "get", "-@all +get"},
+		{"+@read -keys", "get", "-@all +@read -keys"},
+		{"-keys +@read", "get keys", "-@all -keys +@read"},
+		{"allcommands -@dangerous", "get set client|id", "+@all -@dangerous"},
+		{"+client", "client|id client|list", "-@all +client"},
+		{"+get -@string +get", "get", "-@all -@string +get"},
+		{"+get +set nocommands", "", "-@all"},
+		{"+@all reset", "", "-@all"},
 	} {
 		_, ann, _ := withAnn(t, c.rules)
 		assert.Equal(t, c.runs, runnable(ann), c.rules)
@@ -106,7 +105,7 @@ func TestBuiltInUsers(t *testing.T) {
 		require.Error(t, err)
 	}
 	assert.False(t, ann.Deleted())
-	assert.Equal(t, "get client|id auth", runnable(us.Find(ReadOnlyName)))
+	assert.Equal(t, "get client|id", runnable(us.Find(ReadOnlyName)))
 	_, err := us.Authenticate(DefaultName, "reader")
 	require.ErrorIs(t, err, ErrWrongPass)
 }
@@ -159,7 +158,7 @@ func TestADeletedUserStaysDeleted(t *testing.T) {
 	require.NoError(t, us.Set("ann", []string{"on", "+@all"}, known))
 
 	assert.True(t, ann.Deleted())
-	assert.Equal(t, "auth", runnable(ann))
+	assert.Empty(t, runnable(ann))
 	_, ok := us.ByToken(token)
 	assert.False(t, ok)
 }
@@ -179,7 +178,7 @@ func TestExportAndImport(t *testing.T) {
 	assert.Equal(t, saved, restarted.Export())
 	ann, ok := restarted.ByToken(token)
 	require.True(t, ok)
-	assert.Equal(t, "get auth", runnable(ann))
+	assert.Equal(t, "get", runnable(ann))
 
 	require.Error(t, restarted.Import([]string{"ann on"}))
 }

@@ -113,6 +113,7 @@ func TestLosingPermissionDropsASubscriber(t *testing.T) {
 	h.DropForbidden()
 	assert.Equal(t, []bool{false, true, false}, []bool{isDropped(onA), isDropped(onB), isDropped(monitor)})
 	assert.Equal(t, []string{"a"}, h.Active("*"))
+	assert.True(t, onB.Listening(), "or a busy transport would never look at Overflowed")
 
 	users.Reset()
 	h.DropForbidden()

@@ -21,11 +21,11 @@ type Subscriber struct {
 
 	counts     atomic.Uint64 // of channels in the low half, and patterns in the high
 	monitoring atomic.Bool
+	dropped    atomic.Bool // written under mu
 
 	mu                sync.Mutex // guards what follows; taken after the hub's
 	queue             []Message
 	size              int
-	dropped           bool
 	ready, overflowed chan struct{}
 }
 
@@ -45,7 +45,10 @@ func (s *Subscriber) Count() int {
 func (s *Subscriber) Monitoring() bool { return s.monitoring.Load() }
 
 // Listening reports, without a lock, whether it has subscriptions or runs MONITOR.
-func (s *Subscriber) Listening() bool { return s.counts.Load() != 0 || s.Monitoring() }
+// A dropped subscriber always listens, so that its transport cannot miss Overflowed.
+func (s *Subscriber) Listening() bool {
+	return s.counts.Load() != 0 || s.Monitoring() || s.dropped.Load()
+}
 
 func (s *Subscriber) recount() {
 	s.counts.Store(uint64(s.names[Channels].Len()) | uint64(s.names[Patterns].Len())<<32)
@@ -111,7 +114,7 @@ func (s *Subscriber) Drain(out *resp.Reply) {
 func (s *Subscriber) enqueue(m Message) {
 	s.lock()
 	defer s.mu.Unlock()
-	if s.size += m.size(); s.dropped || s.size > QueueLimit {
+	if s.size += m.size(); s.dropped.Load() || s.size > QueueLimit {
 		s.dropLocked()
 		return
 	}
@@ -130,8 +133,8 @@ func (s *Subscriber) drop() {
 
 // dropLocked is final, since a client must not go on past a gap in its messages.
 func (s *Subscriber) dropLocked() {
-	if !s.dropped {
+	if !s.dropped.Swap(true) {
 		close(s.overflowed)
 	}
-	s.queue, s.size, s.dropped = nil, 0, true
+	s.queue, s.size = nil, 0
 }
