@@ -12,11 +12,16 @@ import (
 var errGroupNeedsKey = errors.New("ERR The XGROUP subcommand requires the key to exist. " +
 	"Note that for CREATE you may want to use the MKSTREAM option to create an empty stream automatically.")
 
-// XGROUP CREATE key group (id | $) [MKSTREAM] [ENTRIESREAD entries-read]
+// XGROUP CREATE key group (id | $) [MKSTREAM]
 func xgroupCreate(c *Call) error {
-	read, create, err := c.groupOptions(true)
-	if err != nil {
-		return err
+	create := len(c.Args) > 5
+	for _, option := range c.Args[5:] {
+		if is(option, "ENTRIESREAD") {
+			return errors.New("ERR syntax error, Upstash does not support ENTRIESREAD in XGROUP CREATE")
+		}
+		if !is(option, "MKSTREAM") {
+			return c.errSubcommandSyntax()
+		}
 	}
 	s, g, err := c.findGroup(c.Args[2], c.Args[3])
 	switch {
@@ -34,8 +39,7 @@ func xgroupCreate(c *Call) error {
 	if g != nil {
 		return errors.New("BUSYGROUP Consumer Group name already exists")
 	}
-	g = s.AddGroup(string(c.Args[3]))
-	g.LastID, g.Read = id, min(read, s.Added())
+	s.AddGroup(string(c.Args[3])).LastID = id
 	c.save(c.Args[2], s, "xgroup-create")
 	c.Out.OK()
 	return nil
@@ -43,7 +47,7 @@ func xgroupCreate(c *Call) error {
 
 // XGROUP SETID key group (id | $) [ENTRIESREAD entries-read]
 func xgroupSetID(c *Call) error {
-	read, _, err := c.groupOptions(false)
+	read, err := c.parseEntriesRead()
 	if err != nil {
 		return err
 	}
@@ -61,27 +65,20 @@ func xgroupSetID(c *Call) error {
 	return nil
 }
 
-// groupOptions reads what follows the ID. Upstash's reference leaves ENTRIESREAD
-// out, but its Python SDK's tests send it and expect OK.
-func (c *Call) groupOptions(mayCreate bool) (read int64, create bool, err error) {
+// parseEntriesRead reads SETID's option. Upstash's reference leaves it out, but
+// its Python SDK's tests send it and expect OK.
+func (c *Call) parseEntriesRead() (int64, error) {
 	p := c.parse(5)
-	for read = stream.Unknown; p.more(); {
-		switch {
-		case mayCreate && p.flag("MKSTREAM"):
-			create = true
-		case p.option("ENTRIESREAD", 1):
-			if read = p.int(); read < stream.Unknown {
-				p.fail(errors.New("ERR value for ENTRIESREAD must be positive or -1"))
-			}
-		default:
-			p.fail(c.errStreamSubcommand("XGROUP"))
+	read := int64(stream.Unknown)
+	if p.option("ENTRIESREAD", 1) {
+		if read = p.int(); read < stream.Unknown {
+			p.fail(errors.New("ERR value for ENTRIESREAD must be positive or -1"))
 		}
 	}
-	return read, create, p.err
-}
-
-func (c *Call) errStreamSubcommand(parent string) error {
-	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], parent)
+	if p.more() {
+		p.fail(c.errSubcommandSyntax())
+	}
+	return read, p.err
 }
 
 func groupPosition(s *stream.Stream, arg []byte, parse func([]byte, uint64) (stream.ID, error)) (stream.ID, error) {

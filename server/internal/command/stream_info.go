@@ -64,7 +64,7 @@ func xinfoStream(c *Call) error {
 	}
 	switch {
 	case p.more():
-		return c.errStreamSubcommand("XINFO")
+		return c.errSubcommandSyntax()
 	case p.err != nil:
 		return p.err
 	case full:

@@ -177,6 +177,9 @@ func xread(c *Call) error {
 	var ready []streamSource
 	for i, key := range r.keys {
 		from, err := c.openStreamSource(key, r.ids[i])
+		if errors.Is(err, errWrongType) && c.Client.Blocked.Load() {
+			continue // the key was overwritten during the wait, and may be a stream again
+		}
 		if err != nil {
 			return err
 		}
