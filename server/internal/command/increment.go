@@ -35,23 +35,23 @@ func parseLongDouble(text []byte) (*big.Float, error) {
 	if len(text) == 0 || len(text) > longDoubleMaxText {
 		return nil, errNotFloat
 	}
-	s := strings.ToLower(string(text))
-	unsigned := s
-	if s[0] == '+' || s[0] == '-' {
-		unsigned = s[1:]
+	unsigned := text
+	if text[0] == '+' || text[0] == '-' {
+		unsigned = text[1:]
 	}
-	if is([]byte(unsigned), "INF") || is([]byte(unsigned), "INFINITY") {
-		return new(big.Float).SetInf(s[0] == '-'), nil
+	if is(unsigned, "INF") || is(unsigned, "INFINITY") {
+		return new(big.Float).SetInf(text[0] == '-'), nil
 	}
+	s := strings.ToLower(string(unsigned))
 	base, foreign, exponent := 10, "_p", "e" // foreign is what Go's syntax has and C's lacks
-	if strings.HasPrefix(unsigned, "0x") {
+	if strings.HasPrefix(s, "0x") {
 		base, foreign, exponent = 0, "_", "p"
 	}
-	f, _, err := big.ParseFloat(s, base, longDoubleBits, big.ToNearestEven)
+	f, _, err := big.ParseFloat(string(text), base, longDoubleBits, big.ToNearestEven)
 	if err != nil || strings.ContainsAny(s, foreign) || tooBigForLongDouble(f) || f.MantExp(nil) < longDoubleMinExp {
 		return nil, errNotFloat
 	}
-	if digits, _, _ := strings.Cut(unsigned, exponent); f.Sign() == 0 && strings.Trim(digits, "0.x") != "" {
+	if digits, _, _ := strings.Cut(s, exponent); f.Sign() == 0 && strings.Trim(digits, "0.x") != "" {
 		return nil, errNotFloat // too small even for a big.Float
 	}
 	return f, nil
