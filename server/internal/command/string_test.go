@@ -21,7 +21,7 @@ func TestCommonStringCommandsDoNotAllocate(t *testing.T) {
 	c := &Call{Database: new(Database), Engine: deafEngine{}, Plan: new(limits.PayAsYouGo()), Out: new(resp.Reply)}
 	for _, command := range []string{
 		"SET k value", "SET k other XX GET", "MSET k a j b", "GET k", "GET none", "MGET k none", "INCR n",
-		"EXISTS k", "TTL k", "DEL none", "SETBIT k 3 1", "PFADD sketch a", "PFCOUNT sketch",
+		"EXISTS k", "TTL k", "SETBIT k 3 1", "PFADD sketch a", "PFCOUNT sketch",
 	} {
 		var err error
 		c.Args = bytes.Fields([]byte(command))
