@@ -65,19 +65,34 @@ func restore(c *Call) error {
 	if !overwrite && c.exists(key) {
 		return errors.New("BUSYKEY Target key name already exists.")
 	}
-	expireAt, err := c.restoredDeadline(form, c.Args[2])
+	ttl, err := parseInt(c.Args[2])
 	if err != nil {
 		return err
+	}
+	if ttl < 0 {
+		return errors.New("ERR Invalid TTL value, must be >= 0")
 	}
 	v, err := decodePayload(c.Args[3])
 	if err != nil {
 		return err
 	}
+	c.Out.OK()
+	return c.restoreValue(key, v, form, ttl)
+}
+
+// restoreValue stores what has not expired of v. A ttl of 0 is none.
+func (c *Call) restoreValue(key []byte, v store.Value, form timeForm, ttl int64) error {
 	if fields, ok := v.(store.Expiring); ok {
 		fields.Expire(c.Now)
 	}
-	c.Out.OK()
-	if expireAt != 0 && expireAt <= c.Now {
+	if ttl == 0 {
+		return c.replace(key, v, 0, "restore")
+	}
+	expireAt, err := c.deadline(form, ttl)
+	if err != nil {
+		return err
+	}
+	if expireAt <= c.Now {
 		c.remove(key)
 		return nil
 	}
@@ -107,17 +122,6 @@ func parseRestoreOptions(p parser) (overwrite bool, form timeForm, err error) {
 		}
 	}
 	return overwrite, form, p.err
-}
-
-func (c *Call) restoredDeadline(form timeForm, arg []byte) (int64, error) {
-	ttl, err := parseInt(arg)
-	if ttl < 0 {
-		return 0, errors.New("ERR Invalid TTL value, must be >= 0")
-	}
-	if ttl == 0 {
-		return 0, err
-	}
-	return c.deadline(form, ttl)
 }
 
 func decodePayload(payload []byte) (store.Value, error) {

@@ -150,19 +150,20 @@ func (c *Call) setWith(o *setOptions, key, value []byte) error {
 			return err
 		}
 	}
-	wanted, err := o.comparison.holds(old)
-	if err != nil {
-		return err
+	wanted := o.presence.holds(c, key)
+	if wanted {
+		wanted, err = o.comparison.holds(old)
 	}
-	if wanted = wanted && o.presence.holds(c, key); o.get {
+	switch {
+	case o.get:
 		c.writeString(old)
-	} else if wanted {
+	case wanted:
 		c.Out.OK()
-	} else {
+	default:
 		c.Out.Null()
 	}
 	if !wanted {
-		return nil
+		return err
 	}
 	return c.storeStrings([][]byte{key, value}, expireAt)
 }
