@@ -13,7 +13,7 @@ import (
 func survive(t *testing.T, source string, args ...[]byte) (string, error) {
 	reply, err := evalOn(&echoHost{ctx: t.Context()}, 20*time.Millisecond, source, args...)
 	if err != nil && !strings.Contains(source, "runtime error") {
-		require.NotRegexp(t, `script: (runtime error|interface conversion)|script:\d+: runtime error`, err.Error())
+		require.NotRegexp(t, `runtime error|interface conversion`, err.Error())
 	}
 	return reply, err
 }

@@ -26,11 +26,8 @@ const (
 
 var punctuation = [256]string{'{': objectBegin, '}': objectEnd, '[': arrayBegin, ']': arrayEnd, ':': colon, ',': comma}
 
-// Numbers are whatever C's strtod reads, of which JSON's are a part.
-var (
-	numberPrefix  = regexp.MustCompile(`^(?i)[-+]?(0x[0-9a-f]+|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)`)
-	invalidNumber = regexp.MustCompile(`^(?i)(\+|-?(0[x\d]|inf|nan))`)
-)
+// beyondJSON matches the numbers that C's strtod reads and JSON forbids.
+var beyondJSON = regexp.MustCompile(`^(?i)(\+|-?(0[x\d]|inf|nan))`)
 
 type decoder struct {
 	*codec
@@ -143,16 +140,21 @@ func (d *decoder) accept(token string, size int, literal lua.LValue) {
 	d.token, d.at, d.literal = token, d.at+size, literal
 }
 
+// number reads the longest prefix that is a number.
 func (d *decoder) number(rest string) {
-	if i := strings.IndexAny(rest, ",]}"); i >= 0 {
-		rest = rest[:i]
+	size := 0
+	for size < len(rest) && strings.IndexByte(",]} \t\r\n", rest[size]) < 0 {
+		size++
 	}
-	vm.Charge(d.L, 12+2*len(rest))
-	digits := numberPrefix.FindString(rest)
-	f, ok := vm.ParseNumber(digits)
+	f, ok := vm.ToNumber(d.L, lua.LString(rest[:size]))
+	for !ok && size > 1 {
+		const longest = 64 // the text is wrong in any case, and this only places the error
+		size = min(size-1, longest)
+		f, ok = vm.ParseNumber(rest[:size])
+	}
 	switch {
-	case ok && rest[0] != '.' && (d.decodeInvalid == 1 || !invalidNumber.MatchString(digits)):
-		d.accept("T_NUMBER", len(digits), lua.LNumber(f))
+	case ok && rest[0] != '.' && (d.decodeInvalid == 1 || !beyondJSON.MatchString(rest[:size])):
+		d.accept("T_NUMBER", size, lua.LNumber(f))
 	case rest[0] == '-' || '0' <= rest[0] && rest[0] <= '9':
 		d.token = "invalid number"
 	default:

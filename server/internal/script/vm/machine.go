@@ -8,13 +8,15 @@ package vm
 
 import (
 	"errors"
+"fmt"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
 const (
-	mainFrames   = 5000    // nested calls in a script
+	mainFrames   = 20_000    // nested calls in a script
+	tracedFrames = 500 // beyond which an error has no traceback
 	threadFrames = 2000    // nested calls in a protected call or a coroutine
 	maxRegisters = 1 << 17 // values on one thread's stack
 
@@ -50,6 +52,13 @@ func New() *Machine {
 	L.Options.CallStackSize = threadFrames // new threads copy the options
 	m := &Machine{L: L, Globals: L.G.Global, frozen: map[*lua.LTable]bool{}, frozenMeta: NewTable(L, 0)}
 	L.SetContext(m)
+	unwindTraced := L.Panic
+	L.Panic = func(L *lua.LState) {
+		if _, deep := L.GetStack(tracedFrames); deep {
+			unwind(L)
+		}
+		unwindTraced(L)
+	}
 	m.Freeze(m.frozenMeta)
 	m.Globals.RawSetString("_G", m.Strict(m.Globals))
 
@@ -127,17 +136,27 @@ type Failure struct {
 
 // Call calls fn on the main thread and returns its first result. After a
 // failure the machine must not run another script.
-func (m *Machine) Call(fn lua.LValue, args ...lua.LValue) (lua.LValue, *Failure) {
-	m.L.Push(fn)
-	for _, arg := range args {
-		m.L.Push(arg)
-	}
-	if err := m.L.PCall(len(args), 1, nil); err != nil {
-		raised, _ := errors.AsType[*lua.ApiError](err)
-		const hookFrame = "\n\t[G]: in function '?'"
-		return nil, &Failure{raised.Object, strings.Replace(raised.StackTrace, hookFrame, "", 1)}
-	}
-	result := m.L.Get(-1)
-	m.L.SetTop(0)
-	return result, nil
+func (m *Machine) Call(fn lua.LValue, args ...lua.LValue) (result lua.LValue, failure *Failure) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			const hookFrame = "\n\t[G]: in function '?'"
+			raised := asLuaError(cause)
+			failure = &Failure{raised.Object, strings.Replace(raised.StackTrace, hookFrame, "", 1)}
+		}
+	}()
+	return Apply(m.L, fn, args...), nil
 }
+
+// asLuaError converts what gopher-lua panicked with. A full call stack is a bare string.
+func asLuaError(cause any) *lua.ApiError {
+	if raised, ok := cause.(*lua.ApiError); ok {
+		return raised
+	}
+	return &lua.ApiError{Object: lua.LString(strings.Replace(fmt.Sprint(cause), "lua callstack", "stack", 1)), StackTrace: noTraceback}
+}
+
+const noTraceback = "stack traceback:\n\t..."
+
+// unwind raises the error at the top of the stack. It skips gopher-lua's
+// traceback, which costs the square of the depth and a line for each tail call.
+func unwind(L *lua.LState) { panic(&lua.ApiError{Object: L.Get(-1), StackTrace: noTraceback}) }

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"strings"
 
@@ -11,8 +10,8 @@ import (
 
 const (
 	maxDepth    = 100  // protected calls and coroutines inside one another
-	threadSteps = 1000 // a new coroutine
-	errorSteps  = 100  // unwinding after an error
+	threadSteps = 2000 // a new coroutine
+	errorSteps  = 150  // unwinding after an error
 )
 
 func (m *Machine) newThread() *lua.LState {
@@ -68,17 +67,13 @@ func (m *Machine) protect(thread *lua.LState) bool {
 	return false
 }
 
-// guard calls its first argument. It spares gopher-lua the traceback, which
-// costs the square of the depth, and turns a full call stack into a Lua error.
+// guard calls its first argument, and turns any panic into a Lua error, which
+// closes the thread's upvalues.
 var guard = &lua.LFunction{IsG: true, GFunction: func(L *lua.LState) int {
-	L.Panic = func(L *lua.LState) { panic(&lua.ApiError{Object: L.Get(-1), StackTrace: "?"}) }
+	L.Panic = unwind
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *lua.ApiError:
-			panic(cause)
-		default:
-			Raise(L, "%s", fmt.Sprint(cause))
+		if cause := recover(); cause != nil {
+			L.Error(asLuaError(cause).Object, 0)
 		}
 	}()
 	L.Call(L.GetTop()-1, lua.MultRet)
