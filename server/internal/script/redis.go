@@ -125,7 +125,7 @@ func (s *session) checkCommand(L *lua.LState) int {
 func (s *session) setresp(L *lua.LState) int {
 	version := vm.Int(L, 1)
 	if version != 2 && version != 3 {
-		return vm.Raise(L, "RESP version must be 2 or 3.")
+		return vm.Raise(L, "ERR RESP version must be 2 or 3.")
 	}
 	s.reply.RESP3 = version == 3
 	return 0
@@ -163,17 +163,17 @@ func sha1hex(L *lua.LState) int {
 // log checks its arguments and drops the message, which Upstash shows to no user either.
 func log(L *lua.LState) int {
 	if L.GetTop() < 2 {
-		return vm.Raise(L, "redis.log() requires two arguments or more.")
+		return vm.Raise(L, "ERR redis.log() requires two arguments or more.")
 	}
 	if level := vm.Int(L, 1); level < 0 || level > 3 {
-		return vm.Raise(L, "Invalid log level.")
+		return vm.Raise(L, "ERR Invalid log level.")
 	}
 	return 0
 }
 
 func setRepl(L *lua.LState) int {
 	if flags := vm.Int(L, 1); flags < 0 || flags > 3 {
-		return vm.Raise(L, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
+		return vm.Raise(L, "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
 	}
 	return 0
 }
