@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/fakestash/fakestash/store/hash"
 )
@@ -39,8 +40,10 @@ func (p *parser) fieldList(width int64, invalid error) [][]byte {
 	return p.keyList(n*width, errors.New("ERR wrong number of arguments"))
 }
 
+// failUnknownArgument quotes the next argument as Redis does: up to a NUL, and without a final line break.
 func (p *parser) failUnknownArgument() {
-	p.fail(fmt.Errorf("ERR unknown argument: %s", clip(p.next())))
+	arg, _, _ := strings.Cut(clip(p.next()), "\x00")
+	p.fail(errors.New("ERR unknown argument: " + strings.TrimRight(arg, "\r\n")))
 }
 
 // fieldDeadline reads a field's deadline, which may have passed.
