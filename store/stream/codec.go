@@ -10,7 +10,7 @@ import (
 // Encode writes the entries, the counters, and every group with its consumers and their deliveries.
 func (s *Stream) Encode(w *codec.Writer) {
 	w.Count(s.Len())
-	for id, fields := range s.Ascend(Everything) {
+	for id, fields := range s.Range(Everything).All {
 		id.encode(w)
 		w.String(fields.packed)
 	}
@@ -34,7 +34,7 @@ func (c *Consumer) encode(w *codec.Writer) {
 	w.Int(c.SeenAt)
 	w.Int(c.ActiveAt)
 	w.Count(c.Pending.Len())
-	for id, d := range c.Pending.Ascend(Everything) {
+	for id, d := range c.Pending.Range(Everything).All {
 		id.encode(w)
 		w.Int(d.At)
 		w.Int(d.Count)

@@ -63,8 +63,8 @@ func (l *PendingList) First(span Span) (ID, *Delivery) {
 	return id, d
 }
 
-// Ascend yields the deliveries in span. The loop must not acknowledge or assign any.
-func (l *PendingList) Ascend(span Span) iter.Seq2[ID, *Delivery] { return l.index.ascend(span) }
+// Range returns the deliveries in span.
+func (l *PendingList) Range(span Span) Range[*Delivery] { return l.index.ascend(span) }
 
 // Consumer returns the consumer with the given name, or nil.
 func (g *Group) Consumer(name string) *Consumer {
@@ -88,7 +88,7 @@ func (g *Group) AddConsumer(name string, now int64) *Consumer {
 
 // DeleteConsumer removes a consumer of g. Its entries are no longer pending.
 func (g *Group) DeleteConsumer(c *Consumer) {
-	for id := range c.Pending.Ascend(Everything) {
+	for id := range c.Pending.Range(Everything).All {
 		g.Pending.index.delete(id)
 	}
 	g.consumers.Delete(c.Name)
@@ -131,23 +131,21 @@ func (g *Group) Advance(id ID) {
 	g.LastID = id
 }
 
-// Lag returns the number of entries that the group has yet to read, or Unknown.
+// Lag returns the number of entries that the group has yet to read, if it is known.
 // Like Redis, it works from counters alone, so a deletion ahead of the group hides it.
-func (g *Group) Lag() int64 {
+func (g *Group) Lag() (lag int64, known bool) {
 	s := g.stream
 	first := s.Bounds().First
 	switch {
 	case s.Len() == 0:
-		return 0
+		return 0, true
 	case g.LastID.Less(first) && s.maxDeleted.Less(first):
-		return int64(s.Len())
+		return int64(s.Len()), true
 	case g.counting():
-		return s.added - g.Read
+		return s.added - g.Read, true
 	}
-	if read := s.position(g.LastID); read != Unknown {
-		return s.added - read
-	}
-	return Unknown
+	read := s.position(g.LastID)
+	return s.added - read, read != Unknown
 }
 
 // counting reports whether Read is known, and no entry after LastID has gone unread.

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"iter"
 	"sort"
 
 	"github.com/tidwall/btree"
@@ -67,28 +66,38 @@ func (x *index[V]) below(id ID) int {
 
 // first returns the first item in span. Unlike ascend, it suits a loop that changes the index.
 func (x *index[V]) first(span Span) (id ID, value V, ok bool) {
-	for id, value := range x.ascend(span) {
+	for id, value := range x.ascend(span).All {
 		return id, value, true
 	}
 	return id, value, false
 }
 
-func (x *index[V]) ascend(span Span) iter.Seq2[ID, V] {
-	return func(yield func(ID, V) bool) {
-		if x.tree != nil {
-			x.tree.Ascend(item[V]{id: span.First}, func(it item[V]) bool {
-				return !span.Last.Less(it.id) && yield(it.id, it.value)
-			})
-		}
-	}
+func (x *index[V]) ascend(span Span) Range[V] { return Range[V]{tree: x.tree, span: span} }
+
+// Range is the entries or deliveries in a span, oldest first. It is a struct and
+// not an iterator function, so that walking it allocates nothing.
+type Range[V any] struct {
+	tree     *btree.BTreeG[item[V]]
+	span     Span
+	backward bool
 }
 
-func (x *index[V]) descend(span Span) iter.Seq2[ID, V] {
-	return func(yield func(ID, V) bool) {
-		if x.tree != nil {
-			x.tree.Descend(item[V]{id: span.Last}, func(it item[V]) bool {
-				return !it.id.Less(span.First) && yield(it.id, it.value)
-			})
-		}
+// Backward returns the range with its newest first.
+func (r Range[V]) Backward() Range[V] {
+	r.backward = true
+	return r
+}
+
+// All yields each ID and its value. The loop must not add or remove any.
+func (r Range[V]) All(yield func(ID, V) bool) {
+	visit := func(it item[V]) bool {
+		return !it.id.Less(r.span.First) && !r.span.Last.Less(it.id) && yield(it.id, it.value)
+	}
+	switch {
+	case r.tree == nil:
+	case r.backward:
+		r.tree.Descend(item[V]{id: r.span.Last}, visit)
+	default:
+		r.tree.Ascend(item[V]{id: r.span.First}, visit)
 	}
 }

@@ -60,11 +60,8 @@ func (s *Stream) Above(id ID) int {
 	return s.Len() - s.Below(After(id).First)
 }
 
-// Ascend yields the entries in span, oldest first.
-func (s *Stream) Ascend(span Span) iter.Seq2[ID, Fields] { return s.entries.ascend(span) }
-
-// Descend yields the entries in span, newest first.
-func (s *Stream) Descend(span Span) iter.Seq2[ID, Fields] { return s.entries.descend(span) }
+// Range returns the entries in span.
+func (s *Stream) Range(span Span) Range[Fields] { return s.entries.ascend(span) }
 
 // Add appends an entry with a copy of the given names and values. Its ID must be greater than LastID.
 func (s *Stream) Add(id ID, words [][]byte) { s.add(id, pack(words)) }

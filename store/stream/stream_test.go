@@ -101,11 +101,11 @@ func (m *model) check(t *testing.T, r *rand.Rand, s *Stream) {
 			above++
 		}
 	}
-	for id, fields := range s.Ascend(span) {
+	for id, fields := range s.Range(span).All {
 		ascending = append(ascending, id.Seq)
 		require.Equal(t, []string{"f", m.entries[id.Seq]}, slices.Collect(fields.All()))
 	}
-	for id := range s.Descend(span) {
+	for id := range s.Range(span).Backward().All {
 		descending = slices.Insert(descending, 0, id.Seq)
 	}
 	require.Equal(t, want, ascending)
@@ -115,7 +115,7 @@ func (m *model) check(t *testing.T, r *rand.Rand, s *Stream) {
 
 	g, owners := s.Group("g"), map[uint64]string{}
 	for c := range g.Consumers() {
-		for id, d := range c.Pending.Ascend(Everything) {
+		for id, d := range c.Pending.Range(Everything).All {
 			require.Same(t, d, g.Pending.Get(id))
 			require.Same(t, c, d.Owner)
 			owners[id.Seq] = c.Name

@@ -121,7 +121,7 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource) (served bool) {
 }
 
 func (c *Call) deliverNew(r *streamRead, from groupSource, to *stream.Consumer) {
-	writeStreamPage(c, from.stream.Ascend(stream.After(from.after)), r.count, func(id stream.ID, fields stream.Fields) {
+	writeStreamPage(c, from.stream.Range(stream.After(from.after)), r.count, func(id stream.ID, fields stream.Fields) {
 		from.group.Advance(id)
 		if !r.noAck {
 			from.group.Assign(id, to, c.Now).Count = 1
@@ -132,7 +132,7 @@ func (c *Call) deliverNew(r *streamRead, from groupSource, to *stream.Consumer) 
 }
 
 func (c *Call) deliverAgain(r *streamRead, from groupSource, to *stream.Consumer) {
-	writeStreamPage(c, to.Pending.Ascend(stream.After(from.after)), r.count, func(id stream.ID, d *stream.Delivery) {
+	writeStreamPage(c, to.Pending.Range(stream.After(from.after)), r.count, func(id stream.ID, d *stream.Delivery) {
 		if fields, exists := from.stream.Get(id); exists {
 			d.At = c.Now
 			d.Repeat()

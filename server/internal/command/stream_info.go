@@ -113,7 +113,7 @@ func (c *Call) writeEntryOrNull(s *stream.Stream, id stream.ID) {
 // writeStreamInFull lists up to most entries, and as many of each pending list.
 func (c *Call) writeStreamInFull(s *stream.Stream, most int64) {
 	c.writeStreamCounters(s, 2)
-	writeStreamItems(c.xinfoField("entries"), s.Ascend(stream.Everything), most, c.writeStreamEntry)
+	writeStreamItems(c.xinfoField("entries"), s.Range(stream.Everything), most, c.writeStreamEntry)
 	c.xinfoField("groups").Out.Array(s.GroupCount())
 	for g := range s.Groups() {
 		c.Out.Map(7)
@@ -134,22 +134,22 @@ func (c *Call) writeStreamInFull(s *stream.Stream, most int64) {
 // writeGroupProgress writes three fields.
 func (c *Call) writeGroupProgress(g *stream.Group) {
 	c.xinfoField("last-delivered-id").writeStreamID(g.LastID)
-	c.xinfoField("entries-read").writeCountIfKnown(g.Read)
+	c.xinfoField("entries-read").writeCountIfKnown(g.Read, g.Read != stream.Unknown)
 	c.xinfoField("lag").writeCountIfKnown(g.Lag())
 }
 
-func (c *Call) writeCountIfKnown(n int64) {
-	if n == stream.Unknown {
-		c.Out.Null()
-	} else {
+func (c *Call) writeCountIfKnown(n int64, known bool) {
+	if known {
 		c.Out.Int(n)
+	} else {
+		c.Out.Null()
 	}
 }
 
 // writeDeliveries writes two fields.
 func (c *Call) writeDeliveries(list *stream.PendingList, most int64, withOwner bool) {
 	c.xinfoField("pel-count").Out.Count(list.Len())
-	writeStreamItems(c.xinfoField("pending"), list.Ascend(stream.Everything), most, func(id stream.ID, d *stream.Delivery) {
+	writeStreamItems(c.xinfoField("pending"), list.Range(stream.Everything), most, func(id stream.ID, d *stream.Delivery) {
 		if withOwner {
 			c.Out.Array(4)
 			c.writeStreamID(id)

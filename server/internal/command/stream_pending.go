@@ -60,7 +60,7 @@ func (p *parser) pendingQuery() (q pendingQuery) {
 
 func (c *Call) writePending(list *stream.PendingList, q pendingQuery) {
 	c.Out.Later(c.Out.Array, func() (n int) {
-		for id, d := range list.Ascend(q.span) {
+		for id, d := range list.Range(q.span).All {
 			if int64(n) >= q.count {
 				break
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 
 	"github.com/fakestash/fakestash/server/internal/resp"
@@ -13,14 +12,12 @@ import (
 )
 
 // XRANGE key start end [COUNT count]
-func xrange(c *Call) error { return c.rangeEntries(c.Args[2], c.Args[3], (*stream.Stream).Ascend) }
+func xrange(c *Call) error { return c.rangeEntries(c.Args[2], c.Args[3], false) }
 
 // XREVRANGE key end start [COUNT count]
-func xrevrange(c *Call) error { return c.rangeEntries(c.Args[3], c.Args[2], (*stream.Stream).Descend) }
+func xrevrange(c *Call) error { return c.rangeEntries(c.Args[3], c.Args[2], true) }
 
-type streamEntries = iter.Seq2[stream.ID, stream.Fields]
-
-func (c *Call) rangeEntries(start, end []byte, walk func(*stream.Stream, stream.Span) streamEntries) error {
+func (c *Call) rangeEntries(start, end []byte, backward bool) error {
 	p := c.parse(4)
 	span := p.streamSpan(start, end)
 	var count int64
@@ -37,15 +34,17 @@ func (c *Call) rangeEntries(start, end []byte, walk func(*stream.Stream, stream.
 		c.Out.Array(0)
 	case counted && count <= 0:
 		c.Out.NullArray()
+	case backward:
+		writeStreamPage(c, s.Range(span).Backward(), count, c.writeStreamEntry)
 	default:
-		writeStreamPage(c, walk(s, span), count, c.writeStreamEntry)
+		writeStreamPage(c, s.Range(span), count, c.writeStreamEntry)
 	}
 	return err
 }
 
 // writeStreamPage writes an array of up to count items. Without a count (0) it
 // stops silently at the plan's default, as Upstash does.
-func writeStreamPage[V any](c *Call, items iter.Seq2[stream.ID, V], count int64, write func(stream.ID, V)) {
+func writeStreamPage[V any](c *Call, items stream.Range[V], count int64, write func(stream.ID, V)) {
 	if writeStreamItems(c, items, c.streamCount(count), write) && count == 0 {
 		c.Notes.Cut = true
 	}
@@ -54,9 +53,9 @@ func writeStreamPage[V any](c *Call, items iter.Seq2[stream.ID, V], count int64,
 func (c *Call) streamCount(count int64) int64 { return zeroIsAll(cmp.Or(count, c.Plan.StreamCount)) }
 
 // writeStreamItems writes an array of up to most items, and reports whether more remain.
-func writeStreamItems[V any](c *Call, items iter.Seq2[stream.ID, V], most int64, write func(stream.ID, V)) (more bool) {
+func writeStreamItems[V any](c *Call, items stream.Range[V], most int64, write func(stream.ID, V)) (more bool) {
 	c.Out.Later(c.Out.Array, func() (n int) {
-		for id, item := range items {
+		for id, item := range items.All {
 			if more = int64(n) >= most; more {
 				break
 			}
@@ -174,7 +173,7 @@ func xread(c *Call) error {
 	if err != nil {
 		return err
 	}
-	var ready []streamSource
+	ready := make([]streamSource, 0, 4) // on the stack
 	for i, key := range r.keys {
 		from, err := c.openStreamSource(key, r.ids[i])
 		if errors.Is(err, errWrongType) && c.Client.Blocked.Load() {
@@ -197,7 +196,7 @@ func xread(c *Call) error {
 	c.writeStreamCount(len(ready))
 	for _, from := range ready {
 		c.writeStreamName(from.key)
-		writeStreamPage(c, from.stream.Ascend(stream.After(from.after)), r.count, c.writeStreamEntry)
+		writeStreamPage(c, from.stream.Range(stream.After(from.after)), r.count, c.writeStreamEntry)
 		if size := c.Out.Size(resp.Mark{}) - start; size > resp.MaxSize { // one big stream, named many times
 			return c.CheckReply(size)
 		}
