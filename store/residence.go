@@ -58,7 +58,6 @@ func (k *Keyspace) accountMemory(name string, before, after *Entry) {
 func (k *Keyspace) SetMemoryLimit(limit int64) {
 	for i := range k.shards {
 		k.shards[i].mu.Lock()
-		defer k.shards[i].mu.Unlock()
 	}
 	each := func(f func(*dense.Item[Entry])) {
 		for i := range k.shards {
@@ -71,6 +70,9 @@ func (k *Keyspace) SetMemoryLimit(limit int64) {
 	each(func(item *dense.Item[Entry]) { k.accountMemory(item.Key, &item.Value, &Entry{}) })
 	k.giants.limit.Store(limit)
 	each(func(item *dense.Item[Entry]) { k.accountMemory(item.Key, &Entry{}, &item.Value) })
+	for i := range k.shards {
+		k.shards[i].mu.Unlock()
+	}
 }
 
 // MemoryLimit returns what SetMemoryLimit set.

@@ -25,7 +25,7 @@ func (r *Reader) inline() error {
 	if r.buf[r.pos] == tlsHandshake {
 		return errTLS
 	}
-	line, err := r.line()
+	line, err := r.line("too big inline request")
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package resp
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -126,10 +125,8 @@ func (r *Reader) array(limit int64) error {
 
 // length reads a line such as "$5".
 func (r *Reader) length(prefix byte, what string, least, most int) (int, error) {
-	line, err := r.line()
+	line, err := r.line("too big count string")
 	switch {
-	case errors.Is(err, errLongLine):
-		return 0, ProtocolError("too big " + what + " count string")
 	case err != nil:
 		return 0, err
 	case len(line) == 0:
@@ -191,10 +188,8 @@ func (r *Reader) discard(n int) error {
 	}
 }
 
-var errLongLine = ProtocolError("too big inline request")
-
 // line reads up to LF or CRLF.
-func (r *Reader) line() ([]byte, error) {
+func (r *Reader) line(tooLong ProtocolError) ([]byte, error) {
 	for searched := 0; ; {
 		if i := bytes.IndexByte(r.buf[r.pos+searched:r.end], '\n'); i >= 0 && searched+i <= maxLine {
 			line := r.buf[r.pos : r.pos+searched+i]
@@ -205,7 +200,7 @@ func (r *Reader) line() ([]byte, error) {
 			return line, nil
 		}
 		if searched = r.end - r.pos; searched > maxLine {
-			return nil, errLongLine
+			return nil, tooLong
 		}
 		if err := r.fill(1); err != nil {
 			return nil, err
