@@ -110,7 +110,10 @@ func lockCell(s *Spec) string {
 }
 
 func restCell(s *Spec) string {
-	if s.Is(Blocks) && !s.Is(NoREST) {
+	switch {
+	case s.MayWait([][]byte{[]byte(s.name)}):
+		return "no"
+	case s.Is(Blocks):
 		return "without BLOCK"
 	}
 	return yesUnless(s, NoREST)
