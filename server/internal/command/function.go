@@ -13,7 +13,7 @@ import (
 
 var functionCommands = []row{
 	{"FCALL", -3, Scripted | NoScript, counted(2, 1, Edit), runScript},
-	{"FCALL_RO", -3, Scripted | NoScript, counted(2, 1, Read), runScript},
+	{"FCALL_RO", -3, Reads | Scripted | NoScript, counted(2, 1, Read), runScript},
 	{"FUNCTION DELETE", 3, Writes | Durable | Global | NoScript, nil, functionDelete},
 	{"FUNCTION FLUSH", -2, Writes | Durable | Global | NoScript, nil, functionFlush},
 	{"FUNCTION KILL", 2, NoScript, nil, scriptKill},

@@ -11,8 +11,8 @@ import (
 var scriptCommands = []row{
 	{"EVAL", -3, Scripted | NoScript, counted(2, 1, Edit), runScript},
 	{"EVALSHA", -3, Scripted | NoScript, counted(2, 1, Edit), runScript},
-	{"EVALSHA_RO", -3, Scripted | NoScript, counted(2, 1, Read), runScript},
-	{"EVAL_RO", -3, Scripted | NoScript, counted(2, 1, Read), runScript},
+	{"EVALSHA_RO", -3, Reads | Scripted | NoScript, counted(2, 1, Read), runScript},
+	{"EVAL_RO", -3, Reads | Scripted | NoScript, counted(2, 1, Read), runScript},
 	{"SCRIPT EXISTS", -3, NoScript, nil, scriptExists},
 	{"SCRIPT FLUSH", -2, NoScript, nil, scriptFlush},
 	{"SCRIPT KILL", 2, NoScript, nil, scriptKill},

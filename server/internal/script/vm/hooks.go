@@ -89,6 +89,7 @@ func Modulo(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }
 
 func arithmetic(operator string, apply func(a, b float64) float64) lua.LGFunction {
 	return func(L *lua.LState) int {
+		Charge(L, 2)
 		a, aOK := ToNumber(L, L.Get(1))
 		b, bOK := ToNumber(L, L.Get(2))
 		if aOK && bOK {

@@ -9,7 +9,7 @@ import (
 const (
 	// TableSteps is the cost of a new table.
 	TableSteps = 16
-	keySteps   = 10 // a new key outside the array part
+	keySteps   = 30 // a new key outside the array part
 	slotSize   = 16 // bytes in one slot of the array part
 )
 
@@ -46,6 +46,7 @@ func checkKey(L *lua.LState, key lua.LValue) {
 func RawSet(L *lua.LState, t *lua.LTable, key, value lua.LValue) {
 	Writable(L, t)
 	checkKey(L, key)
+	Charge(L, 3)
 	index, inArray := arrayIndex(key)
 	switch present := t.RawGet(key) != lua.LNil; {
 	case !present && value == lua.LNil:
