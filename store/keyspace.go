@@ -37,8 +37,9 @@ type Keyspace struct {
 }
 
 type shard struct {
-	mu      sync.Mutex // guards entries
+	mu      sync.Mutex // guards the rest
 	entries dense.Table[Entry]
+	blank   Entry // stands for a missing key in update, where a local would be allocated
 }
 
 // The hash is fixed, so that SCAN and RANDOMKEY repeat from run to run.
@@ -139,17 +140,18 @@ func (k *Keyspace) update(name string, change func(*Entry)) {
 	defer s.mu.Unlock()
 	pos := s.entries.Position(name)
 	if pos < 0 {
-		pos = s.entries.Len()
-		s.entries.Append(strings.Clone(name), Entry{})
+		if change(&s.blank); s.blank.Exists() {
+			name = strings.Clone(name)
+			s.entries.Append(name, s.blank)
+			k.account(name, &Entry{}, &s.blank)
+		}
+		s.blank = Entry{}
+		return
 	}
 	item := &s.entries.Items()[pos]
 	before := item.Value
 	change(&item.Value)
-	if !item.Value.Exists() {
-		item.Value = Entry{}
-	}
-	k.account(item.Key, &before, &item.Value)
-	if !item.Value.Exists() {
+	if k.account(item.Key, &before, &item.Value); !item.Value.Exists() {
 		s.entries.Remove(pos)
 	}
 }

@@ -146,12 +146,20 @@ func parseInt(arg []byte) (int64, error) {
 	return n, nil
 }
 
-// parseFloat accepts infinities, but not NaN or a number too large for a float64.
+// parseFloat accepts what C's strtod does, but for NaN and a number beyond the range of a float64.
 func parseFloat(arg []byte) (float64, error) {
-	s := dense.View(arg)
+	s, exponent, digits := dense.View(arg), "eE", "123456789"
+	if strings.ContainsAny(s, "xX") {
+		if exponent, digits = "pP", "123456789abcdefABCDEF"; !strings.ContainsAny(s, exponent) {
+			s += "p0" // which Go demands of a hexadecimal number
+		}
+	}
 	f, err := strconv.ParseFloat(s, 64)
 	if err != nil || math.IsNaN(f) || strings.Contains(s, "_") {
 		return 0, errNotFloat
+	}
+	if f == 0 && strings.ContainsAny(s[:max(0, strings.IndexAny(s, exponent))], digits) {
+		return 0, errNotFloat // too small to tell from zero
 	}
 	return f, nil
 }
