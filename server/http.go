@@ -1,7 +1,123 @@
 package server
 
-type httpState struct{}
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
 
-func (s *Server) startHTTP() error { return nil }
+	"github.com/fakestash/fakestash/server/internal/memnet"
+	"github.com/fakestash/fakestash/server/internal/rest"
+)
 
-func (s *Server) closeHTTP() error { return nil }
+// httpState is the HTTP side of a server. Each function does its work once, on first use.
+type httpState struct {
+	server    *rest.Server
+	listen    func() (url string, err error)
+	transport func() *http.Transport
+}
+
+// RESTURL returns the URL of the REST API, on a real socket.
+func (s *Server) RESTURL() string {
+	url, err := s.http.listen()
+	s.check(err)
+	return url
+}
+
+// HTTPClient returns a client that reaches the server in memory, whatever host a
+// URL names. Inside a [testing/synctest] bubble, use a URL such as
+// http://fakestash/get/key, since [Server.RESTURL] opens a socket.
+func (s *Server) HTTPClient() *http.Client { return &http.Client{Transport: s.http.transport()} }
+
+// Env returns, as NAME=value, the variables by which clients find the server:
+// REDIS_URL, Upstash's UPSTASH_REDIS_REST_* and Vercel's KV_REST_API_*.
+func (s *Server) Env() []string {
+	redis := url.URL{Scheme: "redis", User: url.UserPassword("default", s.Token()), Host: reachable(s.Addr())}
+	if s.config.tls != nil {
+		redis.Scheme = "rediss"
+	}
+	restURL := s.RESTURL()
+	return []string{
+		"REDIS_URL=" + redis.String(),
+		"UPSTASH_REDIS_REST_URL=" + restURL,
+		"UPSTASH_REDIS_REST_TOKEN=" + s.Token(),
+		"KV_REST_API_URL=" + restURL,
+		"KV_REST_API_TOKEN=" + s.Token(),
+		"KV_REST_API_READ_ONLY_TOKEN=" + s.ReadOnlyToken(),
+	}
+}
+
+// reachable turns a wildcard address into one that a client can dial. Go's
+// wildcard listeners take IPv4 too.
+func reachable(addr string) string {
+	if host, port, err := net.SplitHostPort(addr); err == nil && net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return addr
+}
+
+func (s *Server) startHTTP() (err error) {
+	s.http = httpState{
+		server:    rest.NewServer(s.engine.Context(), s.routes()),
+		listen:    sync.OnceValues(s.serveHTTP),
+		transport: sync.OnceValue(s.serveHTTPInMemory),
+	}
+	if s.config.httpAddr != "" {
+		_, err = s.http.listen()
+	}
+	return err
+}
+
+func (s *Server) serveHTTP() (string, error) {
+	l, err := net.Listen("tcp", cmp.Or(s.config.httpAddr, anyLoopbackPort))
+	if err != nil {
+		return "", err
+	}
+	s.http.server.Serve(l)
+	return (&url.URL{Scheme: "http", Host: reachable(l.Addr().String())}).String(), nil
+}
+
+func (s *Server) serveHTTPInMemory() *http.Transport {
+	l := memnet.Listen()
+	s.http.server.Serve(l)
+	// DialTLSContext lets an https URL through, without TLS.
+	return &http.Transport{DialContext: l.Dial, DialTLSContext: l.Dial, MaxIdleConnsPerHost: 256, DisableCompression: true}
+}
+
+// routes does without [http.ServeMux], which would redirect a key that holds "//" or "..".
+func (s *Server) routes() http.Handler {
+	api, control, console := rest.NewHandler(s.engine), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash"); {
+		case !ours || below != "" && below[0] != '/':
+			api.ServeHTTP(w, r)
+		case below == "" || strings.HasPrefix(below, "/console/"),
+			below == "/" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+			console().ServeHTTP(w, r)
+		default:
+			defer rest.Spare(r)() // so that a request to restart gets its reply
+			control().ServeHTTP(w, r)
+		}
+	})
+}
+
+func (s *Server) consoleHandler() http.Handler {
+	if s.config.console != nil {
+		return s.config.console(s)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "This server has no console. Start one that has with `fakestash serve`.", http.StatusNotFound)
+	})
+}
+
+// dropHTTP drops every HTTP connection that is not busy with a control request, and keeps the address.
+func (s *Server) dropHTTP() { s.http.server.DropAll() }
+
+func (s *Server) closeHTTP() error {
+	if s.http.server == nil {
+		return nil // Start failed before startHTTP
+	}
+	return s.http.server.Close()
+}

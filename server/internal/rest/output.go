@@ -1,0 +1,235 @@
+package rest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/redcon"
+
+	"github.com/fakestash/fakestash/server/internal/engine"
+)
+
+const (
+	// flushSize is how much of an answer is held before it starts to go out.
+	flushSize = 256 << 10
+	// writeTimeout is how long a client may take over one such part.
+	writeTimeout = time.Minute
+
+	syncTokenHeader = "Upstash-Sync-Token"
+)
+
+var jsonType, binaryType = []string{"application/json; charset=utf-8"}, []string{"application/octet-stream"}
+
+// output writes the answer to a request: whole if it is small, and otherwise in parts.
+type output struct {
+	exchange *exchange
+	to       http.ResponseWriter
+	buf      []byte
+	base64   bool
+	resp2    bool
+	status   int  // 0 is 200
+	started  bool // the status has been sent
+}
+
+// negotiate takes the format that the request's headers ask for.
+func (o *output) negotiate(header http.Header, transaction bool) error {
+	encoded := strings.EqualFold(header.Get("Upstash-Encoding"), "base64")
+	switch format := header.Get("Upstash-Response-Format"); {
+	case format == "" || strings.EqualFold(format, "json") || transaction:
+		o.base64 = encoded
+	case !strings.EqualFold(format, "resp2"):
+		return fmt.Errorf("ERR Upstash-Response-Format must be json or resp2, not %.64q", format)
+	case encoded:
+		return errors.New("ERR Upstash-Encoding: base64 cannot be used with Upstash-Response-Format: resp2")
+	default:
+		o.resp2 = true
+	}
+	return nil
+}
+
+// item starts item i of a pipeline's or transaction's answer.
+func (o *output) item(i int) {
+	if !o.resp2 {
+		o.buf = append(o.buf, "[,"[min(i, 1)])
+	}
+}
+
+func (o *output) endItems() {
+	if !o.resp2 {
+		o.buf = append(o.buf, ']')
+	}
+}
+
+func (o *output) error(text string) {
+	if o.resp2 {
+		o.write(redcon.AppendError(nil, text))
+		return
+	}
+	o.buf = append(o.buf, `{"error":`...)
+	o.quote([]byte(text))
+	o.buf = append(o.buf, '}')
+}
+
+// reply writes the first of some RESP2 replies, and returns the others.
+func (o *output) reply(replies []byte) (rest []byte) {
+	if o.resp2 {
+		o.write(replies) // there is only one: a transaction's are always JSON
+		return nil
+	}
+	if replies[0] == redcon.Error {
+		return o.value(replies)
+	}
+	o.buf = append(o.buf, `{"result":`...)
+	rest, plainOK := bytes.CutPrefix(replies, []byte("+OK\r\n"))
+	if plainOK {
+		o.buf = append(o.buf, `"OK"`...) // even under base64
+	} else {
+		rest = o.value(replies)
+	}
+	o.buf = append(o.buf, '}')
+	return rest
+}
+
+// value writes the first of some RESP2 values as JSON, and returns the others.
+func (o *output) value(values []byte) (rest []byte) {
+	o.flushIfFull()
+	if values[0] == redcon.Array {
+		return o.array(arrayHeader(values))
+	}
+	size, v := redcon.ReadNextRESP(values)
+	switch {
+	case v.Type == redcon.Integer:
+		o.buf = append(o.buf, v.Data...)
+	case v.Type == redcon.Error:
+		o.error(v.String())
+	case v.Data == nil:
+		o.buf = append(o.buf, "null"...)
+	case o.base64:
+		o.encode(v.Data)
+	default:
+		o.quote(v.Data)
+	}
+	return values[size:]
+}
+
+func (o *output) array(n int, values []byte) (rest []byte) {
+	if n < 0 {
+		o.buf = append(o.buf, "null"...)
+		return values
+	}
+	o.buf = append(o.buf, '[')
+	for i := range n {
+		if i > 0 {
+			o.buf = append(o.buf, ',')
+		}
+		values = o.value(values)
+	}
+	o.buf = append(o.buf, ']')
+	return values
+}
+
+// arrayHeader reads only an array's length, where redcon would walk all that is in it.
+func arrayHeader(array []byte) (n int, elements []byte) {
+	line, elements, _ := bytes.Cut(array[1:], []byte("\r\n"))
+	n, _ = strconv.Atoi(string(line)) // the engine wrote it
+	return n, elements
+}
+
+// quote writes a JSON string, with U+FFFD for each byte of invalid UTF-8.
+func (o *output) quote(text []byte) {
+	const hex = "0123456789abcdef"
+	o.buf = append(o.buf, '"')
+	for {
+		n := verbatim(text)
+		if o.write(text[:n]); n == len(text) {
+			break
+		}
+		c := text[n]
+		if i := strings.IndexByte(escapedBytes, c); i >= 0 {
+			o.buf = append(o.buf, '\\', escapeLetters[i])
+		} else if c < ' ' {
+			o.buf = append(o.buf, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		} else {
+			o.buf = utf8.AppendRune(o.buf, utf8.RuneError)
+		}
+		text = text[n+1:]
+	}
+	o.buf = append(o.buf, '"')
+}
+
+func (o *output) encode(text []byte) {
+	o.buf = append(o.buf, '"')
+	for part := range slices.Chunk(text, flushSize/4*3) { // whole groups of three need no padding
+		o.flushIfFull()
+		o.buf = base64.StdEncoding.AppendEncode(o.buf, part)
+	}
+	o.buf = append(o.buf, '"')
+}
+
+func (o *output) write(p []byte) {
+	for ; len(p) > flushSize; p = p[flushSize:] {
+		o.write(p[:flushSize])
+	}
+	o.flushIfFull()
+	o.buf = append(o.buf, p...)
+}
+
+func (o *output) flushIfFull() {
+	if len(o.buf) >= flushSize {
+		o.send()
+	}
+}
+
+// finish sends the rest of the answer.
+func (o *output) finish() {
+	if !o.started {
+		o.to.Header()["Content-Length"] = []string{strconv.Itoa(len(o.buf))}
+	}
+	o.send()
+}
+
+// fail answers with err alone. If it is too late for that, it drops the client,
+// who must not take a part of an answer for the whole.
+func (o *output) fail(err error) {
+	if o.started || errors.Is(err, engine.ErrDrop) {
+		panic(http.ErrAbortHandler)
+	}
+	o.buf, o.status = o.buf[:0], status(err, o.exchange.engine.Plan())
+	o.error(err.Error())
+	o.finish()
+}
+
+// send sends what is held, when its modelled time has come.
+func (o *output) send() {
+	x := o.exchange
+	if x.session != nil {
+		x.session.Depart()
+	}
+	if !o.started {
+		o.started = true
+		header := o.to.Header()
+		if header["Content-Type"] = jsonType; o.resp2 {
+			header["Content-Type"] = binaryType
+		}
+		if x.session != nil {
+			header[syncTokenHeader] = []string{strconv.FormatInt(x.engine.Writes()+x.batches.Load(), 32)}
+		}
+		o.to.WriteHeader(cmp.Or(o.status, http.StatusOK))
+	}
+	if len(o.buf) >= flushSize {
+		_ = http.NewResponseController(o.to).SetWriteDeadline(time.Now().Add(writeTimeout)) // if it fails, so does Write
+	}
+	if _, err := o.to.Write(o.buf); err != nil && !errors.Is(err, http.ErrBodyNotAllowed) {
+		panic(http.ErrAbortHandler)
+	}
+	o.buf = o.buf[:0]
+}

@@ -1,0 +1,114 @@
+package rest
+
+import (
+	"bytes"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fakestash/fakestash/server/internal/pubsub"
+)
+
+// stream answers /subscribe, /psubscribe and /monitor with events, until the client leaves.
+func (x *exchange) stream(p path) error {
+	// The body means nothing, but net/http notices that a client has left only once it is read.
+	x.body.drain()
+	p.addTo(&x.batch)
+	if err := x.batch.endCommand(); err != nil {
+		return err
+	}
+	if c := x.batch.commands[0]; c.refusal != nil {
+		return x.run(c)
+	}
+	if err := x.runSpecial(x.batch.args...); err != nil {
+		return err
+	}
+	x.session.Depart()
+	w, subscriber := x.out.to, &x.session.Subscriber
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-cache")
+	x.out.started = true
+	if x.request.Method == http.MethodHead {
+		return nil
+	}
+
+	control := http.NewResponseController(w)
+	defer x.interruptOnOverflow(control)()
+	var events bytes.Buffer
+	if subscriber.Monitoring() {
+		writeEvent(&events, `"OK"`)
+	}
+	for {
+		for _, m := range subscriber.Take() {
+			writeEvent(&events, eventText(m))
+		}
+		if _, err := events.WriteTo(w); err != nil {
+			return err
+		}
+		if err := control.Flush(); err != nil {
+			return err
+		}
+		events = bytes.Buffer{} // a stream lives long, so it keeps no buffer
+		select {
+		case <-subscriber.Ready():
+		case <-subscriber.Overflowed():
+			return http.ErrAbortHandler
+		case <-x.request.Context().Done():
+			return x.request.Context().Err()
+		}
+	}
+}
+
+// interruptOnOverflow ends a write that waits for a subscriber who has fallen too far behind.
+func (x *exchange) interruptOnOverflow(control *http.ResponseController) (stop func()) {
+	overflowed, stopped := x.session.Subscriber.Overflowed(), make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		select {
+		case <-overflowed:
+			x.engine.CountDropped()
+			_ = control.SetWriteDeadline(time.Now()) // fails only if the client has left
+		case <-stopped:
+		}
+	})
+	return func() {
+		close(stopped)
+		watcher.Wait()
+	}
+}
+
+func eventText(m pubsub.Message) string {
+	switch m.Kind {
+	case pubsub.KindMonitor:
+		return m.Payload
+	case pubsub.KindMessage:
+		return string(m.Kind) + "," + m.Channel + "," + m.Payload
+	case pubsub.KindPMessage:
+		return string(m.Kind) + "," + m.Pattern + "," + m.Channel + "," + m.Payload
+	}
+	return string(m.Kind) + "," + m.Channel + "," + strconv.Itoa(m.Count)
+}
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// writeEvent writes a data line for each line of text, so that none can end the event.
+//
+// Upstash's TypeScript SDK takes every line that starts with "data: " and has
+// commas for an event of its own. So a later line with a comma goes without that
+// space, which other readers do not need, unless it starts with a space itself
+// and so names no kind of event.
+func writeEvent(events *bytes.Buffer, text string) {
+	first := true
+	for line := range strings.SplitSeq(lineBreaks.Replace(text), "\n") {
+		events.WriteString("data:")
+		if first || !strings.Contains(line, ",") || line[0] == ' ' {
+			events.WriteByte(' ')
+		}
+		events.WriteString(line)
+		events.WriteByte('\n')
+		first = false
+	}
+	events.WriteByte('\n')
+}
