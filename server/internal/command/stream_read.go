@@ -192,14 +192,23 @@ func xread(c *Call) error {
 	if len(ready) == 0 {
 		return c.awaitEntries(&r)
 	}
-	start := c.Out.Size(resp.Mark{})
+	return c.writeStreams(ready, r.count)
+}
+
+// writeStreams writes the reply of XREAD. Naming one big stream many times would
+// make a short command endless work, so each repeat checks the size so far.
+func (c *Call) writeStreams(ready []streamSource, count int64) error {
+	start, seen := c.Out.Size(resp.Mark{}), map[*stream.Stream]bool{}
 	c.writeStreamCount(len(ready))
 	for _, from := range ready {
 		c.writeStreamName(from.key)
-		writeStreamPage(c, from.stream.Range(stream.After(from.after)), r.count, c.writeStreamEntry)
-		if size := c.Out.Size(resp.Mark{}) - start; size > resp.MaxSize { // one big stream, named many times
-			return c.CheckReply(size)
+		writeStreamPage(c, from.stream.Range(stream.After(from.after)), count, c.writeStreamEntry)
+		if seen[from.stream] {
+			if err := c.CheckReply(c.Out.Size(resp.Mark{}) - start); err != nil {
+				return err
+			}
 		}
+		seen[from.stream] = true
 	}
 	return nil
 }

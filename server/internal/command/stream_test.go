@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,4 +116,12 @@ func TestMayWait(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, spec.MayWait(args), line)
 	}
+}
+
+func TestXREADOfOneStreamManyTimesStopsAtTheReplyLimit(t *testing.T) {
+	r := newStreamRig(t, "XADD s 1 field value")
+	r.Plan.RequestSize = 100
+	args := bytes.Fields([]byte("XREAD STREAMS" + strings.Repeat(" s", 1000) + strings.Repeat(" 0", 1000)))
+	require.ErrorContains(t, r.try(args), "max request size exceeded")
+	assert.Less(t, r.Out.Len(), 200)
 }
