@@ -1,0 +1,38 @@
+package server
+
+import (
+	"errors"
+
+	"github.com/fakestash/fakestash/limits"
+)
+
+// Plan returns a copy of the limits in force.
+func (s *Server) Plan() limits.Plan { return *s.engine.Plan() }
+
+// SetPlan changes the limits from the next command on. Data that is over a new
+// limit stays, and keys that no longer fit in memory move to disk.
+func (s *Server) SetPlan(plan limits.Plan) { s.check(s.setPlan(plan)) }
+
+func (s *Server) setPlan(plan limits.Plan) error {
+	if err := plan.Validate(); err != nil {
+		return err
+	}
+	return s.engine.SetPlan(plan)
+}
+
+// Usage returns the month's billed commands and traffic, and the size of the
+// data. Its Cost method prices them.
+func (s *Server) Usage() limits.Usage { return s.engine.Usage() }
+
+// SetUsage sets the month's billed commands and traffic, so that a test can
+// start at the edge of a quota. It ignores Storage, which follows the data.
+func (s *Server) SetUsage(usage limits.Usage) { s.check(s.setUsage(usage)) }
+
+func (s *Server) setUsage(usage limits.Usage) error {
+	if usage.Commands < 0 || usage.Bandwidth < 0 {
+		return errors.New("usage cannot be negative")
+	}
+	s.engine.Meter.Commands.Store(usage.Commands)
+	s.engine.Meter.Bandwidth.Store(usage.Bandwidth)
+	return nil
+}
