@@ -120,35 +120,37 @@ func (r *rewriter) stmt(s ast.Stmt) ast.Stmt {
 	case *ast.ReturnStmt:
 		r.exprs(s.Exprs)
 	case *ast.WhileStmt:
-		s.Condition = r.expr(s.Condition)
-		return r.loop(s, &s.Stmts, isLiteral(s.Condition))
+		// The condition moves into the body, so that loop decides what comes first.
+		exit := at(s, &ast.IfStmt{Condition: at(s, &ast.UnaryNotOpExpr{Expr: s.Condition}), Then: []ast.Stmt{at(s, &ast.BreakStmt{})}})
+		s.Condition, s.Stmts = at(s, &ast.TrueExpr{}), slices.Insert(s.Stmts, 0, ast.Stmt(exit))
+		return r.loop(s, &s.Stmts)
 	case *ast.RepeatStmt:
 		s.Condition = r.expr(s.Condition)
-		return r.loop(s, &s.Stmts, true)
+		return r.loop(s, &s.Stmts)
 	case *ast.NumberForStmt:
 		for _, bound := range []*ast.Expr{&s.Init, &s.Limit, &s.Step} {
 			if *bound != nil {
 				*bound = r.unlessNumber(hookForNumber, r.expr(*bound))
 			}
 		}
-		return r.loop(s, &s.Stmts, false)
+		return r.loop(s, &s.Stmts)
 	case *ast.GenericForStmt:
 		// Unless one call gives all three, the compiler leaves the control value unset.
 		if r.exprs(s.Exprs); len(s.Exprs) > 1 || !isMultiple(s.Exprs[0]) {
 			pass := r.call(s, hookPass, s.Exprs...)
 			s.Exprs, pass.AdjustRet = []ast.Expr{pass}, false
 		}
-		return r.loop(s, &s.Stmts, false)
+		return r.loop(s, &s.Stmts)
 	case *ast.GotoStmt, *ast.LabelStmt:
 		r.fail(s, "Lua 5.1 has no goto")
 	}
 	return s
 }
 
-func (r *rewriter) loop(s ast.Stmt, body *[]ast.Stmt, bodyFirst bool) ast.Stmt {
+func (r *rewriter) loop(s ast.Stmt, body *[]ast.Stmt) ast.Stmt {
 	functions := r.functions
 	r.block(*body)
-	if bodyFirst {
+	if _, counted := s.(*ast.NumberForStmt); !counted {
 		// The compiler misreads a jump back to another jump, so none may open a loop.
 		*body = slices.Insert(*body, 0, scope(s, local(s, []string{"(start)"})))
 	}
