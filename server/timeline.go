@@ -1,0 +1,43 @@
+package server
+
+import (
+	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/trace"
+)
+
+// A recording is plain data, whose fields docs/console.md lists.
+type (
+	// Timeline is a recording so far: its Length, and its Lanes.
+	Timeline = trace.Timeline
+	// Lane is one client's Name and Spans.
+	Lane = trace.Lane
+	// Span is a stretch, from Start to End, of one Command on a Key in one State, or
+	// a run of quick commands. A waiting one says for which Lock, and Behind whom.
+	Span = trace.Span
+	// SpanState is what a command is doing.
+	SpanState = trace.State
+)
+
+// The states of a [Span].
+const (
+	Running   = trace.Running
+	Waiting   = trace.Waiting   // for a lock, or for a reload that another command began
+	Reloading = trace.Reloading // it found its key on disk, and is fetching it
+	Blocked   = trace.Blocked   // for data, as BLPOP is; it holds nothing
+)
+
+// Recording is a record of who ran and who waited.
+type Recording struct {
+	engine   *engine.Engine
+	recorder *trace.Recorder
+}
+
+// Record starts a recording, which includes the stalls that are under way. It takes
+// bounded memory however long it runs, and slows commands a little until it is stopped.
+func (s *Server) Record() *Recording { return &Recording{s.engine, s.engine.Record()} }
+
+// Timeline returns what has been recorded, spans in progress included. It also works after Stop.
+func (r *Recording) Timeline() Timeline { return r.recorder.Timeline() }
+
+// Stop ends the recording. A second call does nothing.
+func (r *Recording) Stop() { r.engine.StopRecording(r.recorder) }
