@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -97,7 +98,14 @@ func (p *parser) float() float64 {
 
 // timeout reads the seconds that a blocking command may wait, as milliseconds.
 func (p *parser) timeout(now int64) int64 {
-	seconds, err := parseFloat(p.next())
+	arg := p.next()
+	seconds, err := parseFloat(arg)
+	if err != nil { // Redis reads a long double, which has a wider range
+		var wide *big.Float
+		if wide, err = parseLongDouble(arg); err == nil {
+			seconds, _ = wide.Float64()
+		}
+	}
 	ms := math.Ceil(seconds * 1000)
 	switch {
 	case err != nil:

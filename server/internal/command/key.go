@@ -31,8 +31,8 @@ var keyCommands = []row{
 	{"TTL", 2, Reads | Fast, first(Peek), keyTTL(inSeconds)},
 	{"TYPE", 2, Reads | Fast, first(Peek), keyType},
 	{"UNLINK", -2, Writes | Fast, span(1, -1, 1, Drop), del},
-	{"WAIT", 3, Blocks, nil, wait},
-	{"WAITAOF", 4, Blocks, nil, waitaof},
+	{"WAIT", 3, 0, nil, wait},
+	{"WAITAOF", 4, 0, nil, waitaof},
 }
 
 // inspect is entry for a command that only reads, which counts as a hit or a miss.

@@ -9,13 +9,17 @@ import (
 	"github.com/fakestash/fakestash/store/glob"
 )
 
+// databaseCommands are the server commands in ACL's @keyspace.
+var databaseCommands = []row{
+	{"DBSIZE", 1, Reads | Fast, nil, dbsize},
+	{"FLUSHALL", -1, Writes | Global | Dangerous, nil, flushDatabase},
+	{"FLUSHDB", -1, Writes | Global | Dangerous, nil, flushDatabase},
+}
+
 var serverCommands = []row{
 	{"COMMAND", -1, Unbilled, nil, emptyCommandTable},
 	{"CONFIG GET", -3, Admin | Unbilled | NoScript, nil, configGet},
 	{"CONFIG SET", -4, Admin | Unbilled | NoScript, nil, configSet},
-	{"DBSIZE", 1, Reads | Fast, nil, dbsize},
-	{"FLUSHALL", -1, Writes | Global | Dangerous, nil, flushDatabase},
-	{"FLUSHDB", -1, Writes | Global | Dangerous, nil, flushDatabase},
 	{"INFO", -1, Dangerous | Unbilled, nil, serverInfo},
 	{"MONITOR", 1, Admin | NoScript | NoREST | NoMulti, nil, monitor},
 	{"TIME", 1, Fast, nil, serverTime},

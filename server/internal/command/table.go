@@ -104,6 +104,7 @@ func init() {
 		{"transactions", acl.Transaction, transactionCommands},
 		{"pub-sub", acl.PubSub, pubSubCommands},
 		{"connection", acl.Connection, connectionCommands},
+		{"server", acl.Keyspace, databaseCommands},
 		{"server", 0, serverCommands},
 		{"server", 0, aclCommands},
 		{"array", 0, arrayCommands},

@@ -54,6 +54,9 @@ func (c *Call) value(key []byte) (store.Value, error) {
 	e := c.Keys.Get(key, c.Now)
 	if !e.Exists() {
 		c.Notes.Misses++
+		if c.Spec.Is(Reads) {
+			c.Hub.Notify("keymiss", key)
+		}
 		return nil, nil
 	}
 	if e.Cold() { // only a key that a script did not declare

@@ -191,6 +191,10 @@ func (s *Session) block(f *frame) error {
 			s.delist()
 			return cmp.Or(context.Cause(s.e.ctx), ErrCallerGone)
 		}
+		if err := s.authorize(f); err != nil { // the user may have changed, or be gone
+			s.delist()
+			return err
+		}
 		if err := s.execute(f); !errors.Is(err, command.ErrBlocked) {
 			return err
 		}

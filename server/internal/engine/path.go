@@ -57,7 +57,10 @@ func (s *Session) serve(f *frame) (err error) {
 		return s.enqueue(f, drop)
 	}
 	drop = drop || s.tx.drop && f.Spec == execSpec
-	f.MayBlock = true
+	if s.Subscriber.Count() > 0 && s.kind == RESP {
+		s.Subscriber.Drain(&s.Out) // a reply does not overtake earlier messages
+	}
+	f.MayBlock = s.kind != REST
 	if err = s.execute(f); errors.Is(err, command.ErrBlocked) {
 		err = s.block(f)
 	}

@@ -128,14 +128,15 @@ func (s *Session) Exec() error {
 	for _, args := range queue {
 		from := s.Out.Begin(0)
 		err := s.runQueued(f, args)
+		if err == nil && f.Spec.Is(command.Subscribed) && f.Spec.Is(command.NoREST) { // not PING, whose reply is its own
+			s.Subscriber.Drain(&s.Out)
+		}
 		if err == nil && s.Out.Len()-start > resp.MaxSize {
 			s.Out.Rewind(from)
 			err = fmt.Errorf("ERR the command ran, but its reply takes EXEC's past %d bytes", resp.MaxSize)
 		}
 		if s.Out.End(from); err != nil {
 			s.Out.Error(err.Error())
-		} else if f.Spec.Is(command.Subscribed) {
-			s.Subscriber.Drain(&s.Out)
 		}
 		s.account(f, err)
 		f.forget()

@@ -22,7 +22,7 @@ type Reply struct {
 	RESP3 bool
 
 	buf      []byte
-	full     int   // length of buf from which the current reply is only measured; 0 is MaxSize
+	full     int   // length of buf from which the current reply is only measured; 0 between replies
 	unstored int64 // RESP2 bytes less stored bytes, over all replies
 	elements int
 }
@@ -84,11 +84,19 @@ func (r *Reply) Shrink() {
 
 // skip reports whether an element of the given size is past the cap, and if so counts it.
 func (r *Reply) skip(size int) bool {
-	if len(r.buf)+size <= r.full || r.full == 0 && len(r.buf)+size <= MaxSize {
+	if r.full == 0 || len(r.buf)+size <= r.full {
 		return false
 	}
 	r.unstored += int64(size)
 	return true
+}
+
+// trim takes back, and counts, a short element that has gone past the cap.
+func (r *Reply) trim(from int) {
+	if r.full != 0 && len(r.buf) > r.full {
+		r.unstored += int64(len(r.buf) - from)
+		r.buf = r.buf[:from]
+	}
 }
 
 // OK writes the status OK.
@@ -101,7 +109,11 @@ func (r *Reply) Status(s string) { r.buf = redcon.AppendString(r.buf, s) }
 func (r *Reply) Error(text string) { r.buf = redcon.AppendError(r.buf, text) }
 
 // Int writes an integer.
-func (r *Reply) Int(n int64) { r.buf = redcon.AppendInt(r.buf, n) }
+func (r *Reply) Int(n int64) {
+	from := len(r.buf)
+	r.buf = redcon.AppendInt(r.buf, n)
+	r.trim(from)
+}
 
 // Count writes an integer.
 func (r *Reply) Count(n int) { r.Int(int64(n)) }
@@ -182,18 +194,20 @@ func (r *Reply) Double(f float64) {
 func (r *Reply) Number(prefix byte, text []byte) {
 	if !r.RESP3 {
 		r.Bulk(text)
-	} else if size := bulkSize(len(text)); !r.skip(size) {
-		r.instead(size, func() { r.buf = append(append(append(r.buf, prefix), text...), "\r\n"...) })
+	} else {
+		r.instead(bulkSize(len(text)), func() { r.buf = append(append(append(r.buf, prefix), text...), "\r\n"...) })
 	}
 }
 
 // Null writes a missing string.
 func (r *Reply) Null() {
-	if r.RESP3 {
-		r.instead(len("$-1\r\n"), func() { r.buf = append(r.buf, "_\r\n"...) })
-	} else {
-		r.buf = redcon.AppendNull(r.buf)
-	}
+	r.instead(len("$-1\r\n"), func() {
+		if r.RESP3 {
+			r.buf = append(r.buf, "_\r\n"...)
+		} else {
+			r.buf = redcon.AppendNull(r.buf)
+		}
+	})
 }
 
 // NullArray writes a missing array.
@@ -208,7 +222,9 @@ func (r *Reply) NullArray() {
 // Array starts an array of n elements.
 func (r *Reply) Array(n int) {
 	r.elements += max(n, 0)
+	from := len(r.buf)
 	r.buf = redcon.AppendArray(r.buf, n)
+	r.trim(from)
 }
 
 // Set starts a set of n elements, which is an array in RESP2.
@@ -226,7 +242,7 @@ func (r *Reply) Pairs(n int) { r.aggregate('*', n, 2*n) }
 
 // Pair opens one of the pairs that Pairs announced.
 func (r *Reply) Pair() {
-	if r.RESP3 && (r.full == 0 || len(r.buf) < r.full) {
+	if r.RESP3 {
 		r.instead(0, func() { r.header('*', 2) })
 	}
 }
@@ -262,6 +278,7 @@ func (r *Reply) instead(size int, write func()) {
 	from := len(r.buf)
 	write()
 	r.unstored += int64(size - (len(r.buf) - from))
+	r.trim(from)
 }
 
 func bulkSize(n int) int { return len("$\r\n\r\n") + digits(n) + n }

@@ -54,9 +54,12 @@ func TestStoringStopsAtTheCap(t *testing.T) {
 	var r Reply
 	mark := r.Begin(1000)
 	for range 10_000 {
+		r.Array(3)
 		r.String("0123456789")
+		r.Int(1)
+		r.Null()
 	}
-	assert.EqualValues(t, 170_000, r.Size(mark))
+	assert.EqualValues(t, 300_000, r.Size(mark))
 	assert.Less(t, r.Len(), 1100)
 }
 
