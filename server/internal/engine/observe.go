@@ -23,3 +23,6 @@ func (s *Session) observeScriptCall(script, call *frame) {}
 
 // observeRefusal sees a refused connection. e.mu is held.
 func (e *Engine) observeRefusal(err error) {}
+
+// ResetAdvice forgets every finding.
+func (e *Engine) ResetAdvice() { e.observer = observer{} }
