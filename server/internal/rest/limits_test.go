@@ -1,6 +1,7 @@
 package rest_test
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"runtime"
@@ -35,10 +36,10 @@ func TestRequestSizeBindsEachCommandAndReply(t *testing.T) {
 }
 
 // repeated reads as text, n times over.
-func repeated(text string, n int) io.Reader {
+func repeated(text []byte, n int) io.Reader {
 	readers := make([]io.Reader, n)
 	for i := range readers {
-		readers[i] = strings.NewReader(text)
+		readers[i] = bytes.NewReader(text)
 	}
 	return io.MultiReader(readers...)
 }
@@ -53,7 +54,7 @@ func allocatedBy(work func()) uint64 {
 
 func TestAnOversizedCommandIsMeasuredButNotKept(t *testing.T) {
 	c := start(t, limited(func(p *limits.Plan) { p.RequestSize = limits.KiB }))
-	megabyte := strings.Repeat("1", 1e6)
+	megabyte := bytes.Repeat([]byte("1"), 1e6)
 	for _, form := range [][3]string{{"POST /set/k"}, {"POST /", `["SET","k","`, `"]`}, {"POST /", `["SET","k",`, `]`}} {
 		var got answer
 		allocated := allocatedBy(func() {
