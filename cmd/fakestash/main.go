@@ -1,37 +1,65 @@
 // Command fakestash runs a local stand-in for Upstash Redis.
+//
+// It owns the flags, the subcommands and what they print, and uses only the
+// public API of packages server and limits.
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"os"
-	"os/signal"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/fakestash/fakestash/server"
 )
 
-type serveCommand struct {
-	Addr string `default:"127.0.0.1:6379" help:"Address for the Redis protocol."`
+// version is set by the release build.
+var version string
+
+type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve serveCommand `cmd:"" help:"Run a server until Ctrl-C." set:"addr=127.0.0.1:6379" set:"http_addr=127.0.0.1:8079"`
 }
 
-func (c *serveCommand) Run() error {
-	s, err := server.Start(server.WithAddr(c.Addr))
-	if err != nil {
-		return err
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	fmt.Printf("REDIS_URL=redis://%s\n", s.Addr())
-	<-ctx.Done()
-	return s.Close()
-}
+// exitStatus ends the program with that status, when there is nothing left to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
-	var cli struct {
-		Serve serveCommand `cmd:"" help:"Run a server."`
+	parser := newParser(new(commandLine))
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
 	}
-	ctx := kong.Parse(&cli)
-	ctx.FatalIfErrorf(ctx.Run())
+	ctx, err := parser.Parse(args)
+	if err != nil {
+		parser.Errorf("%v", err)
+		os.Exit(2)
+	}
+	err = ctx.Run()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	parser.FatalIfErrorf(err)
 }
+
+func newParser(cli *commandLine) *kong.Kong {
+	return kong.Must(cli,
+		kong.Name("fakestash"),
+		kong.Description("A local Redis server that behaves like Upstash Redis, limits and stalls included."),
+		kong.Vars{"version": "fakestash " + buildVersion()},
+		kong.Resolvers(kong.ResolverFunc(fromEnvironment)),
+	)
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// notef tells the user something on standard error, which leaves standard output to scripts.
+func notef(format string, args ...any) { fmt.Fprintf(os.Stderr, "fakestash: "+format+"\n", args...) }
