@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+)
+
+type runCommand struct {
+	serverFlags
+
+	Strict  bool     `help:"Fail if the report has findings, even when the command succeeds."`
+	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments."`
+}
+
+func (*runCommand) Help() string {
+	return "The command gets REDIS_URL and the UPSTASH_REDIS_REST_* and KV_* variables in place of any inherited ones. " +
+		"Its exit status becomes ours.\n\nFAKESTASH_* variables apply as for serve, except those for addresses, tokens and the data directory."
+}
+
+func (c *runCommand) Validate() error {
+	if len(c.Command) > 0 && c.Command[0] == "--" {
+		c.Command = c.Command[1:]
+	}
+	if len(c.Command) == 0 {
+		return errors.New("give a command, as in: fakestash run -- npm test")
+	}
+	return nil
+}
+
+func (c *runCommand) Run() error {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, relayedSignals()...)
+	s, err := c.start()
+	if err != nil {
+		return err
+	}
+	status, err := c.runAgainst(s, signals)
+	signal.Stop(signals)
+	if err = errors.Join(err, s.Close()); err != nil {
+		notef("error: %v", err)
+		status = max(status, 1)
+	}
+	return status
+}
+
+func (c *runCommand) runAgainst(s running, signals <-chan os.Signal) (exitStatus, error) {
+	env := redirect(os.Environ(), variablesOf(s.Server))
+	if c.TLS {
+		dir, err := os.MkdirTemp("", "fakestash-trust-")
+		if err != nil {
+			return 0, err
+		}
+		defer os.RemoveAll(dir)
+		trusting, err := trust(s.certificate, dir)
+		if err != nil {
+			return 0, err
+		}
+		env = append(env, trusting...)
+	}
+	status, _ := runChild(c.Command, env, signals)
+	return status, nil
+}
