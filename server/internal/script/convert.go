@@ -22,9 +22,9 @@ var (
 )
 
 // tagged returns a table with one field, which is how Lua sees the replies that it has no type for.
-func tagged(L *lua.LState, field string, value lua.LValue) lua.LValue {
-	vm.Charge(L, vm.TableSteps)
-	t := L.CreateTable(0, 1)
+func tagged(ls *lua.LState, field string, value lua.LValue) lua.LValue {
+	vm.Charge(ls, vm.TableSteps)
+	t := ls.CreateTable(0, 1)
 	t.RawSetString(field, value)
 	return t
 }

@@ -192,23 +192,23 @@ func (s *session) callback(name string) lua.LValue {
 }
 
 // register is redis.register_function.
-func (s *session) register(L *lua.LState) int {
+func (s *session) register(ls *lua.LState) int {
 	var f function
 	var err error
-	switch named, isTable := L.Get(1).(*lua.LTable); {
+	switch named, isTable := ls.Get(1).(*lua.LTable); {
 	case s.host != nil:
 		err = errors.New("redis.register_function can only be called on FUNCTION LOAD command")
-	case L.GetTop() == 2:
-		err = f.readPositional(L)
-	case L.GetTop() != 1:
+	case ls.GetTop() == 2:
+		err = f.readPositional(ls)
+	case ls.GetTop() != 1:
 		err = errors.New("wrong number of arguments to redis.register_function")
 	case isTable:
-		err = f.readNamed(L, named)
+		err = f.readNamed(ls, named)
 	default:
 		err = errors.New("calling redis.register_function with a single argument is only applicable " +
 			"to Lua table (representing named arguments).")
 	}
-	vm.Charge(L, 8+len(f.name)/8+len(s.registered)/4)
+	vm.Charge(ls, 8+len(f.name)/8+len(s.registered)/4)
 	switch {
 	case err != nil:
 	case !validName(f.name):
@@ -219,24 +219,24 @@ func (s *session) register(L *lua.LState) int {
 		s.registered = append(s.registered, f)
 		return 0
 	}
-	L.Error(lua.LString(err.Error()), 0)
+	ls.Error(lua.LString(err.Error()), 0)
 	return 0
 }
 
-func (f *function) readPositional(L *lua.LState) error {
+func (f *function) readPositional(ls *lua.LState) error {
 	var ok bool
-	if f.name, ok = vm.ToString(L.Get(1)); !ok {
+	if f.name, ok = vm.ToString(ls.Get(1)); !ok {
 		return errors.New("first argument to redis.register_function must be a string")
 	}
-	if f.callback, ok = L.Get(2).(*lua.LFunction); !ok {
+	if f.callback, ok = ls.Get(2).(*lua.LFunction); !ok {
 		return errors.New("second argument to redis.register_function must be a function")
 	}
 	return nil
 }
 
-func (f *function) readNamed(L *lua.LState, args *lua.LTable) error {
+func (f *function) readNamed(ls *lua.LState, args *lua.LTable) error {
 	named := false
-	for key, value := range vm.Pairs(L, args) {
+	for key, value := range vm.Pairs(ls, args) {
 		var ok bool
 		switch field, _ := vm.ToString(key); strings.ToLower(field) {
 		case "function_name":

@@ -26,8 +26,8 @@ func (s *session) openRedis() {
 		"call": s.redisCall, "pcall": s.redisPcall, "acl_check_cmd": s.checkCommand, "setresp": s.setresp,
 		"error_reply": errorReply, "status_reply": statusReply, "sha1hex": sha1hex, "log": log,
 		// There are no replicas and no debugger.
-		"replicate_commands": func(L *lua.LState) int { return vm.Return(L, lua.LTrue) },
-		"breakpoint":         func(L *lua.LState) int { return vm.Return(L, lua.LFalse) },
+		"replicate_commands": func(ls *lua.LState) int { return vm.Return(ls, lua.LTrue) },
+		"breakpoint":         func(ls *lua.LState) int { return vm.Return(ls, lua.LFalse) },
 		"debug":              func(*lua.LState) int { return 0 },
 		"set_repl":           setRepl,
 	})
@@ -44,28 +44,28 @@ func (s *session) openRedis() {
 	s.Install("redis", s.redis)
 }
 
-func (s *session) redisCall(L *lua.LState) int {
-	reply, err := s.command(L)
+func (s *session) redisCall(ls *lua.LState) int {
+	reply, err := s.command(ls)
 	if err != nil {
-		return vm.Raise(L, "%v", err)
+		return vm.Raise(ls, "%v", err)
 	}
-	return vm.Return(L, reply)
+	return vm.Return(ls, reply)
 }
 
-func (s *session) redisPcall(L *lua.LState) int {
-	reply, err := s.command(L)
+func (s *session) redisPcall(ls *lua.LState) int {
+	reply, err := s.command(ls)
 	if err != nil {
-		return failure(L, err.Error())
+		return failure(ls, err.Error())
 	}
-	return vm.Return(L, reply)
+	return vm.Return(ls, reply)
 }
 
-func failure(L *lua.LState, text string) int {
-	return vm.Return(L, tagged(L, "err", lua.LString(text)))
+func failure(ls *lua.LState, text string) int {
+	return vm.Return(ls, tagged(ls, "err", lua.LString(text)))
 }
 
-func (s *session) command(L *lua.LState) (lua.LValue, error) {
-	if err := s.readArgs(L); err != nil {
+func (s *session) command(ls *lua.LState) (lua.LValue, error) {
+	if err := s.readArgs(ls); err != nil {
 		return nil, err
 	}
 	s.reply.Reset()
@@ -78,25 +78,25 @@ func (s *session) command(L *lua.LState) (lua.LValue, error) {
 		s.refusal = err
 		return nil, err
 	}
-	reader := replyReader{L, s.reply.Bytes()}
+	reader := replyReader{ls, s.reply.Bytes()}
 	return reader.value(), nil
 }
 
 // readArgs copies the arguments to s.args. Numbers keep every digit, unlike in tostring.
-func (s *session) readArgs(L *lua.LState) error {
-	if L.GetTop() == 0 {
+func (s *session) readArgs(ls *lua.LState) error {
+	if ls.GetTop() == 0 {
 		return errNoCommand
 	}
-	vm.Charge(L, commandSteps+4*L.GetTop())
+	vm.Charge(ls, commandSteps+4*ls.GetTop())
 	s.args, s.argBytes = s.args[:0], s.argBytes[:0]
-	for i := 1; i <= L.GetTop(); i++ {
+	for i := 1; i <= ls.GetTop(); i++ {
 		start := len(s.argBytes)
-		switch v := L.Get(i).(type) {
+		switch v := ls.Get(i).(type) {
 		case lua.LString:
 			if start+len(v) > resp.MaxSize {
 				return errArgSize
 			}
-			vm.Charge(L, len(v)/vm.BytesPerStep)
+			vm.Charge(ls, len(v)/vm.BytesPerStep)
 			s.argBytes = append(s.argBytes, v...)
 		case lua.LNumber:
 			if v == 0 {
@@ -111,69 +111,69 @@ func (s *session) readArgs(L *lua.LState) error {
 	return nil
 }
 
-func (s *session) checkCommand(L *lua.LState) int {
-	err := s.readArgs(L)
+func (s *session) checkCommand(ls *lua.LState) int {
+	err := s.readArgs(ls)
 	if err == nil {
 		var permitted bool
 		if permitted, err = s.host.Permits(s.args); err == nil {
-			return vm.Return(L, lua.LBool(permitted))
+			return vm.Return(ls, lua.LBool(permitted))
 		}
 	}
-	return vm.Raise(L, "%v", err)
+	return vm.Raise(ls, "%v", err)
 }
 
-func (s *session) setresp(L *lua.LState) int {
-	version := vm.Int(L, 1)
+func (s *session) setresp(ls *lua.LState) int {
+	version := vm.Int(ls, 1)
 	if version != 2 && version != 3 {
-		return vm.Raise(L, "ERR RESP version must be 2 or 3.")
+		return vm.Raise(ls, "ERR RESP version must be 2 or 3.")
 	}
 	s.reply.RESP3 = version == 3
 	return 0
 }
 
-func errorReply(L *lua.LState) int {
-	text, ok := L.Get(1).(lua.LString)
-	if !ok || L.GetTop() != 1 {
-		return failure(L, errReplyArgs.Error())
+func errorReply(ls *lua.LState) int {
+	text, ok := ls.Get(1).(lua.LString)
+	if !ok || ls.GetTop() != 1 {
+		return failure(ls, errReplyArgs.Error())
 	}
-	vm.Reserve(L, len(text))
+	vm.Reserve(ls, len(text))
 	code, rest, hasCode := strings.Cut(strings.TrimPrefix(string(text), "-"), " ")
 	if !hasCode {
 		code, rest = "ERR", code
 	}
-	return failure(L, code+" "+strings.Trim(rest, "\r\n"))
+	return failure(ls, code+" "+strings.Trim(rest, "\r\n"))
 }
 
-func statusReply(L *lua.LState) int {
-	if L.Get(1).Type() != lua.LTString || L.GetTop() != 1 {
-		return failure(L, errReplyArgs.Error())
+func statusReply(ls *lua.LState) int {
+	if ls.Get(1).Type() != lua.LTString || ls.GetTop() != 1 {
+		return failure(ls, errReplyArgs.Error())
 	}
-	return vm.Return(L, tagged(L, "ok", L.Get(1)))
+	return vm.Return(ls, tagged(ls, "ok", ls.Get(1)))
 }
 
-func sha1hex(L *lua.LState) int {
-	if L.GetTop() != 1 {
-		return vm.Raise(L, "wrong number of arguments")
+func sha1hex(ls *lua.LState) int {
+	if ls.GetTop() != 1 {
+		return vm.Raise(ls, "wrong number of arguments")
 	}
-	text, _ := vm.ToString(L.Get(1))
-	vm.Charge(L, 16+len(text)/8)
-	return vm.Return(L, lua.LString(sha1Hex(text)))
+	text, _ := vm.ToString(ls.Get(1))
+	vm.Charge(ls, 16+len(text)/8)
+	return vm.Return(ls, lua.LString(sha1Hex(text)))
 }
 
 // log checks its arguments and drops the message, which Upstash shows to no user either.
-func log(L *lua.LState) int {
-	if L.GetTop() < 2 {
-		return vm.Raise(L, "ERR redis.log() requires two arguments or more.")
+func log(ls *lua.LState) int {
+	if ls.GetTop() < 2 {
+		return vm.Raise(ls, "ERR redis.log() requires two arguments or more.")
 	}
-	if level := vm.Int(L, 1); level < 0 || level > 3 {
-		return vm.Raise(L, "ERR Invalid log level.")
+	if level := vm.Int(ls, 1); level < 0 || level > 3 {
+		return vm.Raise(ls, "ERR Invalid log level.")
 	}
 	return 0
 }
 
-func setRepl(L *lua.LState) int {
-	if flags := vm.Int(L, 1); flags < 0 || flags > 3 {
-		return vm.Raise(L, "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
+func setRepl(ls *lua.LState) int {
+	if flags := vm.Int(ls, 1); flags < 0 || flags > 3 {
+		return vm.Raise(ls, "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
 	}
 	return 0
 }

@@ -44,8 +44,8 @@ func evalOn(h *echoHost, limit time.Duration, source string, args ...[]byte) (st
 	return string(out.Bytes()), err
 }
 
-func eval(t *testing.T, source string, args ...[]byte) (string, error) {
-	return evalOn(&echoHost{ctx: t.Context()}, 250*time.Millisecond, source, args...)
+func eval(t *testing.T, source string) (string, error) {
+	return evalOn(&echoHost{ctx: t.Context()}, 250*time.Millisecond, source)
 }
 
 // endless are scripts that never end, or not soon.

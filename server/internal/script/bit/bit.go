@@ -13,8 +13,8 @@ import (
 )
 
 // Library returns the library's table.
-func Library(L *lua.LState) *lua.LTable {
-	return vm.Library(L, vm.Functions{
+func Library(ls *lua.LState) *lua.LTable {
+	return vm.Library(ls, vm.Functions{
 		"tobit":   unary(func(x uint32) uint32 { return x }),
 		"bnot":    unary(func(x uint32) uint32 { return ^x }),
 		"bswap":   unary(bits.ReverseBytes32),
@@ -31,39 +31,39 @@ func Library(L *lua.LState) *lua.LTable {
 }
 
 // arg rounds a number and keeps its low 32 bits, which the sum leaves at the end of the mantissa.
-func arg(L *lua.LState, n int) uint32 {
-	vm.Charge(L, 1)
-	return uint32(math.Float64bits(vm.Number(L, n) + (1<<52 + 1<<51)))
+func arg(ls *lua.LState, n int) uint32 {
+	vm.Charge(ls, 1)
+	return uint32(math.Float64bits(vm.Number(ls, n) + (1<<52 + 1<<51)))
 }
 
-func result(L *lua.LState, x uint32) int { return vm.Return(L, lua.LNumber(int32(x))) }
+func result(ls *lua.LState, x uint32) int { return vm.Return(ls, lua.LNumber(int32(x))) }
 
 func unary(f func(uint32) uint32) lua.LGFunction {
-	return func(L *lua.LState) int { return result(L, f(arg(L, 1))) }
+	return func(ls *lua.LState) int { return result(ls, f(arg(ls, 1))) }
 }
 
 func shift(f func(x uint32, n int) uint32) lua.LGFunction {
-	return func(L *lua.LState) int { return result(L, f(arg(L, 1), int(arg(L, 2)%32))) }
+	return func(ls *lua.LState) int { return result(ls, f(arg(ls, 1), int(arg(ls, 2)%32))) }
 }
 
 func fold(f func(a, b uint32) uint32) lua.LGFunction {
-	return func(L *lua.LState) int {
-		x := arg(L, 1)
-		for i := 2; i <= L.GetTop(); i++ {
-			x = f(x, arg(L, i))
+	return func(ls *lua.LState) int {
+		x := arg(ls, 1)
+		for i := 2; i <= ls.GetTop(); i++ {
+			x = f(x, arg(ls, i))
 		}
-		return result(L, x)
+		return result(ls, x)
 	}
 }
 
-func tohex(L *lua.LState) int {
+func tohex(ls *lua.LState) int {
 	layout, digits := "%08x", int64(8)
-	if L.GetTop() > 1 {
-		digits = int64(int32(arg(L, 2)))
+	if ls.GetTop() > 1 {
+		digits = int64(int32(arg(ls, 2)))
 	}
 	if digits < 0 {
 		layout, digits = "%08X", -digits
 	}
-	vm.Charge(L, 8)
-	return vm.Return(L, lua.LString(fmt.Sprintf(layout, arg(L, 1))[8-min(digits, 8):]))
+	vm.Charge(ls, 8)
+	return vm.Return(ls, lua.LString(fmt.Sprintf(layout, arg(ls, 1))[8-min(digits, 8):]))
 }

@@ -37,15 +37,15 @@ type codec struct {
 // Library returns the library's table. Its settings last until the script ends.
 func Library(m *vm.Machine) *lua.LTable {
 	null := m.L.NewUserData()
-	null.Metatable = m.Freeze(vm.Library(m.L, vm.Functions{"__tostring": func(L *lua.LState) int {
-		return vm.Return(L, lua.LString("userdata: (nil)"))
+	null.Metatable = m.Freeze(vm.Library(m.L, vm.Functions{"__tostring": func(ls *lua.LState) int {
+		return vm.Return(ls, lua.LString("userdata: (nil)"))
 	}}))
 	return newLibrary(m.L, null)
 }
 
-func newLibrary(L *lua.LState, null *lua.LUserData) *lua.LTable {
+func newLibrary(ls *lua.LState, null *lua.LUserData) *lua.LTable {
 	c := &codec{settings: defaults, null: null}
-	t := vm.Library(L, vm.Functions{
+	t := vm.Library(ls, vm.Functions{
 		"encode": c.encode, "decode": c.decode,
 		"encode_max_depth":           c.setter(number(&c.encodeDepth, 1, math.MaxInt32)),
 		"decode_max_depth":           c.setter(number(&c.decodeDepth, 1, math.MaxInt32)),
@@ -56,9 +56,9 @@ func newLibrary(L *lua.LState, null *lua.LUserData) *lua.LTable {
 		"decode_array_with_array_mt": c.setter(toggle(&c.markArrays)),
 		"encode_sparse_array": c.setter(toggle(&c.sparseConvert),
 			number(&c.sparseRatio, 0, math.MaxInt32), number(&c.sparseMax, 0, math.MaxInt32)),
-		"new": func(L *lua.LState) int {
-			vm.Charge(L, 200)
-			return vm.Return(L, newLibrary(L, null))
+		"new": func(ls *lua.LState) int {
+			vm.Charge(ls, 200)
+			return vm.Return(ls, newLibrary(ls, null))
 		},
 	})
 	t.RawSetString("null", null)
@@ -68,27 +68,27 @@ func newLibrary(L *lua.LState, null *lua.LUserData) *lua.LTable {
 }
 
 // option sets one setting from an argument, if that is given, and returns its value.
-type option func(L *lua.LState, arg int) lua.LValue
+type option func(ls *lua.LState, arg int) lua.LValue
 
 func (c *codec) setter(options ...option) lua.LGFunction {
-	return func(L *lua.LState) int {
+	return func(ls *lua.LState) int {
 		if !c.changed {
 			c.changed = true
-			vm.Of(L).Defer(func() { c.settings, c.changed = defaults, false })
+			vm.Of(ls).Defer(func() { c.settings, c.changed = defaults, false })
 		}
-		L.SetTop(len(options))
+		ls.SetTop(len(options))
 		for i, apply := range options {
-			L.Replace(i+1, apply(L, i+1))
+			ls.Replace(i+1, apply(ls, i+1))
 		}
 		return len(options)
 	}
 }
 
 func number(setting *int, least, most int) option {
-	return func(L *lua.LState, arg int) lua.LValue {
-		n := vm.OptInt(L, arg, *setting)
+	return func(ls *lua.LState, arg int) lua.LValue {
+		n := vm.OptInt(ls, arg, *setting)
 		if n < least || n > most {
-			vm.Raise(L, "expected integer between %d and %d", least, most)
+			vm.Raise(ls, "expected integer between %d and %d", least, most)
 		}
 		*setting = n
 		return lua.LNumber(n)
@@ -97,15 +97,15 @@ func number(setting *int, least, most int) option {
 
 func toggle(setting *int, more ...string) option {
 	names := append([]string{"off", "on"}, more...)
-	return func(L *lua.LState, arg int) lua.LValue {
-		switch L.Get(arg) {
+	return func(ls *lua.LState, arg int) lua.LValue {
+		switch ls.Get(arg) {
 		case lua.LNil:
 		case lua.LFalse:
 			*setting = 0
 		case lua.LTrue:
 			*setting = 1
 		default:
-			*setting = L.CheckOption(arg, names)
+			*setting = ls.CheckOption(arg, names)
 		}
 		if *setting > 1 {
 			return lua.LString(names[*setting])

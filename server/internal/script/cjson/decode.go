@@ -40,16 +40,16 @@ type decoder struct {
 	literal lua.LValue // its value, if it is a whole one
 }
 
-func (c *codec) decode(L *lua.LState) int {
-	if L.GetTop() != 1 {
-		L.ArgError(1, "expected 1 argument")
+func (c *codec) decode(ls *lua.LState) int {
+	if ls.GetTop() != 1 {
+		ls.ArgError(1, "expected 1 argument")
 	}
-	d := decoder{codec: c, L: L, data: vm.String(L, 1)}
-	vm.Charge(L, len(d.data)/16)
+	d := decoder{codec: c, L: ls, data: vm.String(ls, 1)}
+	vm.Charge(ls, len(d.data)/16)
 	d.next()
 	v := d.value(0)
 	d.expect(end, "the end")
-	return vm.Return(L, v)
+	return vm.Return(ls, v)
 }
 
 func (d *decoder) fail(wanted string) {

@@ -30,13 +30,13 @@ type encoder struct {
 	vm.Buffer
 }
 
-func (c *codec) encode(L *lua.LState) int {
-	if L.GetTop() != 1 {
-		L.ArgError(1, "expected 1 argument")
+func (c *codec) encode(ls *lua.LState) int {
+	if ls.GetTop() != 1 {
+		ls.ArgError(1, "expected 1 argument")
 	}
-	e := encoder{c, vm.Buffer{L: L}}
-	e.value(L.Get(1), 0)
-	return vm.Return(L, e.Value())
+	e := encoder{c, vm.Buffer{L: ls}}
+	e.value(ls.Get(1), 0)
+	return vm.Return(ls, e.Value())
 }
 
 func (e *encoder) refuse(v lua.LValue, reason string) {

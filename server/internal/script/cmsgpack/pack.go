@@ -34,21 +34,21 @@ const (
 const packDepth = 16
 
 // Library returns the library's table.
-func Library(L *lua.LState) *lua.LTable {
-	return vm.Library(L, vm.Functions{"pack": pack, "unpack": unpackAll, "unpack_one": unpackOne, "unpack_limit": unpackLimit})
+func Library(ls *lua.LState) *lua.LTable {
+	return vm.Library(ls, vm.Functions{"pack": pack, "unpack": unpackAll, "unpack_one": unpackOne, "unpack_limit": unpackLimit})
 }
 
 type packer struct{ vm.Buffer }
 
-func pack(L *lua.LState) int {
-	if L.GetTop() == 0 {
-		L.ArgError(0, "MessagePack pack needs input.")
+func pack(ls *lua.LState) int {
+	if ls.GetTop() == 0 {
+		ls.ArgError(0, "MessagePack pack needs input.")
 	}
-	p := packer{vm.Buffer{L: L}}
-	for i := 1; i <= L.GetTop(); i++ {
-		p.value(L.Get(i), 0)
+	p := packer{vm.Buffer{L: ls}}
+	for i := 1; i <= ls.GetTop(); i++ {
+		p.value(ls.Get(i), 0)
 	}
-	return vm.Return(L, p.Value())
+	return vm.Return(ls, p.Value())
 }
 
 func (p *packer) value(v lua.LValue, depth int) {

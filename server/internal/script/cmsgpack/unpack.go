@@ -15,33 +15,33 @@ type unpacker struct {
 	rest string
 }
 
-func unpackAll(L *lua.LState) int {
-	u := unpacker{L, vm.String(L, 1)}
+func unpackAll(ls *lua.LState) int {
+	u := unpacker{ls, vm.String(ls, 1)}
 	return u.push(math.MaxInt)
 }
 
-func unpackOne(L *lua.LState) int { return unpackFrom(L, 1, vm.OptInt(L, 2, 0)) }
+func unpackOne(ls *lua.LState) int { return unpackFrom(ls, 1, vm.OptInt(ls, 2, 0)) }
 
-func unpackLimit(L *lua.LState) int { return unpackFrom(L, vm.Int(L, 2), vm.OptInt(L, 3, 0)) }
+func unpackLimit(ls *lua.LState) int { return unpackFrom(ls, vm.Int(ls, 2), vm.OptInt(ls, 3, 0)) }
 
 // unpackFrom returns the offset to go on from, or -1 at the end, and then the values.
-func unpackFrom(L *lua.LState, limit, offset int) int {
-	data := vm.String(L, 1)
+func unpackFrom(ls *lua.LState, limit, offset int) int {
+	data := vm.String(ls, 1)
 	switch {
 	case limit == 0 && offset == 0:
-		return unpackAll(L)
+		return unpackAll(ls)
 	case limit < 0 || offset < 0:
-		return vm.Raise(L, "Invalid request to unpack with offset of %d and limit of %d.", offset, limit)
+		return vm.Raise(ls, "Invalid request to unpack with offset of %d and limit of %d.", offset, limit)
 	case offset > len(data):
-		return vm.Raise(L, "Start offset %d greater than input length %d.", offset, len(data))
+		return vm.Raise(ls, "Start offset %d greater than input length %d.", offset, len(data))
 	}
-	L.SetTop(1)
-	u := unpacker{L, data[offset:]}
+	ls.SetTop(1)
+	u := unpacker{ls, data[offset:]}
 	n := u.push(limit)
 	if offset = len(data) - len(u.rest); u.rest == "" {
 		offset = -1
 	}
-	L.Replace(1, lua.LNumber(offset))
+	ls.Replace(1, lua.LNumber(offset))
 	return 1 + n
 }
 

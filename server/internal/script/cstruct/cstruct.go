@@ -15,8 +15,8 @@ import (
 const maxIntSize = 32
 
 // Library returns the library's table.
-func Library(L *lua.LState) *lua.LTable {
-	return vm.Library(L, vm.Functions{"pack": pack, "unpack": unpack, "size": size})
+func Library(ls *lua.LState) *lua.LTable {
+	return vm.Library(ls, vm.Functions{"pack": pack, "unpack": unpack, "size": size})
 }
 
 // layout reads a format, one field at a time.
@@ -30,7 +30,7 @@ type layout struct {
 	size int
 }
 
-func newLayout(L *lua.LState) layout { return layout{L: L, rest: vm.String(L, 1), alignment: 1} }
+func newLayout(ls *lua.LState) layout { return layout{L: ls, rest: vm.String(ls, 1), alignment: 1} }
 
 // next moves to the next field, and reports whether there is one.
 func (l *layout) next() bool {
@@ -131,8 +131,8 @@ func (l *layout) decode(field string) float64 {
 	return float64(bits)
 }
 
-func pack(L *lua.LState) int {
-	l, out := newLayout(L), vm.Buffer{L: L}
+func pack(ls *lua.LState) int {
+	l, out := newLayout(ls), vm.Buffer{L: ls}
 	for arg := 2; l.next(); {
 		out.AddBytes(make([]byte, l.padding(out.Len()))...)
 		switch l.kind {
@@ -140,9 +140,9 @@ func pack(L *lua.LState) int {
 			out.AddBytes(0)
 			continue
 		case 'c', 's':
-			s := vm.String(L, arg)
+			s := vm.String(ls, arg)
 			if len(s) < l.size {
-				L.ArgError(arg, "string too short")
+				ls.ArgError(arg, "string too short")
 			} else if l.size > 0 {
 				s = s[:l.size]
 			}
@@ -150,58 +150,58 @@ func pack(L *lua.LState) int {
 				out.AddBytes(0)
 			}
 		default:
-			out.AddBytes(l.encode(vm.Number(L, arg))...)
+			out.AddBytes(l.encode(vm.Number(ls, arg))...)
 		}
 		arg++
 	}
-	return vm.Return(L, out.Value())
+	return vm.Return(ls, out.Value())
 }
 
-func unpack(L *lua.LState) int {
-	l, data, at := newLayout(L), vm.String(L, 2), vm.OptInt(L, 3, 1)-1
+func unpack(ls *lua.LState) int {
+	l, data, at := newLayout(ls), vm.String(ls, 2), vm.OptInt(ls, 3, 1)-1
 	if at < 0 {
-		L.ArgError(3, "offset must be 1 or greater")
+		ls.ArgError(3, "offset must be 1 or greater")
 	}
-	for L.SetTop(0); l.next(); at += l.size {
+	for ls.SetTop(0); l.next(); at += l.size {
 		if at += l.padding(at); l.kind == 'c' && l.size == 0 {
-			if _, ok := vm.ToNumber(L, L.Get(-1)); !ok {
-				return vm.Raise(L, "format 'c0' needs a previous size")
+			if _, ok := vm.ToNumber(ls, ls.Get(-1)); !ok {
+				return vm.Raise(ls, "format 'c0' needs a previous size")
 			}
-			l.size = vm.Int(L, -1)
-			L.Pop(1)
+			l.size = vm.Int(ls, -1)
+			ls.Pop(1)
 		}
 		if l.size < 0 || l.size > len(data)-at {
-			L.ArgError(2, "data string too short")
+			ls.ArgError(2, "data string too short")
 		}
-		if L.GetTop() >= vm.MaxResults {
-			return vm.Raise(L, "too many results")
+		if ls.GetTop() >= vm.MaxResults {
+			return vm.Raise(ls, "too many results")
 		}
 		switch field := data[at : at+l.size]; l.kind {
 		case 'x':
 		case 'c':
-			L.Push(lua.LString(field))
+			ls.Push(lua.LString(field))
 		case 's':
 			text, _, ended := strings.Cut(data[at:], "\x00")
-			if vm.Charge(L, len(text)/vm.BytesPerStep); !ended {
-				return vm.Raise(L, "unfinished string in data")
+			if vm.Charge(ls, len(text)/vm.BytesPerStep); !ended {
+				return vm.Raise(ls, "unfinished string in data")
 			}
-			L.Push(lua.LString(text))
+			ls.Push(lua.LString(text))
 			l.size = len(text) + 1
 		default:
-			L.Push(lua.LNumber(l.decode(field)))
+			ls.Push(lua.LNumber(l.decode(field)))
 		}
 	}
-	L.Push(lua.LNumber(at + 1))
-	return L.GetTop()
+	ls.Push(lua.LNumber(at + 1))
+	return ls.GetTop()
 }
 
-func size(L *lua.LState) int {
-	l, total := newLayout(L), 0
+func size(ls *lua.LState) int {
+	l, total := newLayout(ls), 0
 	for l.next() {
 		if l.kind == 's' || l.kind == 'c' && l.size == 0 {
-			L.ArgError(1, "options 'c0' - 's' have undefined sizes")
+			ls.ArgError(1, "options 'c0' - 's' have undefined sizes")
 		}
 		total += l.padding(total) + l.size
 	}
-	return vm.Return(L, lua.LNumber(total))
+	return vm.Return(ls, lua.LNumber(total))
 }

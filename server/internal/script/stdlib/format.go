@@ -20,34 +20,34 @@ type directive struct {
 	verb             byte
 }
 
-func format(L *lua.LState) int {
-	template, out := vm.String(L, 1), vm.Buffer{L: L}
+func format(ls *lua.LState) int {
+	template, out := vm.String(ls, 1), vm.Buffer{L: ls}
 	for arg := 2; ; {
 		text, rest, found := strings.Cut(template, "%")
 		if out.Add(text); !found {
-			return vm.Return(L, out.Value())
+			return vm.Return(ls, out.Value())
 		}
 		if template, found = strings.CutPrefix(rest, "%"); found {
 			out.Add("%")
 			continue
 		}
 		var d directive
-		d, template = parseDirective(L, rest)
-		vm.Charge(L, 8)
-		out.Add(d.apply(L, arg))
+		d, template = parseDirective(ls, rest)
+		vm.Charge(ls, 8)
+		out.Add(d.apply(ls, arg))
 		arg++
 	}
 }
 
-func parseDirective(L *lua.LState, s string) (d directive, rest string) {
+func parseDirective(ls *lua.LState, s string) (d directive, rest string) {
 	rest = strings.TrimLeft(s, "-+ #0")
 	if d.flags = s[:len(s)-len(rest)]; len(d.flags) > 5 {
-		vm.Raise(L, "invalid format (repeated flags)")
+		vm.Raise(ls, "invalid format (repeated flags)")
 	}
 	number := func() (n int) {
 		for digits := 0; rest != "" && escapes['d'].has(rest[0]); digits++ {
 			if digits == 2 {
-				vm.Raise(L, "invalid format (width or precision too long)")
+				vm.Raise(ls, "invalid format (width or precision too long)")
 			}
 			n, rest = n*10+int(rest[0]-'0'), rest[1:]
 		}
@@ -59,7 +59,7 @@ func parseDirective(L *lua.LState, s string) (d directive, rest string) {
 		d.precision = number()
 	}
 	if rest == "" {
-		vm.Raise(L, "invalid option '%s' to 'format'", "%")
+		vm.Raise(ls, "invalid option '%s' to 'format'", "%")
 	}
 	d.verb = rest[0]
 	return d, rest[1:]
@@ -67,29 +67,29 @@ func parseDirective(L *lua.LState, s string) (d directive, rest string) {
 
 func (d directive) has(flag string) bool { return strings.Contains(d.flags, flag) }
 
-func (d directive) apply(L *lua.LState, arg int) string {
+func (d directive) apply(ls *lua.LState, arg int) string {
 	switch d.verb {
 	case 's':
-		s := vm.String(L, arg)
+		s := vm.String(ls, arg)
 		if d.precision >= 0 {
 			s = s[:min(len(s), d.precision)]
 		}
 		return d.pad("", s, false)
 	case 'q':
-		s := vm.String(L, arg)
-		vm.Reserve(L, 4*len(s))
+		s := vm.String(ls, arg)
+		vm.Reserve(ls, 4*len(s))
 		return `"` + quoter.Replace(s) + `"`
 	case 'c':
-		return d.pad("", string([]byte{byte(vm.Int(L, arg))}), false)
+		return d.pad("", string([]byte{byte(vm.Int(ls, arg))}), false)
 	case 'd', 'i':
-		digits, negative := strings.CutPrefix(strconv.FormatInt(vm.Truncate(vm.Number(L, arg)), 10), "-")
+		digits, negative := strings.CutPrefix(strconv.FormatInt(vm.Truncate(vm.Number(ls, arg)), 10), "-")
 		return d.integer(d.sign(negative), digits)
 	case 'u', 'o', 'x', 'X':
-		return d.unsigned(vm.Unsigned(vm.Number(L, arg)))
+		return d.unsigned(vm.Unsigned(vm.Number(ls, arg)))
 	case 'e', 'E', 'f', 'g', 'G':
-		return d.float(vm.Number(L, arg))
+		return d.float(vm.Number(ls, arg))
 	}
-	vm.Raise(L, "invalid option '%%%c' to 'format'", d.verb)
+	vm.Raise(ls, "invalid option '%%%c' to 'format'", d.verb)
 	return ""
 }
 

@@ -14,19 +14,21 @@ func mathLibrary(m *vm.Machine, seed func() uint64) *lua.LTable {
 		"random": g.random, "randomseed": g.randomseed,
 		"max": extreme(func(a, b float64) bool { return a > b }),
 		"min": extreme(func(a, b float64) bool { return a < b }),
-		"modf": func(L *lua.LState) int {
-			f := vm.Number(L, 1)
+		"modf": func(ls *lua.LState) int {
+			f := vm.Number(ls, 1)
 			whole, fraction := math.Modf(f)
 			if math.IsInf(f, 0) {
 				fraction = math.Copysign(0, f)
 			}
-			return vm.Return(L, lua.LNumber(whole), lua.LNumber(fraction))
+			return vm.Return(ls, lua.LNumber(whole), lua.LNumber(fraction))
 		},
-		"frexp": func(L *lua.LState) int {
-			fraction, exponent := math.Frexp(vm.Number(L, 1))
-			return vm.Return(L, lua.LNumber(fraction), lua.LNumber(exponent))
+		"frexp": func(ls *lua.LState) int {
+			fraction, exponent := math.Frexp(vm.Number(ls, 1))
+			return vm.Return(ls, lua.LNumber(fraction), lua.LNumber(exponent))
 		},
-		"ldexp": func(L *lua.LState) int { return vm.Return(L, lua.LNumber(math.Ldexp(vm.Number(L, 1), vm.Int(L, 2)))) },
+		"ldexp": func(ls *lua.LState) int {
+			return vm.Return(ls, lua.LNumber(math.Ldexp(vm.Number(ls, 1), vm.Int(ls, 2))))
+		},
 	}
 	const radian = math.Pi / 180
 	for name, f := range map[string]func(float64) float64{
@@ -37,10 +39,10 @@ func mathLibrary(m *vm.Machine, seed func() uint64) *lua.LTable {
 		"deg": func(x float64) float64 { return x / radian },
 		"rad": func(x float64) float64 { return x * radian },
 	} {
-		functions[name] = func(L *lua.LState) int { return vm.Return(L, lua.LNumber(f(vm.Number(L, 1)))) }
+		functions[name] = func(ls *lua.LState) int { return vm.Return(ls, lua.LNumber(f(vm.Number(ls, 1)))) }
 	}
 	for name, f := range map[string]func(a, b float64) float64{"pow": math.Pow, "atan2": math.Atan2, "fmod": math.Mod, "mod": math.Mod} {
-		functions[name] = func(L *lua.LState) int { return vm.Return(L, lua.LNumber(f(vm.Number(L, 1), vm.Number(L, 2)))) }
+		functions[name] = func(ls *lua.LState) int { return vm.Return(ls, lua.LNumber(f(vm.Number(ls, 1), vm.Number(ls, 2)))) }
 	}
 	library := vm.Library(m.L, functions)
 	library.RawSetString("pi", lua.LNumber(math.Pi))
@@ -59,14 +61,14 @@ func log10(x float64) float64 {
 }
 
 func extreme(beats func(a, b float64) bool) lua.LGFunction {
-	return func(L *lua.LState) int {
-		best := vm.Number(L, 1)
-		for i := 2; i <= L.GetTop(); i++ {
-			if f := vm.Number(L, i); beats(f, best) {
+	return func(ls *lua.LState) int {
+		best := vm.Number(ls, 1)
+		for i := 2; i <= ls.GetTop(); i++ {
+			if f := vm.Number(ls, i); beats(f, best) {
 				best = f
 			}
 		}
-		return vm.Return(L, lua.LNumber(best))
+		return vm.Return(ls, lua.LNumber(best))
 	}
 }
 
@@ -85,30 +87,30 @@ func (g *generator) start(seed uint32) {
 	g.state, g.seeded = uint64(seed)<<16|0x330e, true
 }
 
-func (g *generator) randomseed(L *lua.LState) int {
-	g.start(uint32(vm.Truncate(vm.Number(L, 1))))
+func (g *generator) randomseed(ls *lua.LState) int {
+	g.start(uint32(vm.Truncate(vm.Number(ls, 1))))
 	return 0
 }
 
-func (g *generator) random(L *lua.LState) int {
+func (g *generator) random(ls *lua.LState) int {
 	if !g.seeded {
 		g.start(uint32(g.seed() * 0x9e3779b97f4a7c15 >> 32)) // near seeds would start with near numbers
 	}
 	g.state = (g.state*0x5deece66d + 0xb) % (1 << 48)
 	fraction := float64(g.state>>17%math.MaxInt32) / math.MaxInt32
-	low, top := 1, L.GetTop()
+	low, top := 1, ls.GetTop()
 	switch top {
 	case 0:
-		return vm.Return(L, lua.LNumber(fraction))
+		return vm.Return(ls, lua.LNumber(fraction))
 	case 1:
 	case 2:
-		low = vm.Int(L, 1)
+		low = vm.Int(ls, 1)
 	default:
-		return vm.Raise(L, "wrong number of arguments")
+		return vm.Raise(ls, "wrong number of arguments")
 	}
-	high := vm.Int(L, top)
+	high := vm.Int(ls, top)
 	if low > high {
-		L.ArgError(top, "interval is empty")
+		ls.ArgError(top, "interval is empty")
 	}
-	return vm.Return(L, lua.LNumber(math.Floor(fraction*float64(high-low+1))+float64(low)))
+	return vm.Return(ls, lua.LNumber(math.Floor(fraction*float64(high-low+1))+float64(low)))
 }

@@ -76,12 +76,12 @@ type matcher struct {
 	start, end int // of the latest match
 }
 
-func newMatcher(L *lua.LState, subject, pattern string, mayAnchor bool) *matcher {
+func newMatcher(ls *lua.LState, subject, pattern string, mayAnchor bool) *matcher {
 	if len(pattern) > maxPattern {
-		vm.Raise(L, "pattern too complex")
+		vm.Raise(ls, "pattern too complex")
 	}
-	vm.Charge(L, 10+2*len(pattern))
-	m := &matcher{L: L, subject: subject, elements: make([]element, 0, len(pattern))}
+	vm.Charge(ls, 10+2*len(pattern))
+	m := &matcher{L: ls, subject: subject, elements: make([]element, 0, len(pattern))}
 	if mayAnchor {
 		pattern, m.anchored = strings.CutPrefix(pattern, "^")
 	}
@@ -91,24 +91,24 @@ func newMatcher(L *lua.LState, subject, pattern string, mayAnchor bool) *matcher
 		switch e, pattern = m.parse(pattern); e.kind {
 		case '(':
 			if e.capture = len(m.captures); e.capture == maxCaptures {
-				vm.Raise(L, "too many captures")
+				vm.Raise(ls, "too many captures")
 			}
 			open = append(open, e.capture)
 			m.captures = append(m.captures, capture{position: strings.HasPrefix(pattern, ")")})
 		case ')':
 			if len(open) == 0 {
-				vm.Raise(L, "invalid pattern capture")
+				vm.Raise(ls, "invalid pattern capture")
 			}
 			e.capture, open = open[len(open)-1], open[:len(open)-1]
 		case '1':
 			if e.capture < 0 || e.capture >= len(m.captures) || slices.Contains(open, e.capture) {
-				vm.Raise(L, "invalid capture index")
+				vm.Raise(ls, "invalid capture index")
 			}
 		}
 		m.elements = append(m.elements, e)
 	}
 	if len(open) > 0 {
-		vm.Raise(L, "unfinished capture")
+		vm.Raise(ls, "unfinished capture")
 	}
 	return m
 }

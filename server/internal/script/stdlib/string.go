@@ -14,7 +14,7 @@ var stringFunctions = vm.Functions{
 	"byte": bytesOf, "char": char, "sub": sub, "rep": rep, "format": format,
 	"find": find, "match": match, "gmatch": gmatch, "gfind": gmatch, "gsub": gsub,
 	"lower": edit(shiftCase('A', 'a')), "upper": edit(shiftCase('a', 'A')), "reverse": edit(slices.Reverse[[]byte]),
-	"len": func(L *lua.LState) int { return vm.Return(L, lua.LNumber(len(vm.String(L, 1)))) },
+	"len": func(ls *lua.LState) int { return vm.Return(ls, lua.LNumber(len(vm.String(ls, 1)))) },
 }
 
 // absolute turns a position that may count from the end into one from the start.
@@ -33,50 +33,50 @@ func slice(s string, from, to int) string {
 	return s[from-1 : to]
 }
 
-func sub(L *lua.LState) int {
-	vm.Charge(L, 3)
-	return vm.Return(L, lua.LString(slice(vm.String(L, 1), vm.Int(L, 2), vm.OptInt(L, 3, -1))))
+func sub(ls *lua.LState) int {
+	vm.Charge(ls, 3)
+	return vm.Return(ls, lua.LString(slice(vm.String(ls, 1), vm.Int(ls, 2), vm.OptInt(ls, 3, -1))))
 }
 
-func bytesOf(L *lua.LState) int {
-	from := vm.OptInt(L, 2, 1)
-	s := slice(vm.String(L, 1), from, vm.OptInt(L, 3, from))
+func bytesOf(ls *lua.LState) int {
+	from := vm.OptInt(ls, 2, 1)
+	s := slice(vm.String(ls, 1), from, vm.OptInt(ls, 3, from))
 	if len(s) > vm.MaxResults {
-		return vm.Raise(L, "string slice too long")
+		return vm.Raise(ls, "string slice too long")
 	}
-	vm.Charge(L, 1+len(s))
+	vm.Charge(ls, 1+len(s))
 	for i := range len(s) {
-		L.Push(lua.LNumber(s[i]))
+		ls.Push(lua.LNumber(s[i]))
 	}
 	return len(s)
 }
 
-func char(L *lua.LState) int {
-	out := vm.Buffer{L: L}
-	for i := 1; i <= L.GetTop(); i++ {
-		code := vm.Int(L, i)
+func char(ls *lua.LState) int {
+	out := vm.Buffer{L: ls}
+	for i := 1; i <= ls.GetTop(); i++ {
+		code := vm.Int(ls, i)
 		if code < 0 || code > 255 {
-			L.ArgError(i, "invalid value")
+			ls.ArgError(i, "invalid value")
 		}
 		out.AddBytes(byte(code))
 	}
-	return vm.Return(L, out.Value())
+	return vm.Return(ls, out.Value())
 }
 
-func rep(L *lua.LState) int {
-	s, n := vm.String(L, 1), max(vm.Int(L, 2), 0)
-	vm.Reserve(L, int(min(float64(len(s))*float64(n), vm.MaxString+1)))
-	return vm.Return(L, lua.LString(strings.Repeat(s, n)))
+func rep(ls *lua.LState) int {
+	s, n := vm.String(ls, 1), max(vm.Int(ls, 2), 0)
+	vm.Reserve(ls, int(min(float64(len(s))*float64(n), vm.MaxString+1)))
+	return vm.Return(ls, lua.LString(strings.Repeat(s, n)))
 }
 
 // edit returns a function that changes a copy of its argument.
 func edit(change func([]byte)) lua.LGFunction {
-	return func(L *lua.LState) int {
-		s := vm.String(L, 1)
-		vm.Charge(L, 4+len(s)/16)
+	return func(ls *lua.LState) int {
+		s := vm.String(ls, 1)
+		vm.Charge(ls, 4+len(s)/16)
 		b := []byte(s)
 		change(b)
-		return vm.Return(L, lua.LString(dense.View(b)))
+		return vm.Return(ls, lua.LString(dense.View(b)))
 	}
 }
 
@@ -90,41 +90,41 @@ func shiftCase(from, to byte) func([]byte) {
 	}
 }
 
-func searchStart(L *lua.LState, s string) int {
-	return min(max(absolute(vm.OptInt(L, 3, 1), s)-1, 0), len(s))
+func searchStart(ls *lua.LState, s string) int {
+	return min(max(absolute(vm.OptInt(ls, 3, 1), s)-1, 0), len(s))
 }
 
-func find(L *lua.LState) int {
-	s, pattern := vm.String(L, 1), vm.String(L, 2)
-	from := searchStart(L, s)
-	if L.ToBool(4) || !strings.ContainsAny(pattern, "^$*+?.([%-") {
+func find(ls *lua.LState) int {
+	s, pattern := vm.String(ls, 1), vm.String(ls, 2)
+	from := searchStart(ls, s)
+	if ls.ToBool(4) || !strings.ContainsAny(pattern, "^$*+?.([%-") {
 		i := strings.Index(s[from:], pattern)
 		if i < 0 {
-			vm.Charge(L, 4+(len(s)-from+len(pattern))/vm.BytesPerStep)
-			return vm.Return(L, lua.LNil)
+			vm.Charge(ls, 4+(len(s)-from+len(pattern))/vm.BytesPerStep)
+			return vm.Return(ls, lua.LNil)
 		}
-		vm.Charge(L, 4+(i+len(pattern))/vm.BytesPerStep)
-		return vm.Return(L, lua.LNumber(from+i+1), lua.LNumber(from+i+len(pattern)))
+		vm.Charge(ls, 4+(i+len(pattern))/vm.BytesPerStep)
+		return vm.Return(ls, lua.LNumber(from+i+1), lua.LNumber(from+i+len(pattern)))
 	}
-	m := newMatcher(L, s, pattern, true)
+	m := newMatcher(ls, s, pattern, true)
 	if !m.search(from) {
-		return vm.Return(L, lua.LNil)
+		return vm.Return(ls, lua.LNil)
 	}
-	return vm.Return(L, lua.LNumber(m.start+1), lua.LNumber(m.end)) + m.pushCaptures(0)
+	return vm.Return(ls, lua.LNumber(m.start+1), lua.LNumber(m.end)) + m.pushCaptures(0)
 }
 
-func match(L *lua.LState) int {
-	s := vm.String(L, 1)
-	if m := newMatcher(L, s, vm.String(L, 2), true); m.search(searchStart(L, s)) {
+func match(ls *lua.LState) int {
+	s := vm.String(ls, 1)
+	if m := newMatcher(ls, s, vm.String(ls, 2), true); m.search(searchStart(ls, s)) {
 		return m.pushCaptures(1)
 	}
-	return vm.Return(L, lua.LNil)
+	return vm.Return(ls, lua.LNil)
 }
 
-func gmatch(L *lua.LState) int {
-	m, from := newMatcher(L, vm.String(L, 1), vm.String(L, 2), false), 0
-	return vm.Return(L, L.NewFunction(func(L *lua.LState) int {
-		if m.L = L; !m.search(from) {
+func gmatch(ls *lua.LState) int {
+	m, from := newMatcher(ls, vm.String(ls, 1), vm.String(ls, 2), false), 0
+	return vm.Return(ls, ls.NewFunction(func(ls *lua.LState) int {
+		if m.L = ls; !m.search(from) {
 			return 0
 		}
 		from = m.following()
@@ -132,21 +132,21 @@ func gmatch(L *lua.LState) int {
 	}))
 }
 
-func gsub(L *lua.LState) int {
-	s := vm.String(L, 1)
-	m, out := newMatcher(L, s, vm.String(L, 2), true), vm.Buffer{L: L}
-	L.CheckTypes(3, lua.LTString, lua.LTNumber, lua.LTTable, lua.LTFunction)
-	most, n, copied := vm.OptInt(L, 4, len(s)+1), 0, 0
+func gsub(ls *lua.LState) int {
+	s := vm.String(ls, 1)
+	m, out := newMatcher(ls, s, vm.String(ls, 2), true), vm.Buffer{L: ls}
+	ls.CheckTypes(3, lua.LTString, lua.LTNumber, lua.LTTable, lua.LTFunction)
+	most, n, copied := vm.OptInt(ls, 4, len(s)+1), 0, 0
 	if m.anchored {
 		most = min(most, 1)
 	}
 	for from := 0; n < most && m.search(from); from = m.following() {
 		out.Add(s[copied:m.start])
-		replace(m, &out, L.Get(3))
+		replace(m, &out, ls.Get(3))
 		n, copied = n+1, m.end
 	}
 	out.Add(s[copied:])
-	return vm.Return(L, out.Value(), lua.LNumber(n))
+	return vm.Return(ls, out.Value(), lua.LNumber(n))
 }
 
 func replace(m *matcher, out *vm.Buffer, with lua.LValue) {

@@ -8,15 +8,15 @@ package vm
 
 import (
 	"errors"
-"fmt"
+	"fmt"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
 const (
-	mainFrames   = 20_000    // nested calls in a script
-	tracedFrames = 500 // beyond which an error has no traceback
+	mainFrames   = 20_000  // nested calls in a script
+	tracedFrames = 500     // beyond which an error has no traceback
 	threadFrames = 2000    // nested calls in a protected call or a coroutine
 	maxRegisters = 1 << 17 // values on one thread's stack
 
@@ -45,41 +45,41 @@ type Machine struct {
 
 // New returns a machine with no globals.
 func New() *Machine {
-	L := lua.NewState(lua.Options{
+	ls := lua.NewState(lua.Options{
 		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: mainFrames,
 		RegistrySize: 128, RegistryGrowStep: 2048, RegistryMaxSize: maxRegisters,
 	})
-	L.Options.CallStackSize = threadFrames // new threads copy the options
-	m := &Machine{L: L, Globals: L.G.Global, frozen: map[*lua.LTable]bool{}, frozenMeta: NewTable(L, 0)}
-	L.SetContext(m)
-	unwindTraced := L.Panic
-	L.Panic = func(L *lua.LState) {
-		if _, deep := L.GetStack(tracedFrames); deep {
-			unwind(L)
+	ls.Options.CallStackSize = threadFrames // new threads copy the options
+	m := &Machine{L: ls, Globals: ls.G.Global, frozen: map[*lua.LTable]bool{}, frozenMeta: NewTable(ls, 0)}
+	ls.SetContext(m)
+	unwindTraced := ls.Panic
+	ls.Panic = func(ls *lua.LState) {
+		if _, deep := ls.GetStack(tracedFrames); deep {
+			unwind(ls)
 		}
-		unwindTraced(L)
+		unwindTraced(ls)
 	}
 	m.Freeze(m.frozenMeta)
 	m.Globals.RawSetString("_G", m.Strict(m.Globals))
 
 	// An assignment to a global bypasses the hooks, so scripts run in an empty
 	// table, where every assignment meets __newindex.
-	L.Env = NewTable(L, 0)
-	meta := Library(L, Functions{"__newindex": refuseWrite})
+	ls.Env = NewTable(ls, 0)
+	meta := Library(ls, Functions{"__newindex": refuseWrite})
 	meta.RawSetString("__index", m.Globals)
-	L.Env.Metatable = meta
+	ls.Env.Metatable = meta
 	return m
 }
 
 // Of returns the machine that a thread belongs to.
-func Of(L *lua.LState) *Machine { return L.Context().(*Machine) }
+func Of(ls *lua.LState) *Machine { return ls.Context().(*Machine) }
 
 // Functions are the members of a library, by name.
 type Functions = map[string]lua.LGFunction
 
 // Library returns a table of functions.
-func Library(L *lua.LState, functions Functions) *lua.LTable {
-	return L.SetFuncs(L.CreateTable(0, len(functions)), functions)
+func Library(ls *lua.LState, functions Functions) *lua.LTable {
+	return ls.SetFuncs(ls.CreateTable(0, len(functions)), functions)
 }
 
 // Install adds a read-only global table.
@@ -98,21 +98,21 @@ func (m *Machine) Freeze(t *lua.LTable) *lua.LTable {
 
 // Strict freezes t, makes it an error to read a member that it lacks, and returns it.
 func (m *Machine) Strict(t *lua.LTable) *lua.LTable {
-	t.Metatable = m.Freeze(Library(m.L, Functions{"__index": func(L *lua.LState) int {
-		return Raise(L, "Script attempted to access nonexistent global variable '%s'", String(L, 2))
+	t.Metatable = m.Freeze(Library(m.L, Functions{"__index": func(ls *lua.LState) int {
+		return Raise(ls, "Script attempted to access nonexistent global variable '%s'", String(ls, 2))
 	}}))
 	return m.Freeze(t)
 }
 
 // Writable returns t, or raises an error if it is read-only.
-func Writable(L *lua.LState, t *lua.LTable) *lua.LTable {
-	if t.Metatable != lua.LNil && Of(L).frozen[t] {
-		refuseWrite(L)
+func Writable(ls *lua.LState, t *lua.LTable) *lua.LTable {
+	if t.Metatable != lua.LNil && Of(ls).frozen[t] {
+		refuseWrite(ls)
 	}
 	return t
 }
 
-func refuseWrite(L *lua.LState) int { return Raise(L, "Attempt to modify a readonly table") }
+func refuseWrite(ls *lua.LState) int { return Raise(ls, "Attempt to modify a readonly table") }
 
 // Defer runs cleanup when the current script ends.
 func (m *Machine) Defer(cleanup func()) { m.cleanups = append(m.cleanups, cleanup) }
@@ -159,4 +159,4 @@ const noTraceback = "stack traceback:\n\t..."
 
 // unwind raises the error at the top of the stack. It skips gopher-lua's
 // traceback, which costs the square of the depth and a line for each tail call.
-func unwind(L *lua.LState) { panic(&lua.ApiError{Object: L.Get(-1), StackTrace: noTraceback}) }
+func unwind(ls *lua.LState) { panic(&lua.ApiError{Object: ls.Get(-1), StackTrace: noTraceback}) }

@@ -17,15 +17,17 @@ const (
 	// MaxString bounds a string that a script builds, and the gap in a table.
 	MaxString = 256 << 20
 
-	windowSteps   = 256     // between two looks at the limits
+	windowSteps   = 256 // between two looks at the limits
+	shortWindow   = 16  // the same, once one charge has been over largeCharge
+	largeCharge   = 1 << 16
 	heapSteps     = 1 << 16 // between two looks at the heap
 	maxHeapGrowth = 1 << 30
 
 	// Some work cannot be weighed beforehand, such as comparing long strings or a
 	// heavy command with a short reply. So real time stops a script too, once it
-	// has taken grace more than slowdown times what its steps stand for: far more
-	// than the race detector or a busy machine explains. One long wait, such as a
-	// reload, counts as maxPause.
+	// lags by grace behind a pace of slowdown times its steps: far more than the
+	// race detector or a busy machine explains. One long wait, such as a reload,
+	// counts as maxPause.
 	grace    = 750 * time.Millisecond
 	slowdown = 50
 	maxPause = 250 * time.Millisecond
@@ -41,13 +43,14 @@ var (
 // gopher-lua calls Done once an instruction and has no other hook.
 type meter struct {
 	window int // steps left before the next look at the limits
+	size   int // of the current window
 	used   int64
 	limit  time.Duration
 	ctx    context.Context
 	halted error
 
 	lookedAt time.Time
-	elapsed  time.Duration
+	lag      time.Duration
 	heapAt   int64 // used, at the last look at the heap
 	heapBase uint64
 }
@@ -61,7 +64,7 @@ var closed = func() chan struct{} {
 // Start begins a script, which stops when ctx ends or when it has used the
 // steps that limit stands for. A limit of 0 is off.
 func (m *meter) Start(ctx context.Context, limit time.Duration) {
-	*m = meter{window: windowSteps, limit: limit, ctx: ctx}
+	*m = meter{window: windowSteps, size: windowSteps, limit: limit, ctx: ctx}
 }
 
 // Done counts one instruction.
@@ -90,7 +93,7 @@ func (m *meter) Halt(reason error) {
 
 // Clock returns the time that the script's steps stand for.
 func (m *meter) Clock() time.Duration {
-	return time.Duration(m.used+int64(windowSteps-m.window)) * stepTime
+	return time.Duration(m.used+int64(m.size-m.window)) * stepTime
 }
 
 // Spend counts steps, and reports whether the script may go on.
@@ -103,10 +106,13 @@ func (m *meter) settle() bool {
 	if m.halted != nil {
 		return false
 	}
-	m.used += int64(windowSteps - m.window)
-	m.window = windowSteps
+	steps := m.size - m.window
+	if m.used += int64(steps); steps > largeCharge {
+		m.size = shortWindow // it may hold a long string, which makes single instructions slow
+	}
+	m.window = m.size
 	switch {
-	case m.limit > 0 && (m.Clock() > m.limit || m.overdue()):
+	case m.limit > 0 && (m.Clock() > m.limit || m.lagging(steps)):
 		m.Halt(ErrTimeout)
 	case m.used-m.heapAt > heapSteps && m.bloated():
 		m.Halt(ErrMemory)
@@ -116,13 +122,13 @@ func (m *meter) settle() bool {
 	return m.halted == nil
 }
 
-func (m *meter) overdue() bool {
+func (m *meter) lagging(steps int) bool {
 	now := time.Now()
 	if !m.lookedAt.IsZero() {
-		m.elapsed += min(now.Sub(m.lookedAt), maxPause)
+		m.lag = max(0, m.lag+min(now.Sub(m.lookedAt), maxPause)-time.Duration(steps)*slowdown*stepTime)
 	}
 	m.lookedAt = now
-	return m.elapsed > max(m.limit, grace+slowdown*m.Clock())
+	return m.lag > max(m.limit, grace)
 }
 
 // bloated bounds memory where the steps do not: when the limit is high or off.
@@ -137,20 +143,20 @@ func (m *meter) bloated() bool {
 }
 
 // Charge counts steps, and raises an error if the script must stop.
-func Charge(L *lua.LState, steps int) {
-	if m := Of(L); !m.Spend(steps) {
-		Raise(L, "%v", m.halted)
+func Charge(ls *lua.LState, steps int) {
+	if m := Of(ls); !m.Spend(steps) {
+		Raise(ls, "%v", m.halted)
 	}
 }
 
 // Reserve charges for a string of the given size, before it is built.
-func Reserve(L *lua.LState, size int) {
-	checkSize(L, size)
-	Charge(L, 2+size/BytesPerStep)
+func Reserve(ls *lua.LState, size int) {
+	checkSize(ls, size)
+	Charge(ls, 2+size/BytesPerStep)
 }
 
-func checkSize(L *lua.LState, size int) {
+func checkSize(ls *lua.LState, size int) {
 	if size > MaxString {
-		Raise(L, "resulting string too large: fakestash allows %d bytes", MaxString)
+		Raise(ls, "resulting string too large: fakestash allows %d bytes", MaxString)
 	}
 }

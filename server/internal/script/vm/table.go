@@ -15,7 +15,7 @@ const (
 
 // NewTable returns a table with room for n items. Without a size for each
 // part, gopher-lua allocates 32 slots at its first use.
-func NewTable(L *lua.LState, n int) *lua.LTable { return L.CreateTable(max(n, 1), 1) }
+func NewTable(ls *lua.LState, n int) *lua.LTable { return ls.CreateTable(max(n, 1), 1) }
 
 // arrayIndex returns key as an index, if gopher-lua keeps it in the array part.
 func arrayIndex(key lua.LValue) (int, bool) {
@@ -27,34 +27,34 @@ func arrayIndex(key lua.LValue) (int, bool) {
 }
 
 // reserveGap charges for the slots that gopher-lua fills to reach an index.
-func reserveGap(L *lua.LState, index, length int) {
+func reserveGap(ls *lua.LState, index, length int) {
 	if index-length > MaxString/slotSize/4 {
-		Raise(L, "table index %d is too far beyond the table's length: use a string as the key", index)
+		Raise(ls, "table index %d is too far beyond the table's length: use a string as the key", index)
 	}
-	Charge(L, 2*max(index-length, 0))
+	Charge(ls, 2*max(index-length, 0))
 }
 
-func checkKey(L *lua.LState, key lua.LValue) {
+func checkKey(ls *lua.LState, key lua.LValue) {
 	if f, ok := key.(lua.LNumber); key == lua.LNil {
-		Raise(L, "table index is nil")
+		Raise(ls, "table index is nil")
 	} else if ok && math.IsNaN(float64(f)) {
-		Raise(L, "table index is NaN")
+		Raise(ls, "table index is NaN")
 	}
 }
 
 // RawSet is t[key] = value without metamethods.
-func RawSet(L *lua.LState, t *lua.LTable, key, value lua.LValue) {
-	Writable(L, t)
-	checkKey(L, key)
-	Charge(L, 3)
+func RawSet(ls *lua.LState, t *lua.LTable, key, value lua.LValue) {
+	Writable(ls, t)
+	checkKey(ls, key)
+	Charge(ls, 3)
 	index, inArray := arrayIndex(key)
 	switch present := t.RawGet(key) != lua.LNil; {
 	case !present && value == lua.LNil:
 		return
 	case !present && inArray:
-		reserveGap(L, index, t.Len())
+		reserveGap(ls, index, t.Len())
 	case !present:
-		Charge(L, keySteps)
+		Charge(ls, keySteps)
 	case value == lua.LNil && inArray && index == t.Len():
 		t.Remove(index) // a nil left at the end would make every # search past it
 		return
@@ -75,18 +75,18 @@ func Next(t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
 
 // Pairs yields the keys and values of t, items first and the rest in the order
 // they were added, and charges for each.
-func Pairs(L *lua.LState, t *lua.LTable) func(yield func(key, value lua.LValue) bool) {
+func Pairs(ls *lua.LState, t *lua.LTable) func(yield func(key, value lua.LValue) bool) {
 	return func(yield func(key, value lua.LValue) bool) {
 		for key, value := Next(t, lua.LNil); key != lua.LNil && yield(key, value); key, value = Next(t, key) {
-			Charge(L, 3)
+			Charge(ls, 3)
 		}
 	}
 }
 
 // Sequence reports whether every key of t is a positive integer, and if so
 // returns their number and the highest.
-func Sequence(L *lua.LState, t *lua.LTable) (count int, highest float64, ok bool) {
-	for key := range Pairs(L, t) {
+func Sequence(ls *lua.LState, t *lua.LTable) (count int, highest float64, ok bool) {
+	for key := range Pairs(ls, t) {
 		f, _ := key.(lua.LNumber)
 		if f < 1 || float64(f) != math.Floor(float64(f)) {
 			return 0, 0, false

@@ -20,22 +20,22 @@ func (m *Machine) newThread() *lua.LState {
 	return thread
 }
 
-func (m *Machine) enter(L *lua.LState) {
+func (m *Machine) enter(ls *lua.LState) {
 	if m.depth == maxDepth {
-		Raise(L, "stack overflow")
+		Raise(ls, "stack overflow")
 	}
 	m.depth++
 }
 
-// Protect is pcall: it calls the function at the bottom of L's stack with the
+// Protect is pcall: it calls the function at the bottom of ls's stack with the
 // values above it, and leaves true and the results, or false and the error.
 //
 // An error in gopher-lua detaches every closure on its thread from the locals
 // that it shares, even below the pcall. So the call gets a thread of its own.
-func Protect(L *lua.LState) bool {
-	m := Of(L)
-	Charge(L, 8+L.GetTop())
-	m.enter(L)
+func Protect(ls *lua.LState) bool {
+	m := Of(ls)
+	Charge(ls, 8+ls.GetTop())
+	m.enter(ls)
 	defer func() { m.depth-- }()
 	if len(m.idle) == 0 {
 		m.idle = append(m.idle, m.newThread())
@@ -43,10 +43,10 @@ func Protect(L *lua.LState) bool {
 	thread := m.idle[len(m.idle)-1]
 	m.idle = m.idle[:len(m.idle)-1]
 
-	L.XMoveTo(thread, L.GetTop())
+	ls.XMoveTo(thread, ls.GetTop())
 	ok := m.protect(thread)
-	L.Push(lua.LBool(ok))
-	thread.XMoveTo(L, thread.GetTop())
+	ls.Push(lua.LBool(ok))
+	thread.XMoveTo(ls, thread.GetTop())
 	m.idle = append(m.idle, thread)
 	return ok
 }
@@ -69,15 +69,15 @@ func (m *Machine) protect(thread *lua.LState) bool {
 
 // guard calls its first argument, and turns any panic into a Lua error, which
 // closes the thread's upvalues.
-var guard = &lua.LFunction{IsG: true, GFunction: func(L *lua.LState) int {
-	L.Panic = unwind
+var guard = &lua.LFunction{IsG: true, GFunction: func(ls *lua.LState) int {
+	ls.Panic = unwind
 	defer func() {
 		if cause := recover(); cause != nil {
-			L.Error(asLuaError(cause).Object, 0)
+			ls.Error(asLuaError(cause).Object, 0)
 		}
 	}()
-	L.Call(L.GetTop()-1, lua.MultRet)
-	return L.GetTop()
+	ls.Call(ls.GetTop()-1, lua.MultRet)
+	return ls.GetTop()
 }}
 
 // coroutine runs on a Go iterator. gopher-lua's own coroutines leave registers
@@ -93,44 +93,44 @@ type coroutine struct {
 // Coroutines returns the coroutine library.
 func (m *Machine) Coroutines() Functions {
 	return Functions{
-		"create": func(L *lua.LState) int { return Return(L, m.create(L).thread) },
-		"resume": func(L *lua.LState) int {
-			co := m.coroutines[L.CheckThread(1)]
-			L.Remove(1)
-			L.Insert(lua.LBool(m.resume(L, co)), 1)
-			return L.GetTop()
+		"create": func(ls *lua.LState) int { return Return(ls, m.create(ls).thread) },
+		"resume": func(ls *lua.LState) int {
+			co := m.coroutines[ls.CheckThread(1)]
+			ls.Remove(1)
+			ls.Insert(lua.LBool(m.resume(ls, co)), 1)
+			return ls.GetTop()
 		},
-		"wrap": func(L *lua.LState) int {
-			co := m.create(L)
-			return Return(L, L.NewFunction(func(L *lua.LState) int {
-				if !m.resume(L, co) {
-					L.Error(L.Get(1), 0)
+		"wrap": func(ls *lua.LState) int {
+			co := m.create(ls)
+			return Return(ls, ls.NewFunction(func(ls *lua.LState) int {
+				if !m.resume(ls, co) {
+					ls.Error(ls.Get(1), 0)
 				}
-				return L.GetTop()
+				return ls.GetTop()
 			}))
 		},
-		"yield": func(L *lua.LState) int {
-			if m.running == nil || m.running.thread != L {
-				return Raise(L, "attempt to yield across metamethod/C-call boundary")
+		"yield": func(ls *lua.LState) int {
+			if m.running == nil || m.running.thread != ls {
+				return Raise(ls, "attempt to yield across metamethod/C-call boundary")
 			}
 			if !m.running.yield(struct{}{}) {
-				return Raise(L, "%v", errFinished)
+				return Raise(ls, "%v", errFinished)
 			}
-			return L.GetTop()
+			return ls.GetTop()
 		},
-		"status": func(L *lua.LState) int { return Return(L, lua.LString(m.coroutines[L.CheckThread(1)].status)) },
-		"running": func(L *lua.LState) int {
+		"status": func(ls *lua.LState) int { return Return(ls, lua.LString(m.coroutines[ls.CheckThread(1)].status)) },
+		"running": func(ls *lua.LState) int {
 			if m.running == nil {
-				return Return(L, lua.LNil)
+				return Return(ls, lua.LNil)
 			}
-			return Return(L, m.running.thread)
+			return Return(ls, m.running.thread)
 		},
 	}
 }
 
-func (m *Machine) create(L *lua.LState) *coroutine {
-	fn := L.CheckFunction(1)
-	Charge(L, threadSteps)
+func (m *Machine) create(ls *lua.LState) *coroutine {
+	fn := ls.CheckFunction(1)
+	Charge(ls, threadSteps)
 	co := &coroutine{thread: m.newThread(), status: "suspended"}
 	co.thread.Push(fn)
 	var stop func()
@@ -147,16 +147,16 @@ func (m *Machine) create(L *lua.LState) *coroutine {
 	return co
 }
 
-// resume replaces the values on L's stack by what co yields, returns or raises.
-func (m *Machine) resume(L *lua.LState, co *coroutine) bool {
+// resume replaces the values on ls's stack by what co yields, returns or raises.
+func (m *Machine) resume(ls *lua.LState, co *coroutine) bool {
 	if co.status != "suspended" {
-		L.SetTop(0)
-		L.Push(lua.LString("cannot resume " + co.status + " coroutine"))
+		ls.SetTop(0)
+		ls.Push(lua.LString("cannot resume " + co.status + " coroutine"))
 		return false
 	}
-	Charge(L, 16+L.GetTop())
-	L.XMoveTo(co.thread, L.GetTop())
-	m.enter(L)
+	Charge(ls, 16+ls.GetTop())
+	ls.XMoveTo(co.thread, ls.GetTop())
+	m.enter(ls)
 	caller := m.running
 	if caller != nil {
 		caller.status = "normal"
@@ -169,6 +169,6 @@ func (m *Machine) resume(L *lua.LState, co *coroutine) bool {
 	if m.depth--; caller != nil {
 		caller.status = "running"
 	}
-	co.thread.XMoveTo(L, co.thread.GetTop())
+	co.thread.XMoveTo(ls, co.thread.GetTop())
 	return !co.failed
 }

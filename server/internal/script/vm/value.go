@@ -13,15 +13,15 @@ import (
 )
 
 // Raise raises a Lua error at the calling line. It does not return.
-func Raise(L *lua.LState, format string, args ...any) int {
-	L.RaiseError(format, args...)
+func Raise(ls *lua.LState, format string, args ...any) int {
+	ls.RaiseError(format, args...)
 	return 0
 }
 
 // Return is how a library function returns values.
-func Return(L *lua.LState, values ...lua.LValue) int {
+func Return(ls *lua.LState, values ...lua.LValue) int {
 	for _, v := range values {
-		L.Push(v)
+		ls.Push(v)
 	}
 	return len(values)
 }
@@ -52,12 +52,12 @@ func AppendNumber(b []byte, f float64, digits int) []byte {
 }
 
 // ToNumber converts a number, or a string that holds one.
-func ToNumber(L *lua.LState, v lua.LValue) (float64, bool) {
+func ToNumber(ls *lua.LState, v lua.LValue) (float64, bool) {
 	switch v := v.(type) {
 	case lua.LNumber:
 		return float64(v), true
 	case lua.LString:
-		Charge(L, 4+len(v)/4)
+		Charge(ls, 4+len(v)/4)
 		return ParseNumber(string(v))
 	}
 	return 0, false
@@ -92,33 +92,33 @@ func Unsigned(f float64) uint64 {
 }
 
 // Number returns argument n as a number.
-func Number(L *lua.LState, n int) float64 {
-	f, ok := ToNumber(L, L.Get(n))
+func Number(ls *lua.LState, n int) float64 {
+	f, ok := ToNumber(ls, ls.Get(n))
 	if !ok {
-		L.TypeError(n, lua.LTNumber)
+		ls.TypeError(n, lua.LTNumber)
 	}
 	return f
 }
 
 // Int returns argument n as an integer, clamped so that sums of a few cannot overflow.
-func Int(L *lua.LState, n int) int {
+func Int(ls *lua.LState, n int) int {
 	const most = math.MaxInt / 4
-	return int(max(-most, min(Truncate(min(Number(L, n), most)), most)))
+	return int(max(-most, min(Truncate(min(Number(ls, n), most)), most)))
 }
 
 // OptInt returns argument n as an integer, or fallback if it is absent.
-func OptInt(L *lua.LState, n, fallback int) int {
-	if L.Get(n) == lua.LNil {
+func OptInt(ls *lua.LState, n, fallback int) int {
+	if ls.Get(n) == lua.LNil {
 		return fallback
 	}
-	return Int(L, n)
+	return Int(ls, n)
 }
 
 // String returns argument n as a string.
-func String(L *lua.LState, n int) string {
-	s, ok := ToString(L.Get(n))
+func String(ls *lua.LState, n int) string {
+	s, ok := ToString(ls.Get(n))
 	if !ok {
-		L.TypeError(n, lua.LTString)
+		ls.TypeError(n, lua.LTString)
 	}
 	return s
 }
