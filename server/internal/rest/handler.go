@@ -207,13 +207,11 @@ func leaveUnread(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTimeout)) // fails only if the client has left
 }
 
-var allowCredentials = []string{"true"}
-
 // allowOrigin lets any page call the API, as Upstash does: the token is the only guard.
 func allowOrigin(header http.Header, r *http.Request) {
-	header["Access-Control-Allow-Credentials"] = allowCredentials
 	if origin := r.Header["Origin"]; origin != nil {
 		header.Set("Access-Control-Allow-Origin", origin[0])
+		header.Set("Access-Control-Allow-Credentials", "true")
 		header.Set("Access-Control-Expose-Headers", syncTokenHeader)
 		header.Set("Vary", "Origin")
 	}

@@ -140,3 +140,14 @@ func TestAHugeHeaderIsRefused(t *testing.T) {
 		assert.Equal(t, http.StatusRequestHeaderFieldsTooLarge, got.status)
 	})
 }
+
+func TestALongStallDoesNotCutAnAnswerShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, big := start(t), strings.Repeat("x", 300<<10)
+		c.do("MSET", "big", big, "cold", "v")
+		require.NoError(t, c.Evict("cold"))
+		time.AfterFunc(2*time.Minute, c.HoldLoad("cold").Release)
+		got := c.send("POST /pipeline", `[["GET","big"],["GET","cold"]]`)
+		assert.Equal(t, `[{"result":""},{"result":"v"}]`, strings.Replace(got.body, big, "", 1))
+	})
+}

@@ -23,6 +23,8 @@ const (
 	flushSize = 256 << 10
 	// writeTimeout is how long a client may take over one such part.
 	writeTimeout = time.Minute
+	// measuredByHTTP is a size up to which net/http adds a Content-Length itself, and more cheaply.
+	measuredByHTTP = 1 << 10
 
 	syncTokenHeader = "Upstash-Sync-Token"
 )
@@ -191,7 +193,7 @@ func (o *output) flushIfFull() {
 
 // finish sends the rest of the answer.
 func (o *output) finish() {
-	if !o.started {
+	if !o.started && len(o.buf) > measuredByHTTP {
 		o.to.Header()["Content-Length"] = []string{strconv.Itoa(len(o.buf))}
 	}
 	o.send()
@@ -214,6 +216,9 @@ func (o *output) send() {
 	if x.session != nil {
 		x.session.Depart()
 	}
+	if o.started || len(o.buf) >= flushSize { // anew for each part, since a command may have stalled
+		_ = http.NewResponseController(o.to).SetWriteDeadline(time.Now().Add(writeTimeout)) // if it fails, so does Write
+	}
 	if !o.started {
 		o.started = true
 		header := o.to.Header()
@@ -224,9 +229,6 @@ func (o *output) send() {
 			header[syncTokenHeader] = []string{strconv.FormatInt(x.engine.Writes()+x.batches.Load(), 32)}
 		}
 		o.to.WriteHeader(cmp.Or(o.status, http.StatusOK))
-	}
-	if len(o.buf) >= flushSize {
-		_ = http.NewResponseController(o.to).SetWriteDeadline(time.Now().Add(writeTimeout)) // if it fails, so does Write
 	}
 	if _, err := o.to.Write(o.buf); err != nil && !errors.Is(err, http.ErrBodyNotAllowed) {
 		panic(http.ErrAbortHandler)

@@ -1,7 +1,8 @@
 package rest
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -36,21 +37,17 @@ func (x *exchange) stream(p path) error {
 
 	control := http.NewResponseController(w)
 	defer x.interruptOnOverflow(control)()
-	var events bytes.Buffer
+	events := bufio.NewWriter(w)
 	if subscriber.Monitoring() {
-		writeEvent(&events, `"OK"`)
+		writeEvent(events, `"OK"`)
 	}
 	for {
 		for _, m := range subscriber.Take() {
-			writeEvent(&events, eventText(m))
+			writeEvent(events, eventText(m))
 		}
-		if _, err := events.WriteTo(w); err != nil {
+		if err := errors.Join(events.Flush(), control.Flush()); err != nil {
 			return err
 		}
-		if err := control.Flush(); err != nil {
-			return err
-		}
-		events = bytes.Buffer{} // a stream lives long, so it keeps no buffer
 		select {
 		case <-subscriber.Ready():
 		case <-subscriber.Overflowed():
@@ -99,16 +96,18 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // commas for an event of its own. So a later line with a comma goes without that
 // space, which other readers do not need, unless it starts with a space itself
 // and so names no kind of event.
-func writeEvent(events *bytes.Buffer, text string) {
-	first := true
+func writeEvent(events *bufio.Writer, text string) {
+	write := func(s string) { _, _ = events.WriteString(s) } // Flush has the error
+	later := false
 	for line := range strings.SplitSeq(lineBreaks.Replace(text), "\n") {
-		events.WriteString("data:")
-		if first || !strings.Contains(line, ",") || line[0] == ' ' {
-			events.WriteByte(' ')
+		if later && strings.Contains(line, ",") && line[0] != ' ' {
+			write("data:")
+		} else {
+			write("data: ")
 		}
-		events.WriteString(line)
-		events.WriteByte('\n')
-		first = false
+		write(line)
+		write("\n")
+		later = true
 	}
-	events.WriteByte('\n')
+	write("\n")
 }
