@@ -1,6 +1,8 @@
 package server
 
 import (
+	"time"
+
 	"github.com/fakestash/fakestash/server/internal/engine"
 	"github.com/fakestash/fakestash/server/internal/trace"
 )
@@ -37,7 +39,11 @@ type Recording struct {
 func (s *Server) Record() *Recording { return &Recording{s.engine, s.engine.Record()} }
 
 // Timeline returns what has been recorded, spans in progress included. It also works after Stop.
-func (r *Recording) Timeline() Timeline { return r.recorder.Timeline() }
+func (r *Recording) Timeline() Timeline { return r.Since(0) }
+
+// Since is Timeline without the spans that ended before from. Given the Length of
+// an earlier Timeline, it returns the spans that are new or have changed.
+func (r *Recording) Since(from time.Duration) Timeline { return r.recorder.Since(from) }
 
 // Stop ends the recording. A second call does nothing.
 func (r *Recording) Stop() { r.engine.StopRecording(r.recorder) }

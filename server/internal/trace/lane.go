@@ -81,8 +81,12 @@ func weight(s *Span) time.Duration {
 }
 
 // copy returns the lane with its spans out of order, to be sorted with no mutex held.
-func (l *lane) copy(now time.Duration) Lane {
-	spans := slices.Concat(l.slow, l.runs)
+func (l *lane) copy(from, now time.Duration) Lane {
+	spans := []Span{}
+	for _, kept := range [...][]Span{l.slow, l.runs} {
+		first, _ := slices.BinarySearchFunc(kept, from, func(s Span, from time.Duration) int { return cmp.Compare(s.End, from) })
+		spans = append(spans, kept[first:]...)
+	}
 	if open := l.open; !l.idle() {
 		open.End, open.Open = now, true
 		spans = append(spans, open)

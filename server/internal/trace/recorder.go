@@ -171,16 +171,16 @@ func (r *Recorder) shared(name string) *lane {
 	return l
 }
 
-// Timeline returns a copy of the recording so far.
-func (r *Recorder) Timeline() Timeline {
-	t := r.copy()
+// Since returns a copy of every lane, with the spans that ended no earlier than from.
+func (r *Recorder) Since(from time.Duration) Timeline {
+	t := r.copy(from)
 	for _, l := range t.Lanes {
 		slices.SortStableFunc(l.Spans, byTime)
 	}
 	return t
 }
 
-func (r *Recorder) copy() Timeline {
+func (r *Recorder) copy(from time.Duration) Timeline {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t := Timeline{Length: time.Since(r.began), Lanes: make([]Lane, len(r.lanes)), Omitted: r.omitted}
@@ -188,7 +188,7 @@ func (r *Recorder) copy() Timeline {
 		t.Length = r.length
 	}
 	for i, l := range r.lanes {
-		t.Lanes[i] = l.copy(t.Length)
+		t.Lanes[i] = l.copy(from, t.Length)
 	}
 	return t
 }

@@ -1,0 +1,105 @@
+package server
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/store"
+)
+
+// Gauge is a figure beside its limit in the plan.
+type Gauge struct {
+	Used  int64 `json:"used"`
+	Limit int64 `json:"limit"` // 0 if there is none
+}
+
+// Footprint is how much room the data takes.
+type Footprint struct {
+	Keys     int64 `json:"keys"`
+	ColdKeys int64 `json:"coldKeys"` // those whose value is only on disk
+	// Memory is an estimate, in bytes. It leaves out keys that are too big for
+	// memory, which stay there only while in use.
+	Memory Gauge `json:"memory"`
+	Data   Gauge `json:"data"` // bytes in all names and values
+}
+
+// Footprint returns the size of the data against the plan, without walking the keys.
+func (s *Server) Footprint() Footprint {
+	keys, plan := &s.engine.Keys, s.engine.Plan()
+	return Footprint{
+		Keys: keys.Len(s.engine.Clock.Now()), ColdKeys: keys.ColdKeys(),
+		Memory: Gauge{keys.Memory(), plan.Memory}, Data: Gauge{keys.DataSize(), plan.DataSize},
+	}
+}
+
+// KeyInfo is one key's size, and its distance to each limit. The gauges are in bytes.
+type KeyInfo struct {
+	Key      string `json:"key"`
+	Type     string `json:"type"`     // as TYPE gives it
+	Elements int    `json:"elements"` // 1 for a string
+	Cold     bool   `json:"cold"`     // its value is only on disk
+
+	Size Gauge `json:"size"` // against the record size
+	// FullRead estimates the reply to reading all of it, against the request size.
+	FullRead Gauge `json:"fullRead"`
+	// Memory estimates what it takes when loaded. Over the limit, it cannot stay in memory.
+	Memory Gauge `json:"memory"`
+}
+
+// BiggestKeys returns the n keys that take the most memory when loaded, biggest
+// first. It walks the metadata of every key, but takes no key's lock, reloads
+// nothing, and does not count as a use.
+func (s *Server) BiggestKeys(n int) []KeyInfo {
+	const yieldEvery = 1024 // keys, so that on a busy core no client waits for the walk
+	top, plan := []KeyInfo{}, s.engine.Plan()
+	if n <= 0 {
+		return top
+	}
+	var seen int
+	var least int64 // that a key must take to have a chance
+	s.engine.Keys.Scan(0, s.engine.Clock.Now(), func(name string, e *store.Entry) bool {
+		if seen++; seen%yieldEvery == 0 {
+			runtime.Gosched()
+		}
+		if e.Memory() <= least {
+			return true
+		}
+		if top = append(top, keyInfo(name, e, plan)); len(top)/2 > n {
+			if top = biggest(top, n); len(top) == n {
+				least = top[n-1].Memory.Used
+			}
+		}
+		return true
+	})
+	return biggest(top, n)
+}
+
+// biggest keeps the first n. It drops repeats, which a scan makes when keys are removed meanwhile.
+func biggest(keys []KeyInfo, n int) []KeyInfo {
+	slices.SortFunc(keys, func(a, b KeyInfo) int { return cmp.Compare(a.Key, b.Key) })
+	keys = slices.CompactFunc(keys, func(a, b KeyInfo) bool { return a.Key == b.Key })
+	slices.SortStableFunc(keys, func(a, b KeyInfo) int { return cmp.Compare(b.Memory.Used, a.Memory.Used) })
+	return keys[:min(n, len(keys))]
+}
+
+func keyInfo(name string, e *store.Entry, plan *limits.Plan) KeyInfo {
+	return KeyInfo{
+		Key: name, Type: e.Kind.String(), Elements: e.Len(), Cold: e.Cold(),
+		Size: Gauge{e.Size, plan.RecordSize}, FullRead: Gauge{fullRead(e), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
+	}
+}
+
+// fullRead adds to a value's bytes the framing of its strings, as if all were of one length.
+func fullRead(e *store.Entry) int64 {
+	count := int64(max(e.Len(), 1))
+	switch e.Kind {
+	case store.Hash, store.SortedSet, store.Stream:
+		count *= 2
+	case store.JSON:
+		count = 1
+	}
+	return e.Size + count*int64(len("$\r\n\r\n")+len(strconv.FormatInt(e.Size/count, 10)))
+}
