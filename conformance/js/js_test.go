@@ -36,7 +36,7 @@ func TestClients(t *testing.T) {
 
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
-			cmd := exec.CommandContext(ctx, node, "--test", file)
+			cmd := exec.CommandContext(ctx, node, file) // `node --test` would leave a child behind on a timeout
 			cmd.Env = append(os.Environ(), server.RunT(t).Env()...)
 			cmd.WaitDelay = time.Second
 			output, err := cmd.CombinedOutput()
