@@ -5,9 +5,10 @@ import "time"
 // Now returns the server's time.
 func (s *Server) Now() time.Time { return s.engine.Clock.Time() }
 
-// FastForward moves the server's clock by d, and with it TTLs, field TTLs, TIME,
-// stream ids, idle times and blocking timeouts.
+// FastForward moves the server's clock forward by d, and with it TTLs, field
+// TTLs, TIME, stream ids, idle times and blocking timeouts.
 func (s *Server) FastForward(d time.Duration) { s.check(s.engine.FastForward(d)) }
 
-// SetTime moves the server's clock to t. Unless it is manual, it runs on from there.
+// SetTime moves the server's clock to t, in the years 1970 to 9998. Unless it is
+// manual, it runs on from there. Going back revives no key.
 func (s *Server) SetTime(t time.Time) { s.check(s.engine.SetTime(t)) }

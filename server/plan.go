@@ -1,7 +1,7 @@
 package server
 
 import (
-	"errors"
+	"fmt"
 
 	"github.com/fakestash/fakestash/limits"
 )
@@ -29,8 +29,9 @@ func (s *Server) Usage() limits.Usage { return s.engine.Usage() }
 func (s *Server) SetUsage(usage limits.Usage) { s.check(s.setUsage(usage)) }
 
 func (s *Server) setUsage(usage limits.Usage) error {
-	if usage.Commands < 0 || usage.Bandwidth < 0 {
-		return errors.New("usage cannot be negative")
+	const most = 1 << 62 // so that counting on cannot overflow
+	if min(usage.Commands, usage.Bandwidth) < 0 || max(usage.Commands, usage.Bandwidth) > most {
+		return fmt.Errorf("usage of %d commands and %d bytes: each must be from 0 to 2^62", usage.Commands, usage.Bandwidth)
 	}
 	s.engine.Meter.Commands.Store(usage.Commands)
 	s.engine.Meter.Bandwidth.Store(usage.Bandwidth)

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -10,15 +12,47 @@ import (
 // blocking timeouts. The zero Clock follows the system's.
 type Clock struct {
 	manual bool
+	start  time.Time    // of a manual clock
 	offset atomic.Int64 // microseconds ahead of the system's clock, or if manual since 1970
+	moving sync.Mutex   // orders moves
 	moved  broadcast
 }
 
 // ManualClock returns a clock that stands still at start until it is moved.
 func ManualClock(start time.Time) *Clock {
-	c := &Clock{manual: true}
+	c := &Clock{manual: true, start: start}
 	c.offset.Store(start.UnixMicro())
 	return c
+}
+
+// Validate reports a manual clock that starts at a time which it cannot keep.
+func (c *Clock) Validate() error {
+	if !c.manual {
+		return nil
+	}
+	return checkTime(c.start)
+}
+
+// checkTime refuses a time before 1970, which stream ids and deadlines cannot
+// hold, or so late that a running clock could pass the last year of RFC 3339.
+func checkTime(t time.Time) error {
+	if t.Before(time.Unix(0, 0)) || !t.Before(time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)) {
+		return fmt.Errorf("the clock cannot go to the year %d: it runs from 1970 to 9998", t.UTC().Year())
+	}
+	return nil
+}
+
+// move sets the clock to the time that target gives for the present one.
+func (c *Clock) move(target func(now time.Time) time.Time) error {
+	c.moving.Lock()
+	defer c.moving.Unlock()
+	base := c.base()
+	to := target(time.UnixMicro(base + c.offset.Load()))
+	if err := checkTime(to); err != nil {
+		return err
+	}
+	c.offset.Store(to.UnixMicro() - base)
+	return nil
 }
 
 func (c *Clock) base() int64 {
@@ -63,22 +97,37 @@ func (c *Clock) Await(ctx context.Context, at int64, wake <-chan struct{}) bool 
 	}
 }
 
-// FastForward moves the clock by d.
+// FastForward moves the clock forward by d.
 func (e *Engine) FastForward(d time.Duration) error {
-	return e.moveClock(func() { e.Clock.offset.Add(d.Microseconds()) })
+	if d < 0 {
+		return fmt.Errorf("cannot fast-forward by %v: to go back, set the time", d)
+	}
+	return e.moveClock(func(now time.Time) time.Time { return now.Add(d) })
 }
 
 // SetTime moves the clock to t. Unless it is manual, it runs on from there.
 func (e *Engine) SetTime(t time.Time) error {
-	return e.moveClock(func() { e.Clock.offset.Store(t.UnixMicro() - e.Clock.base()) })
+	return e.moveClock(func(time.Time) time.Time { return t })
+}
+
+// ResetClock undoes every move of the clock.
+func (e *Engine) ResetClock() error {
+	return e.moveClock(func(now time.Time) time.Time {
+		if e.Clock.manual {
+			return e.Clock.start
+		}
+		return time.UnixMicro(now.UnixMicro() - e.Clock.offset.Load())
+	})
 }
 
 // moveClock returns once the keys that are due have expired or left memory, but
 // for those that a command has locked.
-func (e *Engine) moveClock(move func()) error {
+func (e *Engine) moveClock(target func(now time.Time) time.Time) error {
 	return e.maintain(func(s *Session) error {
 		s.reapIdle() // so that moving back revives nothing
-		move()
+		if err := e.Clock.move(target); err != nil {
+			return err
+		}
 		err := s.journalClock()
 		e.Clock.moved.signal()
 		s.reapIdle()

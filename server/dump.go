@@ -1,0 +1,80 @@
+package server
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Dump returns every key and value as text, laid out as miniredis does, with long
+// values cut short. It reloads the keys that are on disk.
+func (s *Server) Dump() string {
+	var out strings.Builder
+	for _, key := range s.Keys() {
+		fmt.Fprintf(&out, "- %s\n", printable(key))
+		for _, line := range s.dumpValue(key) {
+			fmt.Fprintf(&out, "   %s\n", line)
+		}
+	}
+	return out.String()
+}
+
+func (s *Server) dumpValue(key string) (lines []string) {
+	switch checked[string](s, "TYPE", key) {
+	case "none": // it has just gone
+	case "string":
+		return []string{excerpt(checked[string](s, "GET", key))}
+	case "hash":
+		fields := map[string]any{}
+		for pair := range slices.Chunk(checked[[]any](s, "HGETALL", key), 2) {
+			fields[pair[0].(string)] = pair[1]
+		}
+		for _, field := range slices.Sorted(maps.Keys(fields)) {
+			lines = append(lines, printable(field)+": "+excerpt(fields[field].(string)))
+		}
+	case "list":
+		for _, item := range checked[[]any](s, "LRANGE", key, 0, -1) {
+			lines = append(lines, excerpt(item.(string)))
+		}
+	case "set":
+		for _, member := range sorted(checked[[]any](s, "SMEMBERS", key)) {
+			lines = append(lines, excerpt(member))
+		}
+	case "zset":
+		for pair := range slices.Chunk(checked[[]any](s, "ZRANGE", key, 0, -1, "WITHSCORES"), 2) {
+			score, _ := strconv.ParseFloat(pair[1].(string), 64) // the server wrote it
+			lines = append(lines, fmt.Sprintf("%f: %s", score, excerpt(pair[0].(string))))
+		}
+	case "stream":
+		for _, item := range checked[[]any](s, "XRANGE", key, "-", "+") {
+			entry := item.([]any)
+			lines = append(lines, entry[0].(string))
+			for pair := range slices.Chunk(entry[1].([]any), 2) {
+				lines = append(lines, "   "+excerpt(pair[0].(string))+": "+excerpt(pair[1].(string)))
+			}
+		}
+	default:
+		return []string{excerpt(checked[string](s, "JSON.GET", key))}
+	}
+	return lines
+}
+
+// excerpt quotes a value, or the start of a long one and its length.
+func excerpt(value string) string {
+	const longest = 60
+	if len(value) <= longest {
+		return strconv.Quote(value)
+	}
+	tail := fmt.Sprintf("...(%d)", len(value))
+	return strconv.Quote(value[:longest-len(tail)]) + tail
+}
+
+// printable quotes a name only if a terminal would not show it as text.
+func printable(name string) string {
+	if strconv.CanBackquote(name) && !strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return name
+	}
+	return strconv.Quote(name)
+}

@@ -1,0 +1,91 @@
+package server
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fakestash/fakestash/server/internal/engine"
+)
+
+// Trigger chooses the commands that a fault meets. Nothing happens until one of
+// its methods that return a [Fault] is called.
+//
+// A command meets every matching delay, and then the oldest of the other matching
+// faults. Inside MULTI it meets them as it is queued. A script's calls meet none:
+// aim at the EVAL, EVALSHA or FCALL that runs it.
+type Trigger struct {
+	server *Server
+	rule   engine.FaultRule
+}
+
+// On aims a fault at clients' commands, until the fault is removed.
+//
+// The command is a name in any case, such as "GET" or "XGROUP CREATE", a container
+// such as "XGROUP", or "*" for any. The key is a glob that one of the command's
+// keys must match; "*" and "" also match a command with no key. The keys of EXEC
+// are those of its queued commands, and a script's are its KEYS.
+func (s *Server) On(command, key string) Trigger {
+	return Trigger{s, engine.FaultRule{Command: command, Key: key, Times: engine.Always}}
+}
+
+// Once is Times(1).
+func (t Trigger) Once() Trigger { return t.Times(1) }
+
+// Times ends the fault after it has met n commands.
+func (t Trigger) Times(n int) Trigger {
+	t.rule.Times = n
+	return t
+}
+
+// Fail answers with an error, such as "ERR boom". The command does not run.
+// Inside MULTI, the EXEC that follows is aborted.
+func (t Trigger) Fail(text string) *Fault {
+	t.rule.Error = text
+	return t.add(engine.Fail)
+}
+
+// Delay makes the command wait for d of real time, or of a [testing/synctest]
+// bubble's, with no lock held. It then runs, even if its client has given up.
+func (t Trigger) Delay(d time.Duration) *Fault {
+	t.rule.Delay = d
+	return t.add(engine.Delay)
+}
+
+// DropBefore closes the connection. The command does not run.
+func (t Trigger) DropBefore() *Fault { return t.add(engine.DropBefore) }
+
+// DropAfter runs the command, and closes the connection in place of the reply.
+// Inside MULTI it closes the connection once EXEC has run.
+func (t Trigger) DropAfter() *Fault { return t.add(engine.DropAfter) }
+
+// HTTPStatus answers a whole REST request with a status from 400 to 599. The
+// command does not run, but those before it in a pipeline have. Commands on
+// Redis connections pass, and do not count.
+func (t Trigger) HTTPStatus(status int) *Fault {
+	t.rule.Status = status
+	return t.add(engine.HTTPStatus)
+}
+
+func (t Trigger) add(effect engine.Effect) *Fault {
+	t.rule.Effect = effect
+	faults := &t.server.engine.Faults
+	fault, err := faults.Add(t.rule)
+	if err != nil {
+		t.server.check(fmt.Errorf("On(%.64q, %.64q): %w", t.rule.Command, t.rule.Key, err))
+		fault = new(engine.Fault) // in force nowhere
+	}
+	return &Fault{faults, fault}
+}
+
+// Fault is an injected fault.
+type Fault struct {
+	faults *engine.Faults
+	fault  *engine.Fault
+}
+
+// Hits returns how many commands the fault has met.
+func (f *Fault) Hits() int { return f.fault.Hits() }
+
+// Remove ends the fault, and lets the commands that it is delaying go on. A
+// second call does nothing.
+func (f *Fault) Remove() { f.faults.Remove(f.fault) }

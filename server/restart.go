@@ -1,0 +1,48 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/acl"
+)
+
+// Restart drops every connection, over TCP, Dial and HTTP, with its transaction
+// and subscriptions, and empties the script cache, so that EVALSHA gets NOSCRIPT.
+// Data, functions, users, addresses, tokens, usage, faults and holds stay.
+func (s *Server) Restart() { s.check(s.restart()) }
+
+func (s *Server) restart() error {
+	return s.engine.Restart(func() {
+		s.tcp.DropAll()
+		s.dropHTTP()
+	})
+}
+
+// Reset readies the server for another test. It removes the data, scripts,
+// functions, ACL users, notification settings, faults, holds, usage and findings,
+// and puts the limits, the clock and the seed back as they were at the start.
+//
+// Connections stay, but for those of removed users and those that a fault is delaying.
+func (s *Server) Reset() { s.check(s.reset()) }
+
+func (s *Server) reset() error {
+	s.engine.ResetControls() // first, since a held reload may hold the lock that a flush needs
+
+	// As commands, so that a data directory records them.
+	commands := [][]any{{"CONFIG", "SET", "notify-keyspace-events", ""}, {"FLUSHALL"}, {"FUNCTION", "FLUSH"}, {"SCRIPT", "FLUSH"}}
+	for _, user := range s.engine.Users.All() {
+		if name := user.Name(); name != acl.DefaultName && name != acl.ReadOnlyName {
+			commands = append(commands, []any{"ACL", "DELUSER", name})
+		}
+	}
+	for _, command := range commands {
+		if _, err := s.Do(command...); err != nil {
+			return fmt.Errorf("reset: %w", err)
+		}
+	}
+	err := errors.Join(s.engine.ResetClock(), s.setPlan(s.config.plan), s.setUsage(limits.Usage{}))
+	s.engine.ResetAdvice()
+	return err
+}
