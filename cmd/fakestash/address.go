@@ -55,3 +55,11 @@ func parseAddress(text, defaultPort string) (address, error) {
 func (a address) isLoopback() bool { return a.host == "localhost" || net.ParseIP(a.host).IsLoopback() }
 
 func (a address) isWildcard() bool { return net.ParseIP(a.host).IsUnspecified() }
+
+// dialable turns an address to listen on into one to connect to.
+func (a address) dialable() address {
+	if a.isWildcard() {
+		a.host = loopback
+	}
+	return a
+}

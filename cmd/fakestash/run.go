@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 )
@@ -36,7 +37,6 @@ func (c *runCommand) Run() error {
 		return err
 	}
 	status, err := c.runAgainst(s, signals)
-	signal.Stop(signals)
 	if err = errors.Join(err, s.Close()); err != nil {
 		notef("error: %v", err)
 		status = max(status, 1)
@@ -58,6 +58,15 @@ func (c *runCommand) runAgainst(s running, signals <-chan os.Signal) (exitStatus
 		}
 		env = append(env, trusting...)
 	}
-	status, _ := runChild(c.Command, env, signals)
+	// Kong replaces bytes that are not UTF-8, so the arguments come from the source.
+	status, started := runChild(os.Args[len(os.Args)-len(c.Command):], env, signals)
+	if !started {
+		return status, nil
+	}
+	report := s.Report()
+	fmt.Fprintf(os.Stderr, "\n%s\n", report)
+	if c.Strict && status == 0 && !report.Clean() {
+		return 0, errors.New("the report has findings, which --strict does not allow")
+	}
 	return status, nil
 }

@@ -49,7 +49,7 @@ func (c *serveCommand) Run() (err error) {
 	if _, err = fmt.Printf("%s=%s\n%s=%s\n%s=%s\n", redisURL, env[redisURL], restURL, env[restURL], restToken, env[restToken]); err == nil {
 		<-ctx.Done()
 	}
-	stop() // a second Ctrl-C does not wait for Close
+	// Signals stay caught during Close: under npx one Ctrl-C arrives several times.
 	return errors.Join(err, s.Close())
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// privateFlags say which server is meant. In the environment they describe the
-// user's own server, so `run` takes them only from the command line.
+// privateFlags say which server is meant. Their variables describe the user's own
+// server: `serve` obeys them, `run` ignores them, and `report` weighs them itself.
 var privateFlags = []string{"addr", "http-addr", "token", "read-only-token", "data-dir"}
 
 func variableFor(flag string) string {
@@ -22,7 +22,7 @@ func variableFor(flag string) string {
 // Kong's own env tag would not do: it rejects empty variables, and parses those
 // of every subcommand, whichever one runs.
 func fromEnvironment(_ *kong.Context, parent *kong.Path, flag *kong.Flag) (any, error) {
-	if parent.Command == nil || parent.Command.Name == "run" && slices.Contains(privateFlags, flag.Name) {
+	if parent.Command == nil || parent.Command.Name != "serve" && slices.Contains(privateFlags, flag.Name) {
 		return nil, nil
 	}
 	name := variableFor(flag.Name)

@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+// Runs this platform's binary, with signals passed in and its exit status passed out.
+"use strict";
+
+const { spawn } = require("node:child_process");
+const { constants } = require("node:os");
+const { join } = require("node:path");
+
+const windows = process.platform === "win32";
+const platform = `${process.platform}-${process.arch}`;
+
+// Windows sends Ctrl-C to the binary too, and kill() there would end it at once.
+const signals = windows ? ["SIGINT", "SIGBREAK"] : ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"];
+for (const signal of signals) {
+  process.on(signal, () => windows || child.kill(signal));
+}
+
+const child = spawn(join(__dirname, platform, windows ? "fakestash.exe" : "fakestash"), process.argv.slice(2), { stdio: "inherit" });
+
+child.on("error", (error) => {
+  const cause = error.code === "ENOENT" ? `this package has no binary for ${platform}` : error.message;
+  console.error(`fakestash: error: ${cause}`);
+  process.exit(1);
+});
+child.on("exit", (status, signal) => process.exit(status ?? 128 + constants.signals[signal]));

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestParseTargets(t *testing.T) {
+	targets, err := parseTargets([]string{" Linux/AMD64", "win32-arm64", "linux-x64"})
+	require.NoError(t, err)
+	assert.Equal(t, []target{{"linux", "amd64"}, {"windows", "arm64"}}, targets)
+
+	_, err = parseTargets([]string{"plan9/386"})
+	assert.ErrorContains(t, err, "darwin/arm64")
+}
+
+func TestVersionMustSuitNPM(t *testing.T) {
+	assert.ErrorContains(t, (&release{Version: "1.2", Out: t.TempDir()}).Run(), "--version")
+}
+
+func TestNoticesCoverTheBinary(t *testing.T) {
+	notices, err := target{runtime.GOOS, runtime.GOARCH}.notices()
+	require.NoError(t, err)
+	for _, name := range []string{"Go", "github.com/dgraph-io/badger/v4", "github.com/yuin/gopher-lua"} {
+		assert.Contains(t, string(notices), "= "+name+": LICENSE")
+	}
+	assert.NotContains(t, string(notices), "testify")
+}
+
+// A script stands in for the binary, which would take long to build.
+func TestPackageInstallsOfflineAndPassesSignalsAndStatus(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a shell")
+	}
+	if _, err := exec.LookPath("npm"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("needs npm on PATH")
+	}
+	r, host := release{Version: "1.2.3", Out: t.TempDir()}, target{runtime.GOOS, runtime.GOARCH}
+	script := "#!/bin/sh\ntrap 'exit 7' TERM\nprintf '[%s]' \"$@\"\nkill $PPID\nfor i in $(seq 300); do sleep 0.1; done\n"
+	require.NoError(t, r.pack("fakestash", allTargets, []file{{host.npmName() + "/fakestash", 0o755, []byte(script)}}))
+	require.NoError(t, os.WriteFile(filepath.Join(r.Out, "package.json"), []byte("{}"), 0o600))
+
+	t.Chdir(r.Out)
+	t.Setenv("npm_config_cache", t.TempDir())
+	t.Setenv("npm_config_update_notifier", "false")
+	out, err := exec.Command("npm", "install", "--offline", "--no-audit", "./fakestash-1.2.3.tgz").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+
+	cmd := exec.Command("node_modules/.bin/fakestash", "run", "--", "a b")
+	out, _ = cmd.Output()
+	assert.Equal(t, "[run][--][a b]", string(out))
+	assert.Equal(t, 7, cmd.ProcessState.ExitCode())
+}
