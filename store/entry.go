@@ -18,6 +18,7 @@ type Entry struct {
 	turn   uint64 // orders uses, which usedAt cannot do under a manual clock
 	len    uint32
 	Kind   Kind
+	era    bool // differs from the keyspace's until a snapshot has claimed the entry
 }
 
 // times holds a key's deadlines. Zero is never.

@@ -29,6 +29,7 @@ type Keyspace struct {
 	expiry expiry
 	giants giants
 
+	era      atomic.Bool // flips with each snapshot
 	turn     atomic.Uint64
 	keys     atomic.Int64
 	coldKeys atomic.Int64
@@ -141,7 +142,7 @@ func (k *Keyspace) update(name string, change func(*Entry)) {
 	pos := s.entries.Position(name)
 	if pos < 0 {
 		if change(&s.blank); s.blank.Exists() {
-			name = strings.Clone(name)
+			name, s.blank.era = strings.Clone(name), k.era.Load()
 			s.entries.Append(name, s.blank)
 			k.account(name, &Entry{}, &s.blank)
 		}

@@ -131,14 +131,17 @@ func (k *Keyspace) Detach(name string, fresh DiskID) (unsaved Value) {
 }
 
 // Attach gives a cold key its value back, unless the key has since parted with
-// id. It needs no key lock. If saved is false, the disk does not hold id.
+// id. It needs no key lock. If saved is false, the disk does not hold id, and
+// the key parts with it, cold or not.
 func (k *Keyspace) Attach(name string, id DiskID, v Value, saved bool, now int64) {
 	k.update(name, func(e *Entry) {
-		if !e.Cold() || e.Disk != id {
+		if e.Disk != id {
 			return
 		}
-		e.Value = v
-		k.use(e, now)
+		if e.Cold() {
+			e.Value = v
+			k.use(e, now)
+		}
 		if !saved {
 			e.Disk = 0
 		}

@@ -56,6 +56,9 @@ func (r *Reader) Fail() { r.rest, r.failed = "", true }
 // Failed reports whether a fault has been found.
 func (r *Reader) Failed() bool { return r.failed }
 
+// More reports whether data remains, for a sequence that has no count.
+func (r *Reader) More() bool { return r.rest != "" }
+
 // Close returns [ErrMalformed] unless all the data was read without a fault.
 func (r *Reader) Close() error {
 	if r.failed || r.rest != "" {
