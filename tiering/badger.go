@@ -5,6 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -36,6 +39,13 @@ const (
 	// Badger writes through memory maps, so a full disk would kill the process.
 	// This much must stay free: a log file, the memtables and a compaction.
 	headroom = 4 * logFileSize
+	// Reopening and deleting go on with less, since they are how space comes back.
+	leastHeadroom = headroom / 2
+	// Closing writes the memtable out, even if others have filled the disk. This
+	// file holds the space for it.
+	ballastFile = "ballast"
+
+	readAttempts = 3
 
 	leastGarbage = 2 * logFileSize // worth reclaiming
 
@@ -53,27 +63,97 @@ type chunks struct {
 	live, garbage int64
 }
 
-func openChunks(dir string) (*chunks, error) {
-	if err := checkRoom(dir, 0); err != nil {
-		return nil, err
-	}
-	// Badger's defaults take 89 MB of heap; these take 5.
-	db, err := badger.Open(badger.DefaultOptions(dir).
+// Badger's defaults take 89 MB of heap; these take 5.
+func badgerOptions(dir string) badger.Options {
+	return badger.DefaultOptions(dir).
 		WithMemTableSize(memTableSize).WithNumMemtables(2).
 		WithValueThreshold(4 << 10).WithValueLogFileSize(logFileSize).
 		WithCompression(options.None).WithBlockCacheSize(0).
 		WithNumCompactors(2).WithNumLevelZeroTables(1).WithNumLevelZeroTablesStall(10).
-		WithMetricsEnabled(false).WithDetectConflicts(false).WithLogger(nil))
+		WithMetricsEnabled(false).WithDetectConflicts(false).WithLogger(nil)
+}
+
+// createChunks starts an empty Badger, over what a failed attempt may have left.
+func createChunks(dir string) (*chunks, error) {
+	if err := checkRoom(filepath.Dir(dir), headroom); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		return nil, err
+	}
+	return openChunks(dir)
+}
+
+func reopenChunks(dir string) (*chunks, error) {
+	if err := checkRoom(dir, leastHeadroom); err != nil {
+		return nil, err
+	}
+	// Badger's logs are empty for a moment as it makes and deletes them, and it
+	// cannot open a folder in which a kill has left one so.
+	files, err := os.ReadDir(dir)
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		if kind := filepath.Ext(path); (kind == ".mem" || kind == ".vlog") && isEmpty(path) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &chunks{dir: dir, db: db, writer: make(chan struct{}, 1)}, nil
+	return openChunks(dir)
 }
 
-func checkRoom(dir string, size int64) error {
+func openChunks(dir string) (*chunks, error) {
+	if err := os.WriteFile(filepath.Join(dir, ballastFile), make([]byte, memTableSize), 0o600); err != nil {
+		return nil, err
+	}
+	db, err := badger.Open(badgerOptions(dir))
+	if err != nil {
+		return nil, err
+	}
+	c := &chunks{dir: dir, db: db, writer: make(chan struct{}, 1)}
+	c.restrict()
+	return c, nil
+}
+
+// restrict makes Badger's files private, for which it has no option. Until then
+// their folder keeps others out.
+func (c *chunks) restrict() {
+	files, _ := os.ReadDir(c.dir)
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && info.Mode().Perm()&0o077 != 0 {
+			_ = os.Chmod(filepath.Join(c.dir, file.Name()), 0o600) // Badger may have just removed it
+		}
+	}
+}
+
+// survey returns the ids in a reopened folder, in order, and counts what they take.
+func (c *chunks) survey() (ids []store.DiskID, err error) {
+	err = c.db.View(func(txn *badger.Txn) error {
+		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte{chunkPrefix}})
+		defer it.Close()
+		for it.Rewind(); it.Valid(); it.Next() {
+			ids = append(ids, store.DiskID(binary.BigEndian.Uint64(it.Item().Key()[1:])))
+			c.live += it.Item().ValueSize()
+		}
+		return nil
+	})
+	// Garbage is counted in memory, so many short runs would otherwise never reclaim it.
+	c.garbage = -c.live - 2*logFileSize // the newest log is sparse
+	files, _ := os.ReadDir(c.dir)
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".vlog" {
+			c.garbage += info.Size()
+		}
+	}
+	c.garbage = max(c.garbage, 0)
+	return slices.Compact(ids), err
+}
+
+func checkRoom(dir string, need int64) error {
 	free, err := freeSpace(dir)
-	if need := uint64(size) + headroom; err == nil && free < need {
-		return fmt.Errorf("the disk is full: %s has %s free and needs %s", dir, humanize.IBytes(free), humanize.IBytes(need))
+	if err == nil && free < uint64(need) {
+		return fmt.Errorf("the disk is full: %s has %s free and needs %s", dir, humanize.IBytes(free), humanize.IBytes(uint64(need)))
 	}
 	return err
 }
@@ -83,11 +163,13 @@ func chunkKey(id store.DiskID, chunk uint32) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(key, uint64(id)), chunk)
 }
 
-// update runs one batch of changes that add up to size bytes. A batch is not atomic.
-func (c *chunks) update(size int64, change func(*badger.WriteBatch) error) error {
-	if err := checkRoom(c.dir, size); err != nil {
+// update runs one batch of changes, given so much free space. A batch is not
+// atomic: after a failure or a kill, only its first changes may have been made.
+func (c *chunks) update(room int64, change func(*badger.WriteBatch) error) error {
+	if err := checkRoom(c.dir, room); err != nil {
 		return err
 	}
+	defer c.restrict()
 	batch := c.db.NewWriteBatch()
 	defer batch.Cancel()
 	if err := change(batch); err != nil {
@@ -103,7 +185,7 @@ func (c *chunks) write(records []record) error {
 	for _, r := range records {
 		size += int64(len(r.data))
 	}
-	return c.update(size, func(batch *badger.WriteBatch) error {
+	return c.update(size+headroom, func(batch *badger.WriteBatch) error {
 		c.live += size
 		for _, r := range records {
 			for n, rest := uint32(0), r.data; len(rest) > 0; n++ {
@@ -135,58 +217,91 @@ func (c *chunks) each(id store.DiskID, visit func(*badger.Item) error) error {
 	})
 }
 
-func (c *chunks) read(id store.DiskID, size int) ([]byte, error) {
-	data := make([]byte, 0, size)
-	err := c.each(id, func(item *badger.Item) error {
-		return item.Value(func(chunk []byte) error {
-			data = append(data, chunk...)
-			return nil
+// errMoved stands for the error that Badger only logs, before it hands over an
+// empty value: that of reading from a log which reclaiming has just deleted.
+var errMoved = errors.New("a part of the value is missing from Badger's value log")
+
+func (c *chunks) read(id store.DiskID, size int) (data []byte, err error) {
+	data = make([]byte, 0, size)
+	for range readAttempts {
+		data = data[:0]
+		err = c.each(id, func(item *badger.Item) error {
+			return item.Value(func(chunk []byte) error {
+				if data = append(data, chunk...); len(chunk) == 0 {
+					return errMoved
+				}
+				return nil
+			})
 		})
-	})
+		if !errors.Is(err, errMoved) {
+			break
+		}
+	}
 	return data, err
 }
 
 func (c *chunks) remove(ctx context.Context, ids []store.DiskID) error {
 	c.writer <- struct{}{}
 	defer func() { <-c.writer }()
-	err := c.update(0, func(batch *badger.WriteBatch) error {
+	var freed int64
+	err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error {
 		for _, id := range ids {
+			var n uint32
 			err := c.each(id, func(item *badger.Item) error {
-				c.live, c.garbage = c.live-item.ValueSize(), c.garbage+item.ValueSize()
-				return errors.Join(ctx.Err(), batch.Delete(item.KeyCopy(nil)))
+				n, freed = n+1, freed+item.ValueSize()
+				return ctx.Err()
 			})
-			if err != nil && !errors.Is(err, badger.ErrKeyNotFound) { // as after a failed write
+			if errors.Is(err, badger.ErrKeyNotFound) { // as after a failed write
+				err = nil
+			}
+			// Last first, so that what a kill leaves can still be found from its start.
+			for ; n > 0 && err == nil; n-- {
+				err = batch.Delete(chunkKey(id, n-1))
+			}
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if err != nil || c.garbage < max(leastGarbage, c.live/2) {
-		return err
+	if err != nil {
+		return err // the ids come again, and must count once
+	}
+	if c.live, c.garbage = c.live-freed, c.garbage+freed; c.garbage < max(leastGarbage, c.live/2) {
+		return nil
 	}
 	return c.reclaim(ctx)
 }
 
 // reclaim gives garbage back to the file system. Badger learns what is dead in
 // its value log only by compacting, and a few chunk pointers never fill a
-// memtable, so dropping a dummy prefix forces the compaction.
+// memtable, so dropping a dummy prefix forces the compaction. Unlike DropAll,
+// that is safe beside reads, which wait while it runs.
 func (c *chunks) reclaim(ctx context.Context) error {
 	dummy := []byte{dummyPrefix}
-	if err := c.update(0, func(batch *badger.WriteBatch) error { return batch.Set(dummy, nil) }); err != nil {
+	if err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error { return batch.Set(dummy, nil) }); err != nil {
 		return err
 	}
 	if err := c.db.DropPrefix(dummy); err != nil {
 		return err
 	}
-	c.garbage = 0
-	for ctx.Err() == nil && checkRoom(c.dir, 0) == nil {
-		if err := c.db.RunValueLogGC(0.5); errors.Is(err, badger.ErrNoRewrite) {
-			break
+	defer c.restrict()
+	for {
+		err := errors.Join(ctx.Err(), checkRoom(c.dir, leastHeadroom))
+		if err == nil {
+			err = c.db.RunValueLogGC(0.5)
+		}
+		if errors.Is(err, badger.ErrNoRewrite) {
+			c.garbage = 0
+			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-func (c *chunks) close() error { return c.db.Close() }
+func (c *chunks) close() error {
+	defer c.restrict()
+	_ = os.Remove(filepath.Join(c.dir, ballastFile)) // if it is gone, so much the better
+	return c.db.Close()
+}

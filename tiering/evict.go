@@ -27,11 +27,20 @@ const (
 // ErrNoKey is the error of evicting a key that does not exist.
 var ErrNoKey = errors.New("no such key")
 
-// detached is a value that has left the keyspace and is not yet on disk.
+// detached is a value that its key takes to be on disk, and that is not there yet.
 type detached struct {
 	key   string
 	id    store.DiskID
 	value store.Value
+	data  []byte // the value encoded, if it stays in use meanwhile
+}
+
+// pendingWrite is a copy on its way to disk.
+type pendingWrite struct {
+	done chan struct{}
+	// data is set if a checkpoint writes it. Loads must not wait for that, as the
+	// checkpoint may be waiting for a lock that a loading script holds.
+	data []byte
 }
 
 // Evict moves a key's value to disk, waiting for its lock if it must. A key that
@@ -46,7 +55,7 @@ func (t *Tier) Evict(key string) error {
 	}
 	batch, _ := t.detach(nil, key)
 	t.Locks.Release(o)
-	t.awaitWrite(e.Disk)
+	t.pending(e.Disk).await()
 	return t.write(batch)
 }
 
@@ -186,20 +195,18 @@ func evictor(key string) *store.Owner {
 // batch unless the disk has it already.
 func (t *Tier) detach(batch []detached, key string) (_ []detached, cold bool) {
 	t.mu.Lock()
-	if t.pins[key] > 0 {
-		t.mu.Unlock()
+	pinned := t.pins[key] > 0
+	t.mu.Unlock()
+	if pinned {
 		return batch, false
 	}
-	t.lastID++
-	id := t.lastID
-	t.writes[id] = make(chan struct{}) // before any load can learn the id
-	t.mu.Unlock()
+	id := t.beginWrite(nil)
 	v := t.Keys.Detach(key, id)
 	if v == nil {
 		t.endWrite(id)
 		return batch, true
 	}
-	return append(batch, detached{key, id, v}), true
+	return append(batch, detached{key: key, id: id, value: v}), true
 }
 
 // write saves a batch with no lock held. If it cannot, the values go back into memory.
@@ -209,30 +216,46 @@ func (t *Tier) write(batch []detached) error {
 	}
 	records := make([]record, len(batch))
 	for i, d := range batch {
-		records[i] = record{d.id, Encode(d.value)}
+		if records[i] = (record{d.id, d.data}); d.data == nil {
+			records[i].data = Encode(d.value)
+		}
 	}
 	err := t.disk.write(records)
 	if err != nil {
 		err = fmt.Errorf("cannot move keys to disk, so they stay in memory: %w", err)
-	}
-	for _, d := range batch {
-		if err != nil {
+		for _, d := range batch {
 			t.Keys.Attach(d.key, d.id, d.value, false, t.Clock.Now())
 		}
+	}
+	t.mu.Lock()
+	if t.failure = err; err != nil {
+		t.failures++ // before the writes end, for a checkpoint that awaits them
+	}
+	t.mu.Unlock()
+	for _, d := range batch {
 		t.endWrite(d.id)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.failure = err; len(t.retired) > 0 {
+	if len(t.retired) > 0 {
 		t.wake()
 	}
 	return err
 }
 
+// beginWrite returns a new id, whose loads take data, or without any wait until endWrite.
+func (t *Tier) beginWrite(data []byte) store.DiskID {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.lastID++
+	t.writes[t.lastID] = pendingWrite{make(chan struct{}), data}
+	return t.lastID
+}
+
 func (t *Tier) endWrite(id store.DiskID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	close(t.writes[id])
+	close(t.writes[id].done)
 	delete(t.writes, id)
 }
 
@@ -241,10 +264,11 @@ func (t *Tier) removeRetired() {
 	var ids []store.DiskID
 	t.mu.Lock()
 	t.retired = slices.DeleteFunc(t.retired, func(id store.DiskID) bool {
-		if t.writes[id] == nil {
+		_, writing := t.writes[id]
+		if !writing {
 			ids = append(ids, id)
 		}
-		return t.writes[id] == nil
+		return !writing
 	})
 	t.mu.Unlock()
 	if len(ids) > 0 && t.disk.remove(t.ctx, ids) != nil {

@@ -79,13 +79,20 @@ func (t *Tier) finish(l *load, err error) {
 
 func (t *Tier) reload(l *load) error {
 	began := time.Now()
-	t.awaitWrite(l.id)
+	pending := t.pending(l.id)
+	if pending.data == nil {
+		pending.await()
+	}
 	e := t.Keys.Peek([]byte(l.key))
 	if !e.Cold() || e.Disk != l.id {
 		return nil // it changed before the load was listed, where retire would have found it
 	}
-	data, err := t.disk.read(l.id, encodedSize(e.Size, e.Len()))
 	var v store.Value
+	var err error
+	data := slices.Clone(pending.data)
+	if data == nil {
+		data, err = t.disk.read(l.id, encodedSize(e.Size, e.Len()))
+	}
 	if err == nil {
 		v, err = Decode(data)
 	}
@@ -108,12 +115,16 @@ func (t *Tier) reload(l *load) error {
 	return nil
 }
 
-func (t *Tier) awaitWrite(id store.DiskID) {
+// pending returns the write of a copy, or the zero pendingWrite if it has ended.
+func (t *Tier) pending(id store.DiskID) pendingWrite {
 	t.mu.Lock()
-	written := t.writes[id]
-	t.mu.Unlock()
-	if written != nil {
-		<-written
+	defer t.mu.Unlock()
+	return t.writes[id]
+}
+
+func (w pendingWrite) await() {
+	if w.done != nil {
+		<-w.done
 	}
 }
 

@@ -1,15 +1,11 @@
 package tiering
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 
 	"github.com/gofrs/flock"
-
-	"github.com/fakestash/fakestash/store"
 )
 
 const spillPrefix = "fakestash-spill-"
@@ -17,41 +13,34 @@ const spillPrefix = "fakestash-spill-"
 // spill is a disk in a temporary folder, which exists from the first write until
 // close. Its owner locks a file in it, so that others can tell when it is abandoned.
 type spill struct {
-	opening chan struct{} // a semaphore; guards dir and lock
-	dir     string
-	lock    *flock.Flock
-	chunks  atomic.Pointer[chunks]
+	*lazyChunks
+	dir  string
+	lock *flock.Flock
 }
 
-func newSpill() *spill { return &spill{opening: make(chan struct{}, 1)} }
+func newSpill() *spill {
+	s := new(spill)
+	s.lazyChunks = newLazyChunks(s.createFolder)
+	return s
+}
 
 func spillLock(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "owner")) }
 
-func spillData(dir string) string { return filepath.Join(dir, "badger") }
+func spillData(dir string) string { return filepath.Join(dir, badgerFolder) }
 
-func (s *spill) open() (err error) {
-	s.opening <- struct{}{}
-	defer func() { <-s.opening }()
-	if s.chunks.Load() != nil {
-		return nil
-	}
+func (s *spill) createFolder() (c *chunks, err error) {
 	sweepSpills()
 	if s.dir, err = os.MkdirTemp("", spillPrefix); err != nil {
-		return err
+		return nil, err
 	}
 	s.lock = spillLock(s.dir)
-	var c *chunks
 	if err = s.lock.Lock(); err == nil {
-		err = os.Mkdir(spillData(s.dir), 0o700)
-	}
-	if err == nil {
-		c, err = openChunks(spillData(s.dir))
+		c, err = createChunks(spillData(s.dir))
 	}
 	if err != nil {
-		return errors.Join(err, s.lock.Close(), os.RemoveAll(s.dir))
+		return nil, errors.Join(err, s.lock.Close(), os.RemoveAll(s.dir))
 	}
-	s.chunks.Store(c)
-	return nil
+	return c, nil
 }
 
 // sweepSpills removes the folders of servers that were killed. It tries its best.
@@ -69,28 +58,9 @@ func sweepSpills() {
 	}
 }
 
-func (s *spill) write(records []record) error {
-	if err := s.open(); err != nil {
-		return err
-	}
-	return s.chunks.Load().write(records)
-}
-
-func (s *spill) read(id store.DiskID, size int) ([]byte, error) {
-	return s.chunks.Load().read(id, size)
-}
-
-func (s *spill) remove(ctx context.Context, ids []store.DiskID) error {
-	if c := s.chunks.Load(); c != nil {
-		return c.remove(ctx, ids)
-	}
-	return nil
-}
-
 func (s *spill) close() error {
-	c := s.chunks.Load()
-	if c == nil {
+	if s.Load() == nil {
 		return nil
 	}
-	return errors.Join(c.close(), s.lock.Close(), os.RemoveAll(s.dir))
+	return errors.Join(s.lazyChunks.close(), s.lock.Close(), os.RemoveAll(s.dir))
 }

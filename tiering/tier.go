@@ -45,10 +45,16 @@ type Tier struct {
 	pins    map[string]int
 	holds   map[string][]*Hold
 	loads   map[store.DiskID]*load
-	writes  map[store.DiskID]chan struct{} // closed when the write has ended
+	writes  map[store.DiskID]pendingWrite
 	retired []store.DiskID
 	swept   chan struct{} // closed when the janitor ends a round; nil if no one waits
 	failure error         // of the latest write
+
+	// A checkpoint may need any copy up to horizon, which is 0 without a data
+	// directory. Such a copy is kept, once retired, until a later checkpoint.
+	horizon  store.DiskID
+	kept     []store.DiskID
+	failures int // writes that have failed
 }
 
 // New returns a Tier that spills to a temporary folder, made on first use. Its
@@ -65,7 +71,7 @@ func start(ctx context.Context, cfg Config, d disk) *Tier {
 		pins:    map[string]int{},
 		holds:   map[string][]*Hold{},
 		loads:   map[store.DiskID]*load{},
-		writes:  map[store.DiskID]chan struct{}{},
+		writes:  map[store.DiskID]pendingWrite{},
 	}
 	t.Keys.Retire = t.retire
 	t.workers.Go(t.janitor)
@@ -111,6 +117,10 @@ func (t *Tier) retire(id store.DiskID) {
 	defer t.mu.Unlock()
 	if l := t.loads[id]; l != nil {
 		t.finish(l, nil)
+	}
+	if id <= t.horizon {
+		t.kept = append(t.kept, id)
+		return
 	}
 	t.retired = append(t.retired, id)
 	t.wake()

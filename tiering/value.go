@@ -28,10 +28,13 @@ const (
 
 // Encode returns v as it is kept on disk and sent by DUMP.
 func Encode(v store.Value) []byte {
-	w := codec.Writer{Buf: make([]byte, 0, encodedSize(v.Size(), v.Len()))}
-	w.Buf = append(w.Buf, valueVersion, byte(v.Kind()))
+	return appendValue(make([]byte, 0, encodedSize(v.Size(), v.Len())), v)
+}
+
+func appendValue(to []byte, v store.Value) []byte {
+	w := codec.Writer{Buf: append(to, valueVersion, byte(v.Kind()))}
 	v.Encode(&w)
-	return binary.LittleEndian.AppendUint64(w.Buf, xxh3.Hash(w.Buf))
+	return binary.LittleEndian.AppendUint64(w.Buf, xxh3.Hash(w.Buf[len(to):]))
 }
 
 // encodedSize estimates the length of Encode's result, to size buffers by.
