@@ -18,6 +18,7 @@ type Result struct {
 type Table struct {
 	Title string `json:"title"`
 	Rows  []Row  `json:"rows"`
+	Note  string `json:"note,omitempty"` // how the figures were taken
 }
 
 // Row is one experiment: the article's figure beside ours.
@@ -31,6 +32,7 @@ type Row struct {
 	Unmodelled Figure `json:"unmodelled,omitzero"`
 	Rule       string `json:"rule"` // what must hold, such as "within 10% or 5 ms"
 	Reproduced bool   `json:"reproduced"`
+	Retries    int    `json:"retries,omitempty"` // earlier tries that missed, and were dropped
 }
 
 // Figure is a time, a count or an outcome.

@@ -1,0 +1,121 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fakestash/fakestash/server"
+)
+
+// Scenario is a group of experiments on servers of its own.
+type Scenario struct {
+	Name  string
+	Title string
+	run   func(*lab)
+	turn  turn
+}
+
+// turn is when a scenario starts.
+type turn int
+
+const (
+	early turn = iota - 1 // it ends in a long wait, which others can use
+	middle
+	late // its timings are fine enough to feel the early ones' reloads
+)
+
+// Scenarios returns the article's scenarios, in the order in which they are shown.
+func Scenarios() []Scenario {
+	return []Scenario{
+		{"values", "A value over 10 MB is refused", playValues, middle},
+		{"collections", "A collection can grow too big to read whole", playCollections, middle},
+		{"streams", "Streams are cut short, and stop a consumer", playStreams, middle},
+		{"cold", "A hash on disk takes longer to touch as it grows", playCold, early},
+		{"recurring", "A hash too big for memory stalls again and again", playRecurring, early},
+		{"stall", "A big hash stalls its own users, and no one else", playStall, late},
+		{"delete", "Deleting a big hash does not stall", playDelete, middle},
+		{"split", "The same data in 1,024 hashes does not stall", playSplit, middle},
+		{"value-times", "Big values cost little until traffic arrives", playValueTimes, late},
+		{"collection-times", "Reading a whole collection is what grows", playCollectionTimes, late},
+		{"pipelines", "A pipeline pays one round trip, at the plan's rate", playPipelines, early},
+	}
+}
+
+// Select returns the named scenarios, each once, or all of them for no name or
+// "all". Letter case does not matter, and names may be joined by commas.
+func Select(names ...string) ([]Scenario, error) {
+	all := Scenarios()
+	var chosen []Scenario
+	for _, name := range strings.Fields(strings.ReplaceAll(strings.Join(names, " "), ",", " ")) {
+		folded := strings.ReplaceAll(strings.ToLower(name), "_", "-")
+		named := func(s Scenario) bool { return s.Name == folded }
+		switch i := slices.IndexFunc(all, named); {
+		case folded == "all":
+			chosen = slices.Clone(all)
+		case i < 0:
+			return nil, fmt.Errorf("unknown scenario %q: choose from\n%s", name, List())
+		case !slices.ContainsFunc(chosen, named):
+			chosen = append(chosen, all[i])
+		}
+	}
+	if chosen == nil {
+		return all, nil
+	}
+	return chosen, nil
+}
+
+// List returns a line for each scenario, with its name and title.
+func List() string {
+	var lines []string
+	for _, s := range Scenarios() {
+		lines = append(lines, fmt.Sprintf("  %-17s %s", s.Name, s.Title))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Options changes how scenarios run.
+type Options struct {
+	// Progress, if set, is told of each long step, from any goroutine.
+	Progress func(scenario, step string)
+
+	overrides []server.Option // so that a test can break a behaviour
+}
+
+// Run plays scenarios, and returns their results in the same order. One at a
+// time does work or takes timings, while others may be waiting out a stall. If
+// ctx ends, so do they, each with an Error.
+func Run(ctx context.Context, scenarios []Scenario, o Options) []Result {
+	order := make([]int, len(scenarios))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scenarios[a].turn, scenarios[b].turn) })
+
+	results := make([]Result, len(scenarios))
+	var playing sync.WaitGroup
+	for _, i := range order {
+		yielded := make(chan struct{})
+		yield := sync.OnceFunc(func() { close(yielded) })
+		playing.Go(func() {
+			defer yield()
+			results[i] = play(ctx, scenarios[i], o, yield)
+		})
+		<-yielded
+	}
+	playing.Wait()
+	return results
+}
+
+// Failed returns the names of the scenarios that did not reproduce.
+func Failed(results []Result) (names []string) {
+	for _, r := range results {
+		if !r.Reproduced {
+			names = append(names, r.Scenario)
+		}
+	}
+	return names
+}
