@@ -13,9 +13,10 @@ import (
 const (
 	// maxKept bounds the memory of one request's commands, all of which are read before the first runs.
 	maxKept = resp.MaxSize
-	// overhead is what an argument or a command counts towards maxKept, beyond its bytes.
-	overhead  = 64
-	blockSize = 32 << 10
+	// What counts towards maxKept beyond the bytes. A command's share covers the regrowth of their list.
+	argCost, commandCost = 32, 256
+	// The lengths of the blocks that small commands share.
+	textBlock, argBlock = 32 << 10, 4 << 10
 	// keptItems is the largest slice that is kept for another request.
 	keptItems = 64 << 10
 )
@@ -34,8 +35,8 @@ var (
 type batch struct {
 	limit    int64 // of one command
 	commands []parsed
-	args     [][]byte // of all commands
-	block    []byte   // where the latest small commands' bytes are
+	bytes    []byte   // the latest block of text
+	args     [][]byte // the latest block of arguments
 	kept     int64
 
 	// The command being read.
@@ -46,10 +47,10 @@ type batch struct {
 	refusal error
 }
 
-// parsed is one command: a range of batch.args, or why it cannot run.
+// parsed is one command, or why it cannot run.
 type parsed struct {
-	from, to int
-	refusal  error
+	args    [][]byte
+	refusal error
 }
 
 func (b *batch) oversize() bool { return b.size > b.limit || b.count > resp.MaxArgs(b.limit) }
@@ -87,8 +88,8 @@ func (b *batch) split(args [][]byte, text []byte) [][]byte {
 }
 
 func (b *batch) endCommand() error {
-	c := parsed{from: len(b.args), refusal: b.refusal}
-	b.kept += overhead
+	c := parsed{refusal: b.refusal}
+	b.kept += commandCost
 	switch {
 	case b.oversize():
 		c.refusal = &resp.OversizeError{Size: b.size, Args: b.count}
@@ -96,38 +97,37 @@ func (b *batch) endCommand() error {
 	case b.count == 0:
 		c.refusal = errEmptyCommand
 	default:
-		b.kept += b.size + overhead*int64(b.count)
+		b.kept += b.size + argCost*int64(b.count)
 	}
 	if b.kept > maxKept {
 		return errTooMuch
 	}
 	if c.refusal == nil {
-		b.args = b.split(b.args, b.keepText())
+		text := append(carve(&b.bytes, len(b.text), textBlock), b.text...)
+		c.args = b.split(carve(&b.args, b.count, argBlock), text)
 	}
-	c.to = len(b.args)
 	b.commands = append(b.commands, c)
 	b.text, b.ends, b.size, b.count, b.refusal = b.text[:0], b.ends[:0], 0, 0, nil
 	return nil
 }
 
-// keepText returns a copy of b.text. Small ones share a block.
-func (b *batch) keepText() []byte {
-	if len(b.text) > blockSize/8 {
-		return slices.Clone(b.text)
+// carve returns an empty slice with room for n items. Small ones share a block.
+func carve[T any](block *[]T, n, blockLen int) []T {
+	if n > blockLen/8 {
+		return make([]T, 0, n)
 	}
-	if len(b.text) >= cap(b.block)-len(b.block) {
-		b.block = make([]byte, 0, blockSize)
+	if n >= cap(*block)-len(*block) {
+		*block = make([]T, 0, blockLen)
 	}
-	b.block = append(b.block, b.text...)
-	return b.block[len(b.block)-len(b.text):]
+	from := len(*block)
+	*block = (*block)[:from+n]
+	return (*block)[from : from : from+n]
 }
 
 func (b *batch) reset() {
+	clear(b.commands)
 	clear(b.args)
-	*b = batch{
-		commands: emptied(b.commands), args: emptied(b.args), block: b.block[:0],
-		text: emptied(b.text), ends: emptied(b.ends),
-	}
+	*b = batch{commands: emptied(b.commands), bytes: b.bytes[:0], args: b.args[:0], text: emptied(b.text), ends: emptied(b.ends)}
 }
 
 // emptied returns s for use by another request, unless it has grown large.

@@ -81,7 +81,7 @@ func (s *scanner) drain() {
 
 // broken returns the error of a body that was cut short.
 func (s *scanner) broken() error {
-	if s.err == nil || s.err == io.EOF {
+	if s.err == nil || errors.Is(s.err, io.EOF) {
 		return nil
 	}
 	return fmt.Errorf("ERR failed to read the body: %w", s.err)

@@ -63,7 +63,7 @@ func FuzzBodyAgreesWithEncodingJSON(f *testing.F) {
 			}
 			got := make([][]string, len(b.commands))
 			for i, c := range b.commands {
-				for _, arg := range b.args[c.from:c.to] {
+				for _, arg := range c.args {
 					got[i] = append(got[i], string(arg))
 				}
 			}
@@ -74,7 +74,7 @@ func FuzzBodyAgreesWithEncodingJSON(f *testing.F) {
 
 func TestWhatARequestKeepsIsBounded(t *testing.T) {
 	const body = `[["GET","k"],[]]`
-	const cost = len("GETk") + 4*overhead
+	const cost = len("GETk") + 2*argCost + 2*commandCost
 	for room, want := range map[int]error{cost: nil, cost - 1: errTooMuch} {
 		s := scanner{src: strings.NewReader(body)}
 		require.Equal(t, want, s.readCommands(&batch{limit: 100, kept: int64(maxKept - room)}))

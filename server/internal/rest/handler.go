@@ -134,7 +134,7 @@ func (x *exchange) route() error {
 func (x *exchange) run(c parsed) error {
 	x.session.Out.Reset()
 	if c.refusal == nil {
-		return x.session.Run(x.batch.args[c.from:c.to:c.to])
+		return x.session.Run(c.args)
 	}
 	if oversize, ok := errors.AsType[*resp.OversizeError](c.refusal); ok {
 		return tooLarge{x.session.RefuseOversize(oversize)}

@@ -20,10 +20,11 @@ func (x *exchange) stream(p path) error {
 	if err := x.batch.endCommand(); err != nil {
 		return err
 	}
-	if c := x.batch.commands[0]; c.refusal != nil {
+	c := x.batch.commands[0]
+	if c.refusal != nil {
 		return x.run(c)
 	}
-	if err := x.runSpecial(x.batch.args...); err != nil {
+	if err := x.runSpecial(c.args...); err != nil {
 		return err
 	}
 	x.session.Depart()
