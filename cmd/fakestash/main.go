@@ -21,6 +21,7 @@ type commandLine struct {
 
 	Serve  serveCommand  `cmd:"" help:"Run a server until Ctrl-C." set:"addr=127.0.0.1:6379" set:"http_addr=127.0.0.1:8079"`
 	Run    runCommand    `cmd:"" help:"Run one command against a private server." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"`
+	Replay replayCommand `cmd:"" help:"Rerun the experiments of Upstash's article on big keys."`
 	Report reportCommand `cmd:"" help:"Print the findings and cost of a running server."`
 }
 

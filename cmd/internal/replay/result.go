@@ -3,6 +3,8 @@
 // alone, and its results are plain data for the terminal, JSON and HTML.
 package replay
 
+import "github.com/fakestash/fakestash/server"
+
 // Result is what one scenario found. Its JSON form is described in docs/replay.md.
 type Result struct {
 	Scenario   string     `json:"scenario"`
@@ -45,4 +47,5 @@ type Figure struct {
 // Timeline is a recording of who ran and who waited.
 type Timeline struct {
 	Title string `json:"title"`
+	server.Timeline
 }

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -47,6 +48,8 @@ func (l *lab) watchStall(db *database, fields int, title string) (s stall) {
 			}
 		}
 	}
+	recording := db.Record()
+	defer recording.Stop()
 	l.together(
 		func() {
 			l.sleep(margin)
@@ -60,7 +63,8 @@ func (l *lab) watchStall(db *database, fields int, title string) (s stall) {
 		standBy(small, &s.small, "HGETALL", "settings"),
 		standBy(otherReader, &s.otherReader, "GET", "greeting"),
 		standBy(otherWriter, &s.otherWriter, "INCR", "visits"))
-	s.timeline = Timeline{Title: title}
+	s.timeline = Timeline{title, recording.Timeline()}
+	slices.SortFunc(s.timeline.Lanes, func(a, b server.Lane) int { return cmp.Compare(a.Client, b.Client) })
 	return s
 }
 

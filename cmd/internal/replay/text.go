@@ -68,6 +68,10 @@ func (p *page) result(r Result) {
 		}
 		p.table(t)
 	}
+	for _, t := range r.Timelines {
+		p.line("")
+		p.timeline(t)
+	}
 	for _, note := range r.Notes {
 		p.line("")
 		p.paragraph("", note)
