@@ -1,0 +1,3 @@
+// Package clients proves that published Redis clients, and libraries built on
+// them, work against fakestash with nothing changed but the address.
+package clients
