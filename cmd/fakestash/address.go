@@ -42,7 +42,7 @@ func parseAddress(text, defaultPort string) (address, error) {
 		s = ":" + s
 	}
 	u, err := url.Parse("//" + s)
-	if err != nil || s == ":" || strings.Trim(u.Path, "/") != "" {
+	if err != nil || s == ":" || s[0] != '[' && strings.Contains(u.Hostname(), ":") || strings.Trim(u.Path, "/") != "" {
 		return address{}, fmt.Errorf("%q is not an address such as %s or %s:%[2]s", text, defaultPort, loopback)
 	}
 	port, err := strconv.ParseUint(cmp.Or(u.Port(), defaultPort), 10, 16)

@@ -17,6 +17,17 @@ for (const signal of signals) {
 
 const child = spawn(join(__dirname, platform, windows ? "fakestash.exe" : "fakestash"), process.argv.slice(2), { stdio: "inherit" });
 
+// npm sends SIGTERM to the shell between us, and Debian's dies without passing it on.
+// That shell waits for a script with no "&", so its end can mean nothing else.
+if (!windows && /^"?fakestash\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
+  const shell = process.ppid;
+  const watch = setInterval(() => {
+    if (process.ppid === shell) return;
+    clearInterval(watch);
+    if (!child.killed) child.kill("SIGTERM");
+  }, 100);
+}
+
 child.on("error", (error) => {
   const cause = error.code === "ENOENT" ? `this package has no binary for ${platform}` : error.message;
   console.error(`fakestash: error: ${cause}`);

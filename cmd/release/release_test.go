@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bufio"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,7 +45,7 @@ func TestPackageInstallsOfflineAndPassesSignalsAndStatus(t *testing.T) {
 		t.Skip("needs npm on PATH")
 	}
 	r, host := release{Version: "1.2.3", Out: t.TempDir()}, target{runtime.GOOS, runtime.GOARCH}
-	script := "#!/bin/sh\ntrap 'exit 7' TERM\nprintf '[%s]' \"$@\"\nkill $PPID\nfor i in $(seq 300); do sleep 0.1; done\n"
+	script := "#!/bin/sh\ntrap 'echo terminated; exit 7' TERM\nprintf '[%s]' \"$@\"\necho\nfor i in $(seq 300); do sleep 0.1; done\n"
 	require.NoError(t, r.pack("fakestash", allTargets, []file{{host.npmName() + "/fakestash", 0o755, []byte(script)}}))
 	require.NoError(t, os.WriteFile(filepath.Join(r.Out, "package.json"), []byte("{}"), 0o600))
 
@@ -52,8 +55,21 @@ func TestPackageInstallsOfflineAndPassesSignalsAndStatus(t *testing.T) {
 	out, err := exec.Command("npm", "install", "--offline", "--no-audit", "./fakestash-1.2.3.tgz").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 
-	cmd := exec.Command("node_modules/.bin/fakestash", "run", "--", "a b")
-	out, _ = cmd.Output()
-	assert.Equal(t, "[run][--][a b]", string(out))
-	assert.Equal(t, 7, cmd.ProcessState.ExitCode())
+	assert.Equal(t, 7, terminate(t, exec.Command("node_modules/.bin/fakestash", "run", "--", "a b")))
+	assert.NotZero(t, terminate(t, exec.Command("npx", "--offline", "fakestash", "run", "--", "a b")))
+}
+
+// terminate checks that the script gets its arguments and SIGTERM, and returns the exit status.
+func terminate(t *testing.T, cmd *exec.Cmd) int {
+	stdout, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	lines := bufio.NewReader(stdout)
+	first, _ := lines.ReadString('\n')
+	assert.Equal(t, "[run][--][a b]\n", first)
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	rest, _ := io.ReadAll(lines)
+	assert.Equal(t, "terminated\n", string(rest))
+	_ = cmd.Wait()
+	return cmd.ProcessState.ExitCode()
 }

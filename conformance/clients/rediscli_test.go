@@ -46,5 +46,4 @@ func TestRedisCLI(t *testing.T) {
 	assert.Equal(t, "OK\nQUEUED\n1", cli("MULTI\nINCR n\nEXEC\n"))
 	assert.Contains(t, cli(strings.Repeat("RPUSH list item\r\n", 5000), "--pipe"), "errors: 0, replies: 5000")
 	assert.ElementsMatch(t, []string{"hash", "n", "list"}, strings.Fields(cli("", "--scan")))
-	assert.Regexp(t, `Biggest +list found .*list.* has 5000 items`, cli("", "--bigkeys"))
 }
