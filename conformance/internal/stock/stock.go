@@ -40,40 +40,53 @@ func Require(t testing.TB) {
 func Start(t testing.TB, options ...string) string {
 	t.Helper()
 	Require(t)
-	var err error
-	for range 3 { // Another process may take the port before Redis does.
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, listenErr)
-		addr := listener.Addr().String()
-		require.NoError(t, listener.Close())
-		if err = launch(t, addr, options); err == nil {
-			return addr
-		}
-	}
-	t.Fatal(err)
-	return ""
+	addr, stop, err := Launch(t.TempDir(), options...)
+	require.NoError(t, err)
+	t.Cleanup(stop)
+	return addr
 }
 
-func launch(t testing.TB, addr string, options []string) error {
+// Launch is Start outside a test. Redis keeps its files in dir.
+func Launch(dir string, options ...string) (addr string, stop func(), err error) {
+	for range 3 { // Another process may take the port before Redis does.
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			break
+		}
+		addr = listener.Addr().String()
+		_ = listener.Close()
+		if stop, err = launch(addr, dir, options); err == nil {
+			break
+		}
+	}
+	return addr, stop, err
+}
+
+func launch(addr, dir string, options []string) (stop func(), err error) {
 	host, port, _ := net.SplitHostPort(addr)
-	args := append([]string{"--bind", host, "--port", port, "--save", "", "--dir", t.TempDir()}, options...)
+	args := append([]string{"--bind", host, "--port", port, "--save", "", "--dir", dir}, options...)
 	cmd := exec.Command("redis-server", args...)
 	dieWithParent(cmd)
 	out, err := cmd.StdoutPipe()
-	require.NoError(t, err)
+	if err != nil {
+		return nil, err
+	}
 	cmd.Stderr = cmd.Stdout
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() {
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	stop = func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-	})
+	}
 	var log []string
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		if strings.Contains(lines.Text(), "Ready to accept connections") {
 			go func() { _, _ = io.Copy(io.Discard, out) }()
-			return nil
+			return stop, nil
 		}
 		log = append(log, lines.Text())
 	}
-	return fmt.Errorf("redis-server did not start:\n%s", strings.Join(log, "\n"))
+	stop()
+	return nil, fmt.Errorf("redis-server did not start:\n%s", strings.Join(log, "\n"))
 }
