@@ -6,6 +6,7 @@ const { spawn } = require("node:child_process");
 const { constants } = require("node:os");
 const { join } = require("node:path");
 
+const shell = process.ppid;
 const windows = process.platform === "win32";
 const platform = `${process.platform}-${process.arch}`;
 
@@ -19,8 +20,7 @@ const child = spawn(join(__dirname, platform, windows ? "fakestash.exe" : "fakes
 
 // npm sends SIGTERM to the shell between us, and Debian's dies without passing it on.
 // That shell waits for a script with no "&", so its end can mean nothing else.
-if (!windows && /^"?fakestash\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
-  const shell = process.ppid;
+if (!windows && /^['"]?fakestash\b[^&]*$/.test(process.env.npm_lifecycle_script ?? "")) {
   const watch = setInterval(() => {
     if (process.ppid === shell) return;
     clearInterval(watch);
