@@ -7,6 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fakestash/fakestash/cmd/internal/console"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
@@ -54,6 +55,7 @@ func (f *serverFlags) options() ([]server.Option, error) {
 		server.WithPlan(plan),
 		server.WithLatency(server.Latency(f.Latency)),
 		server.WithLocking(server.Locking(f.Locking)),
+		server.WithConsole(console.Handler),
 	}
 	if f.DataDir != "" {
 		options = append(options, server.WithDataDir(kong.ExpandPath(f.DataDir)))

@@ -16,6 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
+	"github.com/fakestash/fakestash/cmd/internal/console"
 	"github.com/fakestash/fakestash/server"
 )
 
@@ -85,6 +86,7 @@ func (c *serveCommand) describe(out io.Writer, s running, tokenPath string) {
 	}
 	row("Redis", s.Addr()+", "+reach(c.Addr)+"; "+login)
 	row("REST", s.RESTURL()+", "+reach(c.HTTPAddr))
+	row("Console", console.Link(s.Server))
 	row("Plan", c.describePlan(s))
 	row("Latency", latencyNotes[server.Latency(c.Latency)])
 	if server.Locking(c.Locking) == server.LockingGlobal {

@@ -1,0 +1,70 @@
+// Package console is the web page of a running server, and the page that
+// `fakestash replay --html` writes. Both are one file, which loads nothing else.
+// It uses the public API alone.
+package console
+
+import (
+	"crypto/subtle"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/fakestash/fakestash/cmd/internal/replay"
+	"github.com/fakestash/fakestash/server"
+)
+
+const (
+	home = "/_fakestash/"
+	api  = home + "console/"
+)
+
+// Link returns the address that opens the console signed in. The token is in the
+// fragment, which a browser does not send, and which the page removes at once.
+func Link(s *server.Server) string { return s.RESTURL() + home + "#token=" + url.QueryEscape(s.Token()) }
+
+// console has no goroutine or timer of its own: all its work is done within a
+// request, so it ends with the page or with the server.
+type console struct {
+	server  *server.Server
+	ranking ranking
+	lesson  chan struct{} // full while one runs
+}
+
+// Handler serves the console of s. It fits [server.WithConsole]. The page holds no
+// data, and all that it asks for needs the full token.
+func Handler(s *server.Server) http.Handler {
+	c := &console{server: s, lesson: make(chan struct{}, 1)}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+home+"{$}", servePage)
+	mux.Handle("GET "+api+"timeline", c.signedIn(c.streamTimeline))
+	mux.Handle("GET "+api+"overview", c.signedIn(c.serveOverview))
+	mux.Handle("POST "+api+"evict", c.signedIn(c.evict))
+	mux.Handle("GET "+api+"lessons", c.signedIn(listLessons))
+	mux.Handle("POST "+api+"lessons/{name}", c.signedIn(c.runLesson))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// signedIn wants the token percent-encoded, since a browser sends only Latin-1 in a header.
+func (c *console) signedIn(serve http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		token, err := url.PathUnescape(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		if err != nil || subtle.ConstantTimeCompare([]byte(token), []byte(c.server.Token())) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "The console needs the server's token. The read-only token will not do.", http.StatusUnauthorized)
+			return
+		}
+		serve(w, r)
+	}
+}
+
+// send writes one line of JSON. Names are spelled out first, since JSON would lose invalid UTF-8.
+func send[T any](w http.ResponseWriter, data T) error {
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(replay.Printable(data))
+}

@@ -1,0 +1,59 @@
+package console
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/fakestash/fakestash/cmd/internal/replay"
+)
+
+//go:embed web
+var web embed.FS
+
+// asset returns an embedded file with the line ends by which a browser hashes it.
+func asset(name string) string {
+	text, err := web.ReadFile("web/" + name)
+	if err != nil {
+		panic(err) // the names are constants
+	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// page joins NAME.html, NAME.js, and the style and drawing script that both pages
+// share. Its policy allows that style and script, connections to connect, and nothing else.
+func page(name, connect string, data []byte) (html, policy string) {
+	style, script := asset("style.css"), asset("draw.js")+asset(name+".js")
+	policy = fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; connect-src %s; img-src data:; "+
+		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", digest(script), digest(style), connect)
+	fill := strings.NewReplacer("{{.Policy}}", policy, "{{.Style}}", style, "{{.Script}}", script, "{{.Data}}", string(data))
+	return fill.Replace(asset(name + ".html")), policy
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func servePage(w http.ResponseWriter, _ *http.Request) {
+	html, policy := page("console", "'self'", nil)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", policy+"; frame-ancestors 'none'")
+	_, _ = io.WriteString(w, html) // it fails only if the browser has gone
+}
+
+// WriteHTML writes results as one page that needs no other file.
+func WriteHTML(w io.Writer, results []replay.Result) error {
+	data, err := json.Marshal(replay.Printable(results)) // escapes <, so no string can end its element
+	if err != nil {
+		return err
+	}
+	html, _ := page("replay", "'none'", data)
+	_, err = io.WriteString(w, html)
+	return err
+}

@@ -1,0 +1,109 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fakestash/fakestash/server"
+)
+
+const (
+	lessonFields = 250_000
+	lessonStall  = 2553 * time.Millisecond // the article's, for so many fields in 64 MB of memory
+
+	cueGap    = 400 * time.Millisecond
+	firstCue  = cueGap
+	secondCue = 2 * cueGap
+	thirdCue  = 3 * cueGap
+
+	sceneLength = firstCue + lessonStall + cueGap
+	actorPause  = 25 * time.Millisecond
+)
+
+// actor is a client that sends one command after another, from its cue to the end of the scene.
+type actor struct {
+	name    string
+	cue     time.Duration
+	command func(turn int) []string
+}
+
+func always(args ...string) func(int) []string { return func(int) []string { return args } }
+
+// scene is one timeline of a lesson.
+type scene struct {
+	title  string
+	db     *database
+	cast   []actor
+	heldUp []string // the actors who must feel the stall, in the cast's order
+}
+
+// withColdHash starts a server on which key is a big hash on disk.
+func (l *lab) withColdHash(key string, options ...server.Option) *database {
+	l.step("filling a hash of %s fields", comma(lessonFields))
+	db := l.start(append(options, onFree)...)
+	db.fillHash(key, lessonFields)
+	db.evict(key)
+	return db
+}
+
+// compare plays scenes at the same time, and checks who was held up in each.
+func (l *lab) compare(scenes ...scene) {
+	l.step("recording")
+	l.yield()
+	timelines, rows := make([]Timeline, len(scenes)), make([]Row, len(scenes))
+	var jobs []func()
+	for i, s := range scenes {
+		jobs = append(jobs, func() { timelines[i], rows[i] = l.perform(s) })
+	}
+	l.together(jobs...)
+	l.result.Timelines = timelines
+	l.table("Clients held up", "", rows...)
+}
+
+func (l *lab) perform(s scene) (Timeline, Row) {
+	slowest := make([]time.Duration, len(s.cast))
+	var began time.Time
+	var jobs []func()
+	for i, a := range s.cast {
+		c := l.connect(s.db.Server, a.name)
+		jobs = append(jobs, func() {
+			l.sleep(a.cue)
+			for turn := 0; time.Since(began) < sceneLength; turn++ {
+				slowest[i] = max(slowest[i], c.do(a.command(turn)...).took)
+				l.sleep(actorPause)
+			}
+		})
+	}
+	recording := s.db.Record()
+	defer recording.Stop()
+	began = time.Now()
+	l.together(jobs...)
+
+	timeline := recording.Timeline()
+	slices.SortFunc(timeline.Lanes, func(a, b server.Lane) int { return cmp.Compare(a.Client, b.Client) })
+	return Timeline{s.title, timeline}, s.judge(slowest)
+}
+
+// judge goes by what the clients saw, and not by the recording.
+func (s scene) judge(slowest []time.Duration) Row {
+	var heldUp []string
+	for i, a := range s.cast {
+		if slowest[i] > lessonStall/3 {
+			heldUp = append(heldUp, a.name)
+		}
+	}
+	return Row{
+		Experiment: s.title,
+		Ours:       outcome(fmt.Sprintf("%d of %d", len(heldUp), len(s.cast))),
+		Rule:       "exactly: " + cmp.Or(strings.Join(s.heldUp, ", "), "no one"),
+		Reproduced: slices.Equal(heldUp, s.heldUp),
+	}
+}
+
+func (l *lab) noteModel() {
+	l.note("The clients, locks and waits are real. The length of a reload is modelled: Upstash measured %s for a hash of "+
+		"%s fields on a database with 64 MB of memory.", timing(lessonStall).Text, comma(lessonFields))
+}

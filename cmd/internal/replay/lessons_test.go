@@ -1,0 +1,41 @@
+package replay
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fakestash/fakestash/server"
+)
+
+func TestLessonsRecordWhatTheirClientsSaw(t *testing.T) {
+	t.Parallel()
+	var scenarios []Scenario
+	for _, lesson := range Lessons() {
+		scenarios = append(scenarios, lesson.Scenario)
+	}
+	causes := map[string][]string{} // what the second client of each scene waited for
+	for _, r := range Run(t.Context(), scenarios, Options{}) {
+		require.True(t, r.Reproduced, "%+v %s", r.Tables, r.Error)
+		for _, timeline := range r.Timelines {
+			stall := timeline.Lanes[1].LongestStall()
+			if stall.Duration() < lessonStall/3 {
+				stall = server.Span{}
+			}
+			causes[r.Scenario] = append(causes[r.Scenario], stall.Lock+"/"+stall.Behind)
+		}
+	}
+	assert.Equal(t, map[string][]string{
+		"lesson-locks":  {"reload/login", "global/login"},
+		"lesson-script": {"global/script", "reload/script"},
+		"lesson-tags":   {"tag/checkout", "/"},
+		"lesson-split":  {"reload/web-1", "/"},
+	}, causes)
+}
+
+func TestPrintableLeavesItsInputAlone(t *testing.T) {
+	results := []Result{{Notes: []string{"a\x1b\xff"}}}
+	assert.Equal(t, `a\x1b\xff`, Printable(results)[0].Notes[0])
+	assert.Equal(t, "a\x1b\xff", results[0].Notes[0])
+}
