@@ -34,16 +34,20 @@ func (p *Plan) ReloadTime(elements int) time.Duration {
 // RoundTrip models the network between a client and a database in one region.
 const RoundTrip = time.Millisecond
 
-// Coefficients in nanoseconds.
+// Coefficients in nanoseconds. docs/latency.md says which figures set each.
 const (
-	perByte       = 2.4  // through one connection
-	perSharedByte = 1.5  // through the link that all connections share
-	perElement    = 500  // of a reply
-	perScanStep   = 11.8 // a page of a collection of n costs n·log₂n steps
+	perByte     = 2.4  // through one connection
+	perElement  = 500  // of a reply
+	perScanStep = 11.8 // a page of a collection of n costs n·log₂n steps
+
+	// All connections share one link.
+	perLinkByte    = 1.4
+	perLinkRequest = 62_500
 )
 
-// Work is what the time of one command depends on.
+// Work is what the time of a command depends on.
 type Work struct {
+	Requests int   // 1 for a command sent alone or first in a pipeline, and otherwise 0
 	Bytes    int64 // of the command and its reply
 	Elements int   // of the reply
 	Scanned  int   // size of the collection of which the command read one page
@@ -56,4 +60,6 @@ func (w Work) Time() time.Duration {
 }
 
 // LinkTime models how long the command occupies the link that all connections share.
-func (w Work) LinkTime() time.Duration { return time.Duration(perSharedByte * float64(w.Bytes)) }
+func (w Work) LinkTime() time.Duration {
+	return time.Duration(perLinkRequest*float64(w.Requests) + perLinkByte*float64(w.Bytes))
+}

@@ -1,5 +1,15 @@
 package engine
 
+// Under full latency a session keeps one deadline: when its replies so far would
+// have reached the client. A request sets it a round trip ahead, and each command
+// pushes it back. The transport waits for it before it sends.
+//
+// Sleeping after each command would be simpler, but a timer fires up to a
+// millisecond late, which a pipeline would pay again and again. With a deadline,
+// lateness and the real work count towards the modelled time. Waits do not: a
+// command that waited for a lock, a reload, data or its turn moves the deadline
+// by that long, or else the commands from there on would be free.
+
 import (
 	"sync"
 	"time"
@@ -20,21 +30,32 @@ const (
 	LatencyFull // also round trips, costs by size, and the plan's commands a second
 )
 
+// maxDrift is how far a pipeline may run ahead of modelled time, or behind it.
+// It is more than a timer is late.
+const maxDrift = 2 * time.Millisecond
+
 // pacer is what all sessions share under full latency.
 type pacer struct {
 	mu       sync.Mutex // guards the rest
 	commands *rate.Limiter
 	linkFree time.Time // when the shared link has carried all that it was given
+	inFlight int       // sessions that wait for their deadline
 }
 
 // pace is a session's place in modelled time.
 type pace struct {
-	due time.Time // when the replies so far would have reached the client
+	due      time.Time     // when the replies so far would have reached the client
+	requests int           // 1 until the first command of a request is charged
+	link     time.Duration // what the commands since the last wait ask of the shared link
+	admitted time.Time     // of the command in progress; zero for a refused or unbilled one
 }
 
 func (e *Engine) reloadTime(elements int) time.Duration {
-	if e.Latency == LatencyOff {
+	switch e.Latency {
+	case LatencyOff:
 		return 0
+	case LatencyFull: // the published times include a round trip, which is charged anyway
+		return max(0, e.Plan().ReloadTime(elements)-limits.RoundTrip)
 	}
 	return e.Plan().ReloadTime(elements)
 }
@@ -45,49 +66,93 @@ func (s *Session) Paced() bool { return s.e.Latency == LatencyFull && s.kind != 
 // Arrive marks the start of a request or pipeline, which pays one round trip.
 func (s *Session) Arrive() {
 	if s.Paced() {
-		s.pace.due = time.Now().Add(limits.RoundTrip)
+		s.pace.due, s.pace.requests = time.Now().Add(limits.RoundTrip), 1
 	}
 }
 
-// Depart waits until the replies so far would have reached the client. The time
-// that the commands really took counts towards it.
+// Depart waits until the replies so far would have reached the client.
 func (s *Session) Depart() {
 	if s.Paced() {
-		_ = tiering.Sleep(s.e.ctx, time.Until(s.pace.due)) // on Close the replies go at once
+		s.awaitDue(0)
 	}
 }
 
-// charge adds the modelled time of a command.
-func (s *Session) charge(f *frame) {
-	if !s.Paced() {
-		return
-	}
-	work := limits.Work{Bytes: f.size + f.replySize, Elements: f.replyElements, Scanned: f.Notes.Scanned}
+// awaitDue sends what was charged through the shared link, and waits until the
+// deadline is no more than lead away.
+func (s *Session) awaitDue(lead time.Duration) {
 	p := &s.e.pacer
+	s.pace.due, s.pace.link = later(s.pace.due, p.enter(s.pace.link)), 0
+	defer p.leave()
+	_ = tiering.Sleep(s.e.ctx, time.Until(s.pace.due)-lead) // on Close the replies go at once
+}
+
+// enter returns when the link will have carried a load. That is when its backlog
+// has gone, or sooner at an equal share of it: small replies overtake big ones.
+func (p *pacer) enter(load time.Duration) time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.linkFree = later(p.linkFree, time.Now()).Add(work.LinkTime())
-	s.pace.due = later(s.pace.due.Add(work.Time()), p.linkFree)
+	now := time.Now()
+	p.inFlight++
+	p.linkFree = later(p.linkFree, now).Add(load)
+	return now.Add(min(p.linkFree.Sub(now), load*time.Duration(p.inFlight)))
 }
 
-// throttle makes a command wait its turn under the plan's commands a second,
-// with a burst of one second's worth.
+func (p *pacer) leave() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inFlight--
+}
+
+// throttle holds a command back until the pipeline's earlier ones would have run,
+// and until its turn under the plan's commands a second.
 func (s *Session) throttle() error {
-	perSecond := int(s.plan.CommandsPerSecond)
-	if !s.Paced() || perSecond == 0 {
+	if !s.Paced() {
 		return nil
 	}
-	p := &s.e.pacer
-	p.mu.Lock()
-	if p.commands == nil || p.commands.Burst() != perSecond {
-		p.commands = rate.NewLimiter(rate.Limit(perSecond), perSecond)
+	if time.Until(s.pace.due) > limits.RoundTrip+maxDrift {
+		s.awaitDue(limits.RoundTrip)
 	}
-	delay := p.commands.Reserve().Delay()
-	p.mu.Unlock()
+	s.pace.admitted = time.Now()
+	s.pace.due = later(s.pace.due, s.pace.admitted.Add(-maxDrift))
+	delay := s.e.pacer.reserve(int(s.plan.CommandsPerSecond))
 	if delay > 0 {
 		s.flushEarly()
 	}
 	return tiering.Sleep(s.e.ctx, delay)
+}
+
+// reserve returns how long a command must wait, given a burst of one second's worth.
+func (p *pacer) reserve(perSecond int) time.Duration {
+	if perSecond == 0 {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.commands == nil || p.commands.Burst() != perSecond {
+		p.commands = rate.NewLimiter(rate.Limit(perSecond), perSecond)
+	}
+	return p.commands.Reserve().Delay()
+}
+
+// charge moves the deadline by a finished command's waits and modelled time.
+func (s *Session) charge(f *frame) {
+	if !s.Paced() {
+		return
+	}
+	work := limits.Work{
+		Requests: s.pace.requests, Bytes: f.size + f.replySize, Elements: f.replyElements, Scanned: f.Notes.Scanned,
+	}
+	s.pace = pace{due: s.pace.due.Add(s.waited() + work.Time()), link: s.pace.link + work.LinkTime()}
+}
+
+// waited returns how long the finished command was held up before it ran. It
+// read the clock when it got its locks, so the time since then was real work.
+func (s *Session) waited() time.Duration {
+	if s.pace.admitted.IsZero() {
+		return 0
+	}
+	worked := max(0, time.Duration(s.e.Clock.micros()-s.micros)*time.Microsecond)
+	return max(0, time.Since(s.pace.admitted)-worked)
 }
 
 func later(a, b time.Time) time.Time {
