@@ -71,7 +71,8 @@ type Notes struct {
 	Hits, Misses int
 	Cut          bool  // the plan's default count ended a stream read early
 	Trims        bool  // the command bounds the length of what it adds to
-	Pending      int64 // entries that the reading consumer now has pending
+	Pending      int64 // entries now pending for a consumer that read more while it had some
+	PendingAt    int   // which of the command's keys has them
 	Scanned      int   // size of the collection that HSCAN, SSCAN or ZSCAN paged
 	Wait         Wait  // set with [ErrBlocked]
 }

@@ -41,6 +41,9 @@ func (c *Call) Script() (rules ScriptRules, err error) {
 	return rules, nil
 }
 
+// Program returns what [Call.Script] last found.
+func (c *Call) Program() *script.Program { return c.program }
+
 var errNoScript = errors.New("NOSCRIPT No matching script. Please use EVAL.")
 
 func (c *Call) findProgram() (*script.Program, error) {

@@ -69,9 +69,9 @@ func xadd(c *Call) error {
 		return err
 	}
 	s.Add(id, p.rest)
+	c.Notes.Trims = trim.by != trimNothing
 	c.save(c.Args[1], s, "xadd")
 	trim.apply(c, s)
-	c.Notes.Trims = trim.by != trimNothing
 	c.writeStreamID(id)
 	return nil
 }
@@ -105,6 +105,7 @@ func xtrim(c *Call) error {
 	if err != nil {
 		return err
 	}
+	c.Notes.Trims = true
 	c.Out.Int(trim.apply(c, s))
 	return nil
 }

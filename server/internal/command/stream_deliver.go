@@ -35,8 +35,8 @@ func xreadgroup(c *Call) error {
 			c.writeStreamCount(n)
 		}
 	}, func() int {
-		for _, from := range sources {
-			if c.serveConsumer(&r, from) {
+		for i, from := range sources {
+			if c.serveConsumer(&r, from, i) {
 				served++
 			}
 		}
@@ -93,7 +93,7 @@ func (c *Call) checkPendingLimit(r *streamRead, sources []groupSource) error {
 }
 
 // serveConsumer writes one stream's part of the reply, and reports whether it has one.
-func (c *Call) serveConsumer(r *streamRead, from groupSource) (served bool) {
+func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bool) {
 	s, g := from.stream, from.group
 	known := !r.noAck || g.Consumer(dense.View(r.consumer)) != nil
 	var consumer *stream.Consumer
@@ -102,6 +102,7 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource) (served bool) {
 	} else {
 		consumer = new(stream.Consumer) // on Upstash, NOACK adds no consumer to the group
 	}
+	held := int64(consumer.Pending.Len())
 	if !from.history {
 		from.after = g.LastID
 	}
@@ -116,7 +117,9 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource) (served bool) {
 	if known || served && !from.history {
 		c.save(from.key, s, "")
 	}
-	c.Notes.Pending = max(c.Notes.Pending, int64(consumer.Pending.Len()))
+	if now := int64(consumer.Pending.Len()); held > 0 && now > max(held, c.Notes.Pending) {
+		c.Notes.Pending, c.Notes.PendingAt = now, at
+	}
 	return served
 }
 

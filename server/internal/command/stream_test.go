@@ -56,7 +56,7 @@ func TestStreamNotes(t *testing.T) {
 	} {
 		assert.Equal(t, cut, r.do(line).Cut, line)
 	}
-	assert.Equal(t, Notes{Hits: 1, Cut: true, Pending: 2}, r.do("XREADGROUP GROUP g ann STREAMS s >"))
+	assert.Equal(t, Notes{Hits: 1, Cut: true}, r.do("XREADGROUP GROUP g ann STREAMS s >"))
 	assert.Equal(t, Notes{Hits: 1, Pending: 3}, r.do("XREADGROUP GROUP g ann STREAMS s >"))
 	assert.False(t, r.do("XADD s * a 1").Trims)
 	assert.True(t, r.do("XADD s MAXLEN ~ 1000 * a 1").Trims)

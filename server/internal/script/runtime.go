@@ -52,6 +52,9 @@ type Program struct {
 	used    atomic.Bool // since the cache last thought of dropping it
 }
 
+// Source returns a script's text. A function has none of its own.
+func (p *Program) Source() string { return p.source }
+
 // weight estimates the memory that a script keeps.
 func (p *Program) weight() int { return 4096 + 4*len(p.source) }
 
