@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fakestash/fakestash/limits"
@@ -58,23 +59,36 @@ const (
 	FindingReloadStall   FindingKind = "reload-stall"   // a command waited for a value to come back from disk
 	FindingUndeclaredKey FindingKind = "undeclared-key" // a script used a key that is not in its KEYS
 	FindingBigCollection FindingKind = "big-collection" // a collection had over 10,000 members
-	FindingBigValue      FindingKind = "big-value"      // a value was over 100 KB
+	FindingBigValue      FindingKind = "big-value"      // a value was over 100 KB, or neared a size limit
 	FindingUntrimmed     FindingKind = "untrimmed"      // a list or stream only grew
 	FindingKeys          FindingKind = "keys"           // a client sent KEYS
 	FindingGlobalScript  FindingKind = "global-script"  // a script locked the whole database
 )
 
 // Report returns the findings and the usage so far. It also works after Close.
-func (s *Server) Report() Report {
+func (s *Server) Report() Report { return s.report(nil) }
+
+func (s *Server) report(ignore []FindingKind) Report {
+	found, omitted := s.engine.Findings(func(kind string) bool { return slices.Contains(ignore, FindingKind(kind)) })
+	findings := make([]Finding, len(found))
+	for i, f := range found {
+		findings[i] = Finding{
+			Kind: FindingKind(f.Kind), Severity: SeverityWarning, Group: f.Group, Key: f.Key, Command: f.Command,
+			Count: f.Count, Figure: f.Figure, Limit: f.Limit, Unit: f.Unit, Message: f.Message, Ahead: f.Ahead, Fix: f.Fix,
+		}
+		if f.Failed {
+			findings[i].Severity = SeverityError
+		}
+	}
 	usage := s.engine.Usage()
-	return Report{Plan: s.engine.Plan().Name, Findings: []Finding{}, Usage: usage, Cost: usage.Cost()}
+	return Report{Plan: s.engine.Plan().Name, Findings: findings, Omitted: omitted, Usage: usage, Cost: usage.Cost()}
 }
 
 // AssertClean fails the test, and prints the report, if there is any finding but
 // those of the kinds to ignore. It returns whether the test passed the check.
 func (s *Server) AssertClean(t TB, ignore ...FindingKind) bool {
 	t.Helper()
-	report := s.Report()
+	report := s.report(ignore)
 	if !report.Clean() {
 		t.Errorf("%s", report)
 	}

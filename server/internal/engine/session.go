@@ -81,6 +81,7 @@ type frame struct {
 	size    int64               // the sum of Args
 	changes int                 // how often it has changed a key
 	seed    uint64              // what it drew from Seed, if it did
+	usage   keyUsage            // of a Scripted command
 	inner   *frame              // reused for the commands that it runs
 
 	replyAt       int   // where in Out it starts

@@ -1,0 +1,219 @@
+package advice
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/command"
+	"github.com/fakestash/fakestash/server/internal/script"
+	"github.com/fakestash/fakestash/store"
+)
+
+// The sizes up to which https://upstash.com/kb/redis-big-keys measured reads of a few milliseconds.
+const (
+	maxValue   = 100 * limits.KiB
+	maxMembers = 10_000
+)
+
+// Collector holds what has been found. The zero Collector is ready, and it is
+// safe for concurrent use.
+type Collector struct {
+	tallies [forms]tally
+	growth  growth
+}
+
+// Reset forgets everything.
+func (c *Collector) Reset() {
+	for i := range c.tallies {
+		c.tallies[i].reset()
+	}
+	c.growth.table.Store(nil)
+}
+
+// near reports whether a figure has used more than half of a limit that is on.
+func near(figure, limit int64) bool { return figure > limit>>1 && limit > 0 }
+
+// size checks how big a change has left a value.
+func (c *Collector) size(key []byte, v store.Value, kind store.Kind, members int, trimmed bool, plan *limits.Plan) {
+	size := v.Size()
+	whole := kind == store.String || kind == store.JSON
+	switch {
+	case whole && (size > maxValue || near(size, plan.RequestSize)):
+		c.add(bigValue, &sighting{key: key, kind: kind, figure: size, limit: plan.RequestSize})
+	case near(size, plan.RecordSize):
+		c.add(bigRecord, &sighting{key: key, kind: kind, figure: size, limit: plan.RecordSize})
+	}
+	// What is trimmed to the advised length overshoots it between trims.
+	if members > maxMembers && !whole && (!trimmed || int64(members) > maxMembers+limits.TrimSlack(maxMembers)+1) {
+		c.add(bigCollection,
+			&sighting{key: key, kind: kind, figure: int64(members), limit: maxMembers, other: plan.RequestSize})
+	}
+}
+
+// Change is one change to a key that is locked alone.
+type Change struct {
+	Key     []byte
+	Value   store.Value // nil if the key is gone, or only its TTL changed
+	Event   string
+	Call    *command.Call // nil if no command made the change
+	Payload int64         // the size of the command
+	Seeded  bool          // it came from the Go API, not from a client
+}
+
+// Change checks a change.
+func (c *Collector) Change(ch *Change, keys *store.Keyspace, plan *limits.Plan) {
+	if ch.Value == nil {
+		c.growth.keyEvent(ch)
+		return
+	}
+	kind, members, trimmed := ch.Value.Kind(), ch.Value.Len(), false
+	if kind == store.List || kind == store.Stream {
+		trimmed = c.growth.valueEvent(ch, kind, members, keys)
+	}
+	c.size(ch.Key, ch.Value, kind, members, trimmed, plan)
+	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && ch.Event != "restore" {
+		c.elements(ch, kind, plan)
+	}
+}
+
+// elements looks for a big value among those that a command put in a collection.
+func (c *Collector) elements(ch *Change, kind store.Kind, plan *limits.Plan) {
+	size := int64(len(slices.MaxFunc(ch.Call.Args, byLength)))
+	if size > maxValue && size <= ch.Value.Size() {
+		c.add(bigElement, &sighting{key: ch.Key, kind: kind, figure: size, limit: plan.RequestSize})
+	}
+}
+
+func byLength(a, b []byte) int { return cmp.Compare(len(a), len(b)) }
+
+func firstKey(keys []command.Key) []byte {
+	if len(keys) == 0 {
+		return nil
+	}
+	return keys[0].Name
+}
+
+// Notes checks what the handler of a command that succeeded has noted.
+func (c *Collector) Notes(call *command.Call, keys []command.Key) {
+	name, notes := call.Spec.Name(), &call.Notes
+	if notes.Trims {
+		c.growth.trim(keys[0].Name)
+	}
+	// XREAD and XREADGROUP are cut too, but they are sent in a loop that gets the rest.
+	if notes.Cut && (name == "XRANGE" || name == "XREVRANGE") {
+		entry := call.Keys.Peek(keys[0].Name)
+		c.add(cutRange,
+			&sighting{key: keys[0].Name, command: name, figure: int64(entry.Len()), limit: call.Plan.StreamCount})
+	}
+	if near(notes.Pending, call.Plan.PendingEntries) {
+		c.add(pending,
+			&sighting{key: keys[notes.PendingAt].Name, command: name, figure: notes.Pending, limit: call.Plan.PendingEntries})
+	}
+}
+
+// Reply checks the size of a reply of several elements that went to a client.
+func (c *Collector) Reply(call *command.Call, keys []command.Key, size int64) {
+	if limit := call.Plan.RequestSize; near(size, limit) && call.Spec.Is(command.Reads|command.Writes|command.Scripted) {
+		c.add(bigReply, &sighting{key: firstKey(keys), command: call.Spec.Name(), figure: size, limit: limit})
+	}
+}
+
+// Keys records a KEYS that was answered.
+func (c *Collector) Keys(call *command.Call) {
+	c.add(keysScan, &sighting{
+		key: call.Args[1], command: "KEYS", figure: call.Keys.Len(call.Now), limit: call.Plan.KeysTotal, other: call.Plan.KeysMatches,
+	})
+}
+
+// Refusal records a limit that was hit. spec is nil for a connection, or for a
+// command that was too large to keep. size is that of the command.
+func (c *Collector) Refusal(refusal *limits.Error, spec *command.Spec, keys []command.Key, size int64) {
+	s := sighting{topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text}
+	if spec != nil {
+		s.command = spec.Name()
+	}
+	if i := slices.IndexFunc(keys, func(key command.Key) bool { return refuses(refusal, key) }); i >= 0 {
+		s.key = keys[i].Name
+	}
+	f := databaseLimit
+	switch refusal.Limit {
+	case limits.RequestSize:
+		if f = replyLimit; spec == nil || refusal.Actual == size {
+			f = keyLimit
+		}
+	case limits.RecordSize, limits.KeySize, limits.PendingEntries:
+		f = keyLimit
+	}
+	c.add(f, &s)
+}
+
+// refuses reports whether a refusal may be on account of one of the command's keys.
+func refuses(refusal *limits.Error, key command.Key) bool {
+	switch refusal.Limit {
+	case limits.KeySize:
+		return int64(len(key.Name)) == refusal.Actual
+	case limits.RecordSize:
+		return key.Access.Adds()
+	case limits.PendingEntries:
+		return bytes.Contains([]byte(refusal.Text), slices.Concat([]byte("Key: "), key.Name, []byte(", Group: ")))
+	}
+	return true
+}
+
+// Reload checks a command's wait for a cold key. It goes by the modelled time, so
+// that neither the machine's speed nor the latency mode changes the report.
+func (c *Collector) Reload(key, name string, entry store.Entry, global bool, plan *limits.Plan) {
+	if entry.Len() <= maxMembers {
+		return
+	}
+	f := reloadStall
+	if global {
+		f = globalStall
+	}
+	c.add(f, &sighting{
+		key: []byte(key), command: name, kind: entry.Kind,
+		figure: plan.ReloadTime(entry.Len()).Milliseconds(), other: int64(entry.Len()),
+	})
+}
+
+// GlobalScript records a run of a script under the global lock. If the script
+// is flagged allow-key-locking, a transaction took that lock.
+func (c *Collector) GlobalScript(call *command.Call, keys []command.Key, flagged bool) {
+	f := globalScript
+	if flagged {
+		f = queuedScript
+	}
+	c.script(f, call, firstKey(keys))
+}
+
+// Undeclared records a run of a script that used a key outside the hash tags of
+// its KEYS, or was refused one.
+func (c *Collector) Undeclared(call *command.Call, key []byte, refused bool) {
+	f := undeclaredKey
+	if refused {
+		f = refusedKey
+	}
+	c.script(f, call, key)
+}
+
+func (c *Collector) script(f form, call *command.Call, key []byte) {
+	if p := call.Program(); f == refusedKey || !fromUpstash(p) {
+		c.add(f, &sighting{key: key, topic: p.Name, command: call.Spec.Name(), text: p.Source()})
+	}
+}
+
+// fromUpstash reports whether p is one of the few scripts without the flag that
+// @upstash/ratelimit 2.2.3 sends. Its users cannot change them.
+func fromUpstash(p *script.Program) bool {
+	switch p.Name {
+	case "2456e0596b0cba036df5871178532f4b28305d5c", // resetUsedTokens
+		"e8062088fe7e67994f617766e5d766490de1afb8", // the deny list
+		"9489a4bb59e12600757093ecde9e46dcfe14f046", // the queries of @upstash/core-analytics 0.0.10
+		"bce9567d6a2ce82ccf2767b3bd2b374f8ec904ef",
+		"889f06ad27a40aed3d1ed1fea1d75a2fc556c335":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,155 @@
+package advice
+
+import (
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/fakestash/fakestash/store"
+)
+
+// longList is the length from which a list or stream is followed.
+const longList = 1000
+
+// growth follows long lists and streams, to find those that only grow. A trim or
+// a TTL may come at any time, so they are judged when a report is asked for.
+//
+// A tidy workload comes here too, so the table has no mutex. A key's hash picks
+// a bucket; when that is full of keys that still exist, the key is not followed.
+type growth struct {
+	table atomic.Pointer[[2048]bucket] // nil until some list is long
+}
+
+type bucket [8]atomic.Pointer[series]
+
+// series is the past of one key.
+type series struct {
+	hash uint64
+	name name
+	kind store.Kind
+
+	peak    atomic.Int64 // the most that it reached by additions while it was long
+	trimmed atomic.Bool
+	drained atomic.Bool // a client has popped from it or deleted it
+	expires atomic.Bool
+	gone    atomic.Bool // so its place can be taken
+}
+
+func (s *series) bounded() bool { return s.trimmed.Load() || s.drained.Load() || s.expires.Load() }
+
+func (g *growth) find(key []byte) *series {
+	table := g.table.Load()
+	if table == nil {
+		return nil
+	}
+	hash := xxh3.Hash(key)
+	b := &table[hash%uint64(len(table))]
+	for i := range b {
+		if s := b[i].Load(); s == nil || s.hash == hash {
+			return s
+		}
+	}
+	return nil
+}
+
+// follow starts the series of a key that has none, if there is room.
+func (g *growth) follow(key []byte, kind store.Kind, keys *store.Keyspace) {
+	table := g.table.Load()
+	if table == nil {
+		table = new([2048]bucket)
+		if !g.table.CompareAndSwap(nil, table) {
+			g.follow(key, kind, keys)
+			return
+		}
+	}
+	hash := xxh3.Hash(key)
+	b := &table[hash%uint64(len(table))]
+	for i := range b {
+		if old := b[i].Load(); old == nil || old.gone.Load() {
+			s, entry := &series{hash: hash, name: nameOf(key), kind: kind}, keys.Peek(key)
+			s.expires.Store(entry.ExpireAt() != 0)
+			if b[i].CompareAndSwap(old, s) {
+				return
+			}
+		}
+	}
+}
+
+// trim sees LTRIM, XTRIM or an XADD that trims, even if it removed nothing.
+func (g *growth) trim(key []byte) {
+	if s := g.find(key); s != nil {
+		set(&s.trimmed, true)
+	}
+}
+
+// valueEvent sees a change to a list or stream, and reports whether it may be
+// past its bound only until the next trim.
+func (g *growth) valueEvent(ch *Change, kind store.Kind, length int, keys *store.Keyspace) (overshoots bool) {
+	adds := false
+	switch ch.Event {
+	case "lpop", "rpop", "lrem", "xdel":
+		if s := g.find(ch.Key); s != nil {
+			set(&s.drained, true)
+			return s.trimmed.Load()
+		}
+	case "ltrim":
+		g.trim(ch.Key)
+		return false
+	case "lpush", "rpush", "linsert", "xadd":
+		adds = true
+	}
+	if length < longList {
+		return false
+	}
+	s, trims := g.find(ch.Key), ch.Call != nil && ch.Call.Notes.Trims
+	if s == nil {
+		if adds {
+			g.follow(ch.Key, kind, keys)
+		}
+		return trims
+	}
+	set(&s.gone, false)
+	if adds && !trims && !ch.Seeded && !s.bounded() && int64(length) > s.peak.Load() {
+		s.peak.Store(int64(length))
+	}
+	return trims || s.trimmed.Load()
+}
+
+// keyEvent sees the end of a key of any type, or a change to its TTL.
+func (g *growth) keyEvent(ch *Change) {
+	s := g.find(ch.Key)
+	switch {
+	case s == nil:
+	case ch.Event == "expire" || ch.Event == "persist":
+		set(&s.expires, ch.Event == "expire")
+	case ch.Event == "expired" || !ch.Seeded && ch.Event != "evicted":
+		set(&s.drained, true)
+		set(&s.gone, true)
+	}
+}
+
+// set spares the other cores' caches when nothing changes.
+func set(flag *atomic.Bool, to bool) {
+	if flag.Load() != to {
+		flag.Store(to)
+	}
+}
+
+// judge returns the keys that nothing bounds.
+func (g *growth) judge(recordSize int64) *tally {
+	t, table := new(tally), g.table.Load()
+	if table == nil {
+		return t
+	}
+	for i := range table {
+		for j := range table[i] {
+			if s := table[i][j].Load(); s != nil && s.peak.Load() > longList && !s.bounded() {
+				t.add(untrimmed, s.hash, &sighting{
+					key: []byte(s.name.start), keySize: s.name.size, kind: s.kind,
+					figure: s.peak.Load(), limit: maxMembers, other: recordSize,
+				})
+			}
+		}
+	}
+	return t
+}
