@@ -26,5 +26,16 @@ func ExampleServer_Report() {
 
 	fmt.Println(s.Report()) // in a test: s.AssertClean(t)
 	// Output:
-	// ?
+	// fakestash report, plan payg: 1 finding
+	//
+	// 1. untrimmed (warning)
+	//    The list "user:0:events" grew to 1,500 items. It has no TTL, and nothing was
+	//    trimmed or removed from it. It is the worst of 2 keys like "user:*:events".
+	//    Ahead: It will keep growing. Past about 10,000 it gets slow. Over 100 MB,
+	//           adding to it fails.
+	//    Fix:   Bound it from the first write: follow each push with LTRIM, as in
+	//           LPUSH and then LTRIM key 0 999. Or give it a TTL with EXPIRE.
+	//
+	// Usage: 3,000 billed commands, 85.7 KB of traffic, 14.7 KB stored.
+	// Cost on Pay as You Go: under $0.01.
 }

@@ -130,7 +130,7 @@ func TestReportFinds(t *testing.T) {
 		{"a long name", "key-size=3", func(w workload) { w.do("MGET a long") }, []string{"error limit-hit long 4/3 x1"}},
 		{"the script limit", "script-time=1ms", func(w workload) { w.call("EVAL", keyLocking+"while true do end", "0") },
 			[]string{"error limit-hit  1000000/1000000 x1"}},
-		{"the quota, whatever the key", "monthly-commands=1", func(w workload) { w.do("GET a", "GET c", "GET b") },
+		{"the quota, whatever the key", "monthly-commands=1", func(w workload) { w.do("GET a"); w.do("GET c"); w.do("GET b") },
 			[]string{"error limit-hit b 1/1 x2"}},
 		{"a refused connection", "connections=1", func(w workload) { w.do("PING"); newPeer(w.t, w.s).next() },
 			[]string{"error limit-hit  2/1 x1"}},
@@ -178,7 +178,6 @@ func TestReportFinds(t *testing.T) {
 			w := newWorkload(t, c.limit)
 			c.run(w)
 			assert.Equal(t, c.want, w.findings())
-			t.Log(w.s.Report())
 		})
 	}
 }

@@ -217,7 +217,7 @@ func globalStallWords(s *sighting) (message, ahead, fix string) {
 func collectionWords(s *sighting) (message, ahead, fix string) {
 	fix = splitFix
 	if s.kind == store.List || s.kind == store.Stream {
-		fix = "Keep it shorter: " + trimHow(s.kind) + ". Or split it into several keys, such as one for each day."
+		fix = "If it is a log, " + trimHow(s.kind) + ". If it is a queue, consume it faster, or split it into several keys."
 	}
 	return fmt.Sprintf("%s reached %s %s.", s.subject(), Count(s.figure), types[s.kind].members),
 		fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", Count(s.limit)) +
