@@ -159,12 +159,12 @@ func TestDataDirKeepsUsersButNoSecret(t *testing.T) {
 
 func TestDataDirReplaysWithoutLimitsInBoundedMemory(t *testing.T) {
 	s := openDir(t, t.TempDir())
-	value := strings.Repeat("v", 10_000)
+	value := strings.Repeat("v", 2000)
 	for i := range 400 {
 		s.must("APPEND", i%200, value)
 	}
 	plan := limits.Free()
-	plan.RecordSize, plan.DataSize, plan.Memory = 100, 100, 200_000
+	plan.RecordSize, plan.DataSize, plan.Memory = 100, 100, 50_000
 	s.reopen(WithPlan(plan))
 	assert.Less(t, s.engine.Keys.Memory(), 2*plan.Memory)
 	for i := range 200 {
@@ -176,8 +176,10 @@ func TestDataDirLoadsValuesOnFirstUse(t *testing.T) {
 	s := openDir(t, filepath.Join(t.TempDir(), "made", "here"))
 	value := strings.Repeat("v", 1<<20)
 	s.must("SET", "big", value, "EX", 100)
-	s.checkpoint()
+	s.reopen()
 	saved := s.engine.Keys.Peek([]byte("big")).Disk
+	require.NotZero(t, saved, "Close takes a checkpoint of this much")
+	assert.True(t, s.must("GET", "big") == value)
 	s.checkpoint()
 	s.reopen()
 	assert.Equal(t, "100", s.line("TTL big"))

@@ -36,6 +36,7 @@ const (
 
 	memTableSize = 4 << 20
 	logFileSize  = 16 << 20
+	leastLogged  = 256 // smaller values stay in the tree, where each compaction copies them
 	// Badger writes through memory maps, so a full disk would kill the process.
 	// This much must stay free: a log file, the memtables and a compaction.
 	headroom = 4 * logFileSize
@@ -48,6 +49,8 @@ const (
 	readAttempts = 3
 
 	leastGarbage = 2 * logFileSize // worth reclaiming
+	// Flattening cannot be interrupted, so Close waits for it. A tree this small takes about a second.
+	mostFlattened = 128 << 20
 
 	// Badger's keys start with a byte that says what they are.
 	chunkPrefix = 'c'
@@ -67,7 +70,7 @@ type chunks struct {
 func badgerOptions(dir string) badger.Options {
 	return badger.DefaultOptions(dir).
 		WithMemTableSize(memTableSize).WithNumMemtables(2).
-		WithValueThreshold(4 << 10).WithValueLogFileSize(logFileSize).
+		WithValueThreshold(leastLogged).WithValueLogFileSize(logFileSize).
 		WithCompression(options.None).WithBlockCacheSize(0).
 		WithNumCompactors(2).WithNumLevelZeroTables(1).WithNumLevelZeroTablesStall(10).
 		WithMetricsEnabled(false).WithDetectConflicts(false).WithLogger(nil)
@@ -153,7 +156,7 @@ func (c *chunks) survey() (ids []store.DiskID, err error) {
 func checkRoom(dir string, need int64) error {
 	free, err := freeSpace(dir)
 	if err == nil && free < uint64(need) {
-		return fmt.Errorf("the disk is full: %s has %s free and needs %s", dir, humanize.IBytes(free), humanize.IBytes(uint64(need)))
+		return fmt.Errorf("the disk is full: %s has %s free, which is %s too little", dir, humanize.IBytes(free), humanize.IBytes(uint64(need)-free))
 	}
 	return err
 }
@@ -286,6 +289,16 @@ func (c *chunks) reclaim(ctx context.Context) error {
 		return err
 	}
 	defer c.restrict()
+	// That reaches one level. A delete frees its value only on meeting it, which may be lower.
+	var tree int64
+	for _, level := range c.db.Levels() {
+		tree += level.Size
+	}
+	if tree <= mostFlattened && ctx.Err() == nil && checkRoom(c.dir, tree+leastHeadroom) == nil {
+		if err := c.db.Flatten(1); err != nil {
+			return err
+		}
+	}
 	for {
 		err := errors.Join(ctx.Err(), checkRoom(c.dir, leastHeadroom))
 		if err == nil {

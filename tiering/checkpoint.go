@@ -37,24 +37,31 @@ import (
 )
 
 const (
-	// A value up to this memory goes into the checkpoint file, where it costs a
-	// tenth of the time that an entry in Badger would.
+	// A value up to this memory goes into the checkpoint file. It is hardly larger
+	// than the entry that would point to it, and far quicker to save.
 	inlineMemory = 512
 
-	leastJournal = 16 << 20 // worth a checkpoint
-	keyWeight    = 32       // about what a key takes in a checkpoint beyond its bare bytes
-	indexBatch   = 256 << 10
+	// The journal may grow to twice the live data, within these bounds. The upper
+	// one bounds the time of a replay, and rises with the size of the checkpoint file.
+	leastJournal = 16 << 20
+	mostJournal  = 256 << 20
+
+	keyWeight  = 32 // about what a key takes in a checkpoint beyond its bare bytes
+	indexBatch = 256 << 10
 )
 
-func (d *Directory) weight() int64 { return d.Keys.DataSize() + keyWeight*d.Keys.Count() }
-
-// Debt returns how many times over the journal, and the data deleted since the
-// checkpoint, outweigh the live data. From 1 on, a checkpoint is due.
-func (d *Directory) Debt() int64 {
-	weight := d.weight()
-	waste := d.Log.Total() - d.savedTotal.Load() + max(0, d.savedWeight.Load()-weight)
-	return waste / max(leastJournal, weight)
+// Waste returns the bytes that a checkpoint would free: the journal's, and those
+// of the data deleted since the last one.
+func (d *Directory) Waste() int64 {
+	return d.Log.Total() - d.savedTotal.Load() + max(0, d.savedWeight.Load()-d.weight())
 }
+
+// Debt returns the waste as a multiple of what is allowed. From 1 on, a checkpoint is due.
+func (d *Directory) Debt() int64 {
+	return d.Waste() / max(leastJournal, min(2*d.Keys.DataSize(), mostJournal)+keyWeight*d.Keys.Count())
+}
+
+func (d *Directory) weight() int64 { return d.Keys.DataSize() + keyWeight*d.Keys.Count() }
 
 // Snapshot is a checkpoint in the making.
 type Snapshot struct {
@@ -134,11 +141,12 @@ func (s *Snapshot) copy(name string) {
 	s.index.Bytes(s.scratch)
 }
 
-// Save copies the keys, and switches to the new checkpoint. No lock is held.
-func (s *Snapshot) Save() error {
+// Save copies the keys, and switches to the new checkpoint unless ctx ends first.
+// No lock is held.
+func (s *Snapshot) Save(ctx context.Context) error {
 	unfinished := s.file(checkpointFile + journal.Unfinished)
 	s.out, s.err = os.OpenFile(unfinished, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	s.walk()
+	s.walk(ctx)
 	s.copying.Lock() // waits for writers who have claimed a key
 	s.snapshot.Store(nil)
 	s.copying.Unlock()
@@ -159,14 +167,11 @@ func (s *Snapshot) Save() error {
 }
 
 // walk claims every key even after an error, since the next snapshot counts on that.
-func (s *Snapshot) walk() {
+func (s *Snapshot) walk(ctx context.Context) {
 	o := &store.Owner{Command: "(checkpoint)"}
 	var key []byte
 	for name := range s.Keys.Unclaimed() {
-		if s.ctx.Err() != nil {
-			return
-		}
-		if s.err != nil {
+		if s.err = cmp.Or(s.err, ctx.Err()); s.err != nil {
 			s.Keys.Claim(name)
 			continue
 		}
@@ -219,7 +224,7 @@ func (s *Snapshot) settle() error {
 	for _, w := range writes {
 		w.await()
 	}
-	err := cmp.Or(context.Cause(t.ctx), s.Log.Reserve(0, 0))
+	err := s.Log.Reserve(0, 0)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.failures != s.failures {

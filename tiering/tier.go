@@ -78,9 +78,12 @@ func start(ctx context.Context, cfg Config, d disk) *Tier {
 	return t
 }
 
+// Wait returns when work in progress has ended, as it does with the context.
+func (t *Tier) Wait() { t.workers.Wait() }
+
 // Close waits for work in progress and closes the disk.
 func (t *Tier) Close() error {
-	t.workers.Wait()
+	t.Wait()
 	return t.disk.close()
 }
 

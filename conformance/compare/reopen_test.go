@@ -65,7 +65,7 @@ func TestReopening(t *testing.T) {
 
 // outweigh makes a checkpoint due, which then runs beside the commands that follow.
 func outweigh(s fake.Server) error {
-	for range 17 {
+	for range 16 {
 		if _, err := s.Do("SET", "ballast", strings.Repeat("x", 1<<20)); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -16,6 +17,10 @@ const (
 	overdueDebt = 3
 
 	longestCheckpointPause = time.Minute
+
+	// Close takes a checkpoint if it spares the next start so much, and gives up after so long.
+	partingWaste = 1 << 20
+	partingTime  = 2 * time.Second
 )
 
 // checkpointer takes a checkpoint whenever one is due. One that fails loses
@@ -52,7 +57,20 @@ func (e *Engine) Checkpoint() error {
 	if err != nil {
 		return err
 	}
-	return snapshot.Save()
+	return snapshot.Save(e.ctx)
+}
+
+// partingCheckpoint lets the next start load values on first use, where it would
+// replay them. Every session has closed. If it fails, the journal has all.
+func (e *Engine) partingCheckpoint() {
+	if e.journal.dir.Waste() < partingWaste {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), partingTime)
+	defer cancel()
+	if snapshot, err := e.journal.dir.Cut(e.settings); err == nil {
+		_ = snapshot.Save(ctx)
+	}
 }
 
 // enter makes Close wait for work that needs no session, unless the engine has stopped.
@@ -82,9 +100,6 @@ func (e *Engine) cut() (*tiering.Snapshot, error) {
 		}
 	}
 	defer e.Locks.Release(o)
-	if e.ctx.Err() != nil {
-		return nil, ErrClosed // the previous snapshot may have been cut short
-	}
 	return e.journal.dir.Cut(e.settings)
 }
 

@@ -130,7 +130,7 @@ func TestCheckpointIsOfOneMoment(t *testing.T) {
 	j.e.Tier.Keys.Detach("source", 0) // its copy is still with the snapshot
 	j.must("APPEND source !")
 	require.NoError(t, j.e.FastForward(time.Minute))
-	require.NoError(t, snapshot.Save())
+	require.NoError(t, snapshot.Save(t.Context()))
 	const read = "MGET counter fresh old new source copy expiring"
 	want := j.must(read)
 	j.close()

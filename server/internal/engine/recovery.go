@@ -45,6 +45,8 @@ func (e *Engine) openStorage(cfg tiering.Config) error {
 
 func (e *Engine) closeStorage() error {
 	if dir := e.journal.dir; dir != nil {
+		e.Tier.Wait() // for the janitor, so that no one holds a lock
+		e.partingCheckpoint()
 		return dir.Close()
 	}
 	return e.Tier.Close()
