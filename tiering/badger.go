@@ -282,7 +282,12 @@ func (c *chunks) remove(ctx context.Context, ids []store.DiskID) error {
 // that is safe beside reads, which wait while it runs.
 func (c *chunks) reclaim(ctx context.Context) error {
 	dummy := []byte{dummyPrefix}
-	if err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error { return batch.Set(dummy, nil) }); err != nil {
+	err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error {
+		// A compaction spares what a read in progress can see, and never comes back
+		// to a table that no new key falls into. These two make it take in them all.
+		return errors.Join(batch.Set(dummy, nil), batch.Set([]byte{chunkPrefix - 1}, nil), batch.Set([]byte{chunkPrefix + 1}, nil))
+	})
+	if err != nil {
 		return err
 	}
 	if err := c.db.DropPrefix(dummy); err != nil {

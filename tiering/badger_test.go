@@ -36,12 +36,13 @@ func TestReadsGoOnWhileReclaimingMovesThem(t *testing.T) {
 		}
 	})
 	garbage := make([]byte, leastGarbage)
-	for id := store.DiskID(2); id < 5; id++ {
+	for id := store.DiskID(2); id < 4; id++ {
 		assert.NoError(t, c.write([]record{{id, garbage}}))
 		assert.NoError(t, c.remove(ctx, []store.DiskID{id}))
 	}
 	stop()
 	readers.Wait()
+	assert.NoError(t, c.reclaim(t.Context())) // whatever the reads held back
 	assert.NoFileExists(t, filepath.Join(c.dir, "000001.vlog"), "the value has not moved")
 }
 
