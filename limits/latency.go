@@ -36,7 +36,7 @@ const RoundTrip = time.Millisecond
 
 // Coefficients in nanoseconds. docs/latency.md says which figures set each.
 const (
-	perByte     = 2.4  // through one connection
+	perByte     = 1.9  // through one connection, before the real transfer
 	perElement  = 500  // of a reply
 	perScanStep = 11.8 // a page of a collection of n costs n·log₂n steps
 

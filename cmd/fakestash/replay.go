@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,14 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fakestash/fakestash/cmd/internal/console"
 	"github.com/fakestash/fakestash/cmd/internal/replay"
 )
 
 type replayCommand struct {
 	Scenarios []string `arg:"" optional:"" name:"scenario" help:"Scenarios to run. The default is all of them."`
 	JSON      bool     `help:"Print the results as JSON."`
+	HTML      string   `placeholder:"FILE" help:"Also write the results and timelines as one web page."`
 }
 
 // Help gives kong the list of scenarios.
@@ -25,6 +28,9 @@ func (c *replayCommand) Run() error {
 	scenarios, err := replay.Select(c.Scenarios...)
 	if err != nil {
 		return err
+	}
+	if err := c.checkHTML(); err != nil {
+		return fmt.Errorf("--html: %w", err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -44,8 +50,38 @@ func (c *replayCommand) Run() error {
 	if err := write(os.Stdout, results); err != nil {
 		return err
 	}
+	if err := c.writeHTML(results); err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
 	if failed := replay.Failed(results); len(failed) > 0 {
 		return fmt.Errorf("did not reproduce: %s", strings.Join(failed, ", "))
 	}
 	return nil
+}
+
+// checkHTML finds out before the run whether the page can be written, and changes nothing.
+func (c *replayCommand) checkHTML() error {
+	if c.HTML == "" {
+		return nil
+	}
+	_, absent := os.Lstat(c.HTML)
+	file, err := os.OpenFile(c.HTML, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(); err != nil || absent == nil {
+		return err
+	}
+	return os.Remove(c.HTML)
+}
+
+func (c *replayCommand) writeHTML(results []replay.Result) error {
+	if c.HTML == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	if err := console.WriteHTML(&page, results); err != nil {
+		return err
+	}
+	return os.WriteFile(c.HTML, page.Bytes(), 0o666)
 }

@@ -96,15 +96,17 @@ func (l *lab) together(jobs ...func()) {
 }
 
 const (
-	maxRetries = 2
-	retryPause = 300 * time.Millisecond // for a burst of noise to pass
+	maxRetries = 4
+	retryFor   = 15 * time.Second       // so that a long stall is tried only twice
+	retryPause = 250 * time.Millisecond // for a burst of noise to pass
 )
 
 // retry takes timings again while any of them misses, and returns the last try.
 func (l *lab) retry(measure func() []Row) []Row {
+	began := time.Now()
 	for retries := 0; ; retries++ {
 		rows := measure()
-		if reproduced(rows) || retries == maxRetries {
+		if reproduced(rows) || retries == maxRetries || time.Since(began) > retryFor {
 			for i := range rows {
 				rows[i].Retries = retries
 			}

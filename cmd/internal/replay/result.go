@@ -40,7 +40,7 @@ type Row struct {
 // Figure is a time, a count or an outcome.
 type Figure struct {
 	Text  string  `json:"text"`            // for people: "9,449 ms", "1,000", "refused"
-	Value float64 `json:"value,omitempty"` // the number in Text, unrounded
+	Value float64 `json:"value,omitempty"` // the number, unrounded
 	Unit  string  `json:"unit,omitempty"`  // "ms", "bytes" or "count"; empty for an outcome
 }
 

@@ -23,9 +23,11 @@ type Scenario struct {
 type turn int
 
 const (
-	early turn = iota - 1 // it ends in a long wait, which others can use
+	earliest turn = iota - 2 // it ends in the longest wait
+	early                    // it ends in a wait, which others can use
 	middle
-	late // its timings are fine enough to feel the early ones' reloads
+	late   // its timings are fine enough to feel the early ones' reloads
+	latest // it judges the slowest command, not the median
 )
 
 // Scenarios returns the article's scenarios, in the order in which they are shown.
@@ -35,8 +37,8 @@ func Scenarios() []Scenario {
 		{"collections", "A collection can grow too big to read whole", playCollections, middle},
 		{"streams", "Streams are cut short, and stop a consumer", playStreams, middle},
 		{"cold", "A hash on disk takes longer to touch as it grows", playCold, early},
-		{"recurring", "A hash too big for memory stalls again and again", playRecurring, early},
-		{"stall", "A big hash stalls its own users, and no one else", playStall, late},
+		{"recurring", "A hash too big for memory stalls again and again", playRecurring, earliest},
+		{"stall", "A big hash stalls its own users, and no one else", playStall, latest},
 		{"delete", "Deleting a big hash does not stall", playDelete, middle},
 		{"split", "The same data in 1,024 hashes does not stall", playSplit, middle},
 		{"value-times", "Big values cost little until traffic arrives", playValueTimes, late},

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -36,11 +35,12 @@ func refusedSize(r reply) (size int) {
 	return size
 }
 
-func byteCount(n int) Figure { return Figure{comma(n), float64(n), "bytes"} }
-
-// megabytes is a size that the article rounds.
-func megabytes(n int) Figure {
-	return Figure{fmt.Sprintf("%.1f MB", float64(n)/1e6), float64(n), "bytes"}
+// sized is the row of an exact number of bytes, which the article may have rounded.
+func sized(experiment, article string, want, ours int) Row {
+	return Row{
+		Experiment: experiment, Article: Figure{article, float64(want), "bytes"}, Ours: Figure{comma(ours), float64(ours), "bytes"},
+		Rule: comma(want) + " bytes", Reproduced: ours == want,
+	}
 }
 
 func playValues(l *lab) {
@@ -50,7 +50,7 @@ func playValues(l *lab) {
 	l.table("On Pay as You Go", "",
 		same("SET of 9 MB", accepted, verdict(db.try("SET", "blob", value), tooBig)),
 		same("SET of 11 MB", refused, verdict(db.try("SET", "blob", strings.Repeat("w", 11*limits.MiB)), tooBig)),
-		same("Bytes that GET then returns", byteCount(len(value)), byteCount(len(db.do("GET", "blob").value().Data))))
+		sized("Bytes that GET then returns", "9 MB", len(value), len(db.do("GET", "blob").value().Data)))
 }
 
 func playCollections(l *lab) {
@@ -63,16 +63,12 @@ func playCollections(l *lab) {
 	whole := db.try("HGETALL", bigKey)
 	l.table("HGETALL", whole.refusal(), append(rows,
 		same("205,000 fields", refused, verdict(whole, tooBig)),
-		same("Bytes that the error names", byteCount(10_548_899), byteCount(refusedSize(whole))))...)
+		sized("Bytes that the error names", "10,548,899", 10_548_899, refusedSize(whole)))...)
 
 	db.fillList("events", 300_000)
 	whole = db.try("LRANGE", "events", "0", "-1")
-	size := refusedSize(whole)
 	l.table("LRANGE of 300,000 items", "",
 		same("0 -1", refused, verdict(whole, tooBig)),
-		Row{
-			Experiment: "Bytes that the error names", Article: megabytes(14_100_000), Ours: byteCount(size),
-			Rule: "14,100,009, the size in RESP2", Reproduced: size == 14_100_009,
-		},
+		sized("Bytes that the error names", "14.1 MB", 14_100_009, refusedSize(whole)),
 		same("Items read by -100 -1", count(100), count(len(db.do("LRANGE", "events", "-100", "-1").items()))))
 }

@@ -107,11 +107,11 @@ func (s stall) underGlobalLock() []Row {
 
 func playStall(l *lab) {
 	l.step("filling two hashes of 1,000,000 fields")
-	const keyTitle, globalTitle = "A lock for each key, as on Upstash", "One lock for all (--locking global)"
+	const keyTitle, globalTitle = "A lock for each key, as on Upstash", "One lock for all: --locking global"
 	keyed, global := l.start(onFree), l.start(onFree, server.WithLocking(server.LockingGlobal))
 	for _, db := range []*database{keyed, global} {
 		db.fillHash(bigKey, bigFields)
-		db.evict(bigKey)
+		db.evict(bigKey) // now, so that writing it out does not disturb the other
 	}
 	l.step("six clients, through a stall of 9.4 s")
 	var keyedRows, globalRows []Row

@@ -15,7 +15,7 @@ func playStreams(l *lab) {
 	l.step("reading, consuming and trimming streams")
 	db := l.start()
 	db.repeat(streamEntries, "XADD", "events", "*", "event", fieldValue)
-	l.table("Entries that XRANGE returns, of 5,000", "",
+	l.table("XRANGE of 5,000 entries", "",
 		same("With no COUNT", count(1000), count(len(db.do("XRANGE", "events", "-", "+").items()))),
 		same("With COUNT 3000", count(3000), count(len(db.do("XRANGE", "events", "-", "+", "COUNT", "3000").items()))),
 		same("In pages of 1,000", count(streamEntries), count(db.pageStream("events"))))
@@ -54,7 +54,7 @@ func consumeWithoutAck(l *lab, db *database, key string) {
 	}
 	refusal, next := last.refusal(), verdict(last, pendingFull)
 	db.do(append([]string{"XACK", key, "workers"}, pending...)...)
-	l.table("XREADGROUP COUNT 100, never acknowledged", refusal,
+	l.table("XREADGROUP COUNT 100, with no XACK", refusal,
 		same("Entries delivered", count(900), count(len(pending))),
 		same("The next read", refused, next),
 		same("Entries read after XACK", count(100), count(len(read().items(0, 1)))))

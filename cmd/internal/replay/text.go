@@ -14,7 +14,7 @@ import (
 
 const (
 	width       = 80
-	labelWidth  = 37
+	labelWidth  = 36
 	figureWidth = 11
 
 	legend = "Each figure from https://upstash.com/kb/redis-big-keys is shown beside the same experiment " +

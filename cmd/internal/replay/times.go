@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fakestash/fakestash/limits"
@@ -73,12 +74,13 @@ func (db *database) crowd(key string) (total, middle time.Duration) {
 	const clients, reads = 20, 1000
 	times := make([]time.Duration, reads)
 	var jobs []func()
-	for share := range slices.Chunk(times, reads/clients) {
+	var taken atomic.Int64
+	for range clients {
 		c := db.lab.connect(db.Server, "reader")
 		c.do("GET", key) // to grow its buffer
 		jobs = append(jobs, func() {
-			for i := range share {
-				share[i] = c.do("GET", key).took
+			for n := taken.Add(1); n <= reads; n = taken.Add(1) {
+				times[n-1] = c.do("GET", key).took
 			}
 		})
 	}
@@ -159,7 +161,7 @@ func playPipelines(l *lab) {
 	unmodelled := pipeline(t.off, many)
 	l.step("100,000 GETs at 10,000 a second")
 	l.yield()
-	l.table("The plan's 10,000 commands a second", "This figure is from another of Upstash's articles.", l.retryRow(func() Row {
+	l.table("10,000 commands a second", "This figure is from Upstash's https://github.com/upstash/skills.", l.retryRow(func() Row {
 		l.sleep(time.Second) // for the allowance to refill
 		return latencyTolerance.near("100,000 GETs in one pipeline", millis(9400), pipeline(t.full, many))
 	}).beside(unmodelled))
