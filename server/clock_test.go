@@ -3,7 +3,6 @@ package server_test
 import (
 	"fmt"
 	"math"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -81,6 +80,7 @@ func TestGoingBackRevivesNothing(t *testing.T) {
 	require.Equal(t, "1800003600000-0", p.do("XADD x * f v"))
 	s.SetTime(clockStart)
 	assert.Equal(t, "nil", p.do("GET t"))
+	assert.Equal(t, "[b 2]", p.do("HGETALL cold"))
 	assert.Equal(t, "1800003600000-1", p.do("XADD x * f v"))
 }
 
@@ -155,6 +155,6 @@ func TestTheArticlesLongestStallInABubble(t *testing.T) {
 		assert.Zero(t, time.Since(began))
 		assert.Equal(t, "1000000", reader.next())
 		assert.Equal(t, 9449*time.Millisecond, time.Since(began))
-		assert.True(t, strings.Contains(reader.do("HGETALL users"), "Actual: 51888900 bytes"))
+		assert.Contains(t, reader.do("HGETALL users"), "Actual: 51888900 bytes")
 	}, server.WithPlan(limits.Free()))
 }
