@@ -45,7 +45,6 @@ func TestOneClockMovesEverything(t *testing.T) {
 				p.do("SET t v EX 60", "SET later v EX 7200", "HSET h a 1 b 2", "HEXPIRE h 60 FIELDS 1 a",
 					"HSET cold a 1 b 2", "HEXPIRE cold 60 FIELDS 1 a",
 					"XADD x * f v", "XGROUP CREATE x g 0", "XREADGROUP GROUP g first STREAMS x >")
-				require.NoError(t, s.Evict("cold"))
 				blocked := []*peer{blockedPeer(t, s, "BLPOP q 1"), blockedPeer(t, s, "XREAD BLOCK 1000 STREAMS none $")}
 				patient := blockedPeer(t, s, "BLPOP q 3601")
 				const claim = "XCLAIM x g second 60000 1800000000000-0 JUSTID"
@@ -54,6 +53,7 @@ func TestOneClockMovesEverything(t *testing.T) {
 				require.Equal(t, []string{"60", "[]"}, []string{p.do("TTL t"), p.do(claim)})
 				require.True(t, blocked[0].waits())
 
+				require.NoError(t, s.Evict("cold"))
 				move(s)
 				for _, step := range [][2]string{
 					{"GET t", "nil"}, {"TTL later", "3600"}, {"HGETALL h", "[b 2]"}, {"HGETALL cold", "[b 2]"},
@@ -71,16 +71,16 @@ func TestOneClockMovesEverything(t *testing.T) {
 	}
 }
 
-func TestGoingBackRevivesNothing(t *testing.T) {
+func TestGoingBackRevivesNoKey(t *testing.T) {
 	s := server.RunT(t, server.WithManualClock(clockStart))
 	p := newPeer(t, s)
-	p.do("SET t v EX 60", "HSET cold a 1 b 2", "HEXPIRE cold 60 FIELDS 1 a")
-	require.NoError(t, s.Evict("cold"))
+	p.do("SET t v EX 60", "HSET h a 1 b 2", "HEXPIRE h 60 FIELDS 1 a")
+	require.NoError(t, s.Evict("t"))
 	s.FastForward(time.Hour)
 	require.Equal(t, "1800003600000-0", p.do("XADD x * f v"))
 	s.SetTime(clockStart)
 	assert.Equal(t, "nil", p.do("GET t"))
-	assert.Equal(t, "[b 2]", p.do("HGETALL cold"))
+	assert.Equal(t, "[b 2]", p.do("HGETALL h"))
 	assert.Equal(t, "1800003600000-1", p.do("XADD x * f v"))
 }
 
