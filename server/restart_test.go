@@ -127,3 +127,20 @@ func TestBilling(t *testing.T) {
 	newPeer(t, s).do("GET a")
 	assert.Equal(t, limits.Usage{Commands: 1, Bandwidth: int64(len("GETa$1\r\n1\r\n")), Storage: int64(len("a1"))}, s.Usage())
 }
+
+func TestResetReachesTheDataDirectory(t *testing.T) {
+	dir := server.WithDataDir(t.TempDir())
+	s := server.RunT(t, dir)
+	newPeer(t, s).do("SET old v", loadLibrary, "ACL SETUSER ann on")
+	s.FastForward(1000 * time.Hour)
+	s.Reset()
+	require.NoError(t, s.Fill("new", server.Shape{Count: 5000}))
+	dump := s.Dump()
+	require.NoError(t, s.Close())
+
+	s = server.RunT(t, dir)
+	p := newPeer(t, s)
+	assert.Equal(t, []string{"[new]", "[]", "[default default_ro]"}, []string{p.do("KEYS *"), p.do("FUNCTION LIST"), p.do("ACL USERS")})
+	assert.Equal(t, dump, s.Dump())
+	assert.WithinDuration(t, time.Now(), s.Now(), time.Hour)
+}
