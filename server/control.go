@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -114,13 +115,13 @@ func (c *controls) fill(_ control.Call, body struct {
 
 // instant is a time in both of the forms that set-time takes.
 type instant struct {
-	MS   *int64  `json:"ms,omitempty"`
-	Time *string `json:"time,omitempty"`
+	MS   *float64 `json:"ms,omitempty"`
+	Time *string  `json:"time,omitempty"`
 }
 
 func (c *controls) now() instant {
 	now := c.s.Now().UTC()
-	return instant{new(now.UnixMilli()), new(now.Format(time.RFC3339Nano))}
+	return instant{new(float64(now.UnixMilli())), new(now.Format(time.RFC3339Nano))}
 }
 
 func (c *controls) fastForward(_ control.Call, body struct {
@@ -147,13 +148,16 @@ func (i instant) parse() (time.Time, error) {
 		if i.MS == nil {
 			return time.Time{}, errors.New(`the JSON body needs the field "ms" or "time"`)
 		}
-		return time.UnixMilli(*i.MS), nil
+		if math.Abs(*i.MS) >= 1<<63 {
+			return time.Time{}, fmt.Errorf(`the field "ms" is %v, which is no time in Unix milliseconds`, *i.MS)
+		}
+		return time.UnixMilli(int64(*i.MS)), nil
 	}
 	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(*i.Time)), " ", "T", 1))
 	switch {
 	case err != nil:
 		return t, fmt.Errorf(`the field "time" is %.64q: give a date, time and zone, such as 2030-01-31T12:00:00Z`, *i.Time)
-	case i.MS != nil && *i.MS != t.UnixMilli():
+	case i.MS != nil && math.Floor(*i.MS) != float64(t.UnixMilli()):
 		return t, errors.New(`the fields "ms" and "time" disagree: give one`)
 	}
 	return t, nil

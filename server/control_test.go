@@ -28,6 +28,7 @@ func TestControlAPI(t *testing.T) {
 		{`POST fast-forward/ {"ms":1500.5}`, `200 {"ms":1800000001500,"time":"2027-01-15T08:00:01.5005Z"}`},
 		{"POST fast-forward \ufeff {\r\n\"MS\": 6e4}\r\n", `200 {"ms":1800000061500,`},
 		{`POST set-time {"time":"2030-01-31 12:00:00+01:00"}`, `"time":"2030-01-31T11:00:00Z"}`},
+		{`POST set-time {"ms":1800000000000.25}`, `200 {"ms":1800000000000,`},
 		{`POST set-time {"ms":0}`, `"time":"1970-01-01T00:00:00Z"}`},
 		{`POST set-time {"ms":1000,"time":"1970-01-01T00:00:01Z"}`, `200 {"ms":1000,`},
 
@@ -120,6 +121,7 @@ func TestABadControlRequestNamesTheCauseAndChangesNothing(t *testing.T) {
 		`POST fast-forward {"ms":-1}`:              "400 'ms' is -1",
 		`POST fast-forward {"ms":1e300}`:           "400 must be from 0",
 		"POST set-time":                            "400 'ms' or 'time'",
+		`POST set-time {"ms":1e300}`:               "400 no time in Unix milliseconds",
 		`POST set-time {"ms":-1}`:                  "400 year 1969",
 		`POST set-time {"ms":9000000000000000}`:    "400 from 1970 to 9998",
 		`POST set-time {"time":"01/02/2030"}`:      "400 such as 2030-01-31T12:00:00Z",
