@@ -16,8 +16,8 @@ import (
 
 var clockStart = time.Unix(1_800_000_000, 0)
 
-// complaints starts a server, and returns what its methods reported by the end of use.
-func complaints(t *testing.T, use func(*server.Server), options ...server.Option) error {
+// misuse returns what the methods of a new server reported during use.
+func misuse(t *testing.T, use func(*server.Server), options ...server.Option) error {
 	s, err := server.Start(options...)
 	require.NoError(t, err)
 	use(s)
@@ -107,7 +107,7 @@ func TestTimesThatWouldBreakTheClockAreRefused(t *testing.T) {
 		"year 10192":      func(s *server.Server) { s.FastForward(math.MaxInt64) },
 		"to go back, set": func(s *server.Server) { s.FastForward(-time.Second) },
 	} {
-		assert.ErrorContains(t, complaints(t, func(s *server.Server) {
+		assert.ErrorContains(t, misuse(t, func(s *server.Server) {
 			move(s)
 			assert.True(t, s.Now().Equal(late), want)
 		}, server.WithManualClock(late)), want)

@@ -94,7 +94,7 @@ func TestABadFaultIsReported(t *testing.T) {
 		"the delay is -1s":           func(s *server.Server) *server.Fault { return s.On("GET", "*").Delay(-time.Second) },
 		"the HTTP status is 200":     func(s *server.Server) *server.Fault { return s.On("GET", "*").HTTPStatus(200) },
 	} {
-		assert.ErrorContains(t, complaints(t, func(s *server.Server) {
+		assert.ErrorContains(t, misuse(t, func(s *server.Server) {
 			fault := add(s)
 			assert.Equal(t, "nil", newPeer(t, s).do("GET k"))
 			assert.Zero(t, fault.Hits())

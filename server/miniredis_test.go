@@ -50,8 +50,8 @@ func TestMiniredisHelpers(t *testing.T) {
 	s.FlushAll()
 	assert.Empty(t, s.Keys())
 
-	assert.ErrorContains(t, complaints(t, func(s *server.Server) { s.HSet("h", "odd") }), `["HSET" "h"]: ERR wrong number`)
-	assert.ErrorIs(t, complaints(t, func(s *server.Server) { s.SetTTL("none", time.Second) }), server.ErrKeyNotFound)
+	assert.ErrorContains(t, misuse(t, func(s *server.Server) { s.HSet("h", "odd") }), `["HSET" "h"]: ERR wrong number`)
+	assert.ErrorIs(t, misuse(t, func(s *server.Server) { s.SetTTL("none", time.Second) }), server.ErrKeyNotFound)
 }
 
 func TestDump(t *testing.T) {

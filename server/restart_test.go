@@ -82,8 +82,8 @@ func TestLimitsChangeWhileRunning(t *testing.T) {
 	s.SetPlan(limits.PayAsYouGo())
 	assert.Contains(t, p.do("HGETALL big"), "f99")
 
-	assert.ErrorContains(t, complaints(t, func(s *server.Server) { s.SetPlan(limits.Plan{Memory: -1}) }), "memory is negative")
-	assert.ErrorContains(t, complaints(t, func(s *server.Server) { s.SetUsage(limits.Usage{Commands: -1}) }), "from 0")
+	assert.ErrorContains(t, misuse(t, func(s *server.Server) { s.SetPlan(limits.Plan{Memory: -1}) }), "memory is negative")
+	assert.ErrorContains(t, misuse(t, func(s *server.Server) { s.SetUsage(limits.Usage{Commands: -1}) }), "from 0")
 }
 
 // From https://github.com/robhunter/agentdeals/pull/1022.
