@@ -21,7 +21,9 @@ const (
 
 // Link returns the address that opens the console signed in. The token is in the
 // fragment, which a browser does not send, and which the page removes at once.
-func Link(s *server.Server) string { return s.RESTURL() + home + "#token=" + url.QueryEscape(s.Token()) }
+func Link(s *server.Server) string {
+	return s.RESTURL() + home + "#token=" + url.QueryEscape(s.Token())
+}
 
 // console has no goroutine or timer of its own: all its work is done within a
 // request, so it ends with the page or with the server.

@@ -17,9 +17,10 @@ const (
 	keysShown = 10
 	nameShown = 200             // bytes
 	longestID = 64 * limits.KiB // of a key that can be evicted: twice what Upstash allows
-	// restFactor is how many times longer than a walk of the keys its result is
-	// reused, so that any number of pages cost a fiftieth of a core at most.
-	restFactor = 50
+	// A walk of the keys is reused for many times as long as it took, so that a
+	// big database costs no more to watch than a small one.
+	restFactor  = 50
+	longestRest = 10 * time.Second
 )
 
 // overview is all that the page polls for.
@@ -51,7 +52,7 @@ func (r *ranking) get(s *server.Server) []keyRow {
 		for _, info := range s.BiggestKeys(keysShown) {
 			r.keys = append(r.keys, rowOf(info))
 		}
-		r.stale = began.Add(restFactor * time.Since(began))
+		r.stale = time.Now().Add(min(restFactor*time.Since(began), longestRest))
 	}
 	return r.keys
 }

@@ -48,7 +48,7 @@ func teachLocks(l *lab) {
 			"One lock for everything", l.withColdHash(bigKey, server.WithLocking(server.LockingGlobal)),
 			cast, []string{"login", "profile", "logout", "catalog", "counter"},
 		})
-	l.note("The hash %s is on disk, so even HLEN must first bring all of it back. Whoever else reads or writes it "+
+	l.note("The big hash, %s, is on disk, so even HLEN must first bring all of it back. Whoever else reads or writes it "+
 		"waits for that same reload, and they all finish together.", bigKey)
 	l.note("With a lock for each key, that is the whole damage: catalog and counter use other keys, and carry on. " +
 		"With one lock for everything, as in a single-threaded server, they stop too.")
@@ -80,16 +80,16 @@ func teachTags(l *lab) {
 	cast := func(user, other string, script ...string) []actor {
 		return []actor{
 			{"checkout", firstCue, always(script...)},
-			{name: "same-user", command: always("GET", user+":name")},
-			{name: "same-user-2", command: always("INCR", user+":visits")},
-			{name: "other-user", command: always("GET", other+":name")},
+			{name: "ada-page", command: always("GET", user+":name")},
+			{name: "tracker", command: always("INCR", user+":visits")},
+			{name: "bob-page", command: always("GET", other+":name")},
 		}
 	}
 	l.compare(
 		scene{
 			"One tag for all of a user's keys", l.withColdHash("{ada}:orders"),
 			cast("{ada}", "{bob}", "EVAL", flagged+"return redis.call('HLEN', '{ada}:orders')", "1", "{ada}:cart"),
-			[]string{"checkout", "same-user", "same-user-2"},
+			[]string{"checkout", "ada-page", "tracker"},
 		},
 		scene{
 			"No tag, and both keys passed in KEYS", l.withColdHash("ada:orders"),
@@ -123,7 +123,7 @@ func teachSplit(l *lab) {
 		scene{"The same sessions in 1,024 hashes", split, cast(func(id string) string { return shardKey(bigKey, id) }), nil})
 	l.note("Key locks are no help when everyone needs the same key: if one hash holds all sessions, all sessions wait for it.")
 	l.note("Choose one of 1,024 hashes by a hash of the session's id, and a read still takes one command. " +
-		"Here every one of them starts on disk too, but each thin mark is a whole reload, of about 250 fields.")
+		"Here every one of them starts on disk too, but a whole reload is now about 250 fields: one thin mark.")
 	l.noteModel()
 }
 

@@ -56,7 +56,10 @@ func (l *lab) compare(scenes ...scene) {
 	timelines, rows := make([]Timeline, len(scenes)), make([]Row, len(scenes))
 	var jobs []func()
 	for i, s := range scenes {
-		jobs = append(jobs, func() { timelines[i], rows[i] = l.perform(s) })
+		jobs = append(jobs, func() {
+			l.sleep(time.Duration(i) * cueGap / 2) // so that the real reloads do not take a core each
+			timelines[i], rows[i] = l.perform(s)
+		})
 	}
 	l.together(jobs...)
 	l.result.Timelines = timelines

@@ -6,6 +6,8 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 const POLL_MS = 1000;
 const KEPT = 120 * SECOND;
+const KEPT_SPANS = 2000; // in a lane, past which brief ones are thinned
+const CROWD = 12; // lanes, past which those with a stall come first
 
 // Signing in
 
@@ -77,17 +79,20 @@ function extend(frame) {
   const lanes = frame.lanes.map((lane) => {
     const cut = lane.spans[0]?.start ?? Infinity;
     const earlier = (known.get(identity(lane)) ?? []).filter((s) => !s.open && s.start < cut && s.end > frame.length - KEPT);
-    return { ...lane, spans: [...earlier, ...lane.spans] };
+    return { ...lane, spans: [...(earlier.length > KEPT_SPANS ? thin(earlier, KEPT / 300) : earlier), ...lane.spans] };
   });
   timeline = { ...frame, lanes };
 }
 
 function drawLive() {
-  const { length, lanes, omitted } = paused ?? timeline;
+  const { length: now, lanes, omitted } = paused ?? timeline;
   const range = $("#range").value * SECOND;
-  const active = lanes.filter((lane) => lane.spans.at(-1)?.end >= length - range);
+  const active = lanes.filter((lane) => lane.spans.at(-1)?.end >= now - range);
+  const calm = (lane) => active.length > CROWD && !lane.spans.some((s) => stalled(s) && length(s) >= BRIEF && s.end >= now - range);
+  const ranked = active.map((lane) => ({ ...lane, calm: calm(lane) }));
+  ranked.sort((a, b) => a.calm - b.calm || !a.client - !b.client || a.client - b.client);
   const none = el("p.empty", "No commands yet. Point your app at this server, or try a lesson below.");
-  $("#live .lanes").replaceChildren(...(active.length ? drawLanes(active, length, range, true) : [none]));
+  $("#live .lanes").replaceChildren(...(active.length ? drawLanes(ranked, now, range, true) : [none]));
   $("#omitted").hidden = !omitted;
   $("#omitted").textContent = `Not shown: ${plural(omitted ?? 0, "command")} that came while every lane was taken.`;
 }
@@ -98,14 +103,18 @@ async function watch() {
   timeline = { length: 0, lanes: [] };
   $("#sign-in").hidden = true;
   $("main").hidden = false;
-  for (let unread = ""; ;) {
+  for (let unread = "", rested = 0; ;) {
     const { value, done } = await reader.read();
     if (done) throw new Error("the stream ended");
     const lines = (unread + value).split("\n");
     unread = lines.pop();
     lines.forEach((line) => extend(JSON.parse(line)));
     if ($("#status").textContent !== "live") setStatus("live", "good");
-    if (!paused && !document.hidden) drawLive();
+    if (!paused && !document.hidden && performance.now() > rested) {
+      const began = performance.now();
+      drawLive();
+      rested = began + 10 * (performance.now() - began); // a crowded timeline is drawn less often
+    }
   }
 }
 
@@ -161,7 +170,7 @@ function drawGauge({ used, limit }, format = bytes) {
 function drawUsage({ plan, footprint, report: { usage, cost } }) {
   const stat = (name, value, below) => el("div.stat", el("span.muted", name), el("b", value), below);
   const limited = (name, gauge, format) =>
-    stat(gauge.limit ? `${name}, of ${format(gauge.limit)}` : name, format(gauge.used), drawGauge(gauge, format));
+    stat(name, [format(gauge.used), gauge.limit > 0 && el("small", ` of ${format(gauge.limit)}`)], drawGauge(gauge, format));
   return [
     stat("Keys", number(footprint.keys), el("div.gauge", `${number(footprint.coldKeys)} on disk`)),
     limited("Memory", footprint.memory, bytes),
@@ -192,9 +201,9 @@ const KEY_COLUMNS = [
   { head: "Length", number: true, cell: (key) => key.type !== "string" && plural(key.elements, key.type === "hash" ? "field" : "item") },
   { head: "Size", number: true, cell: (key) => bytes(key.size.used) },
   { head: "Tier", cell: (key) => (key.cold ? el("span.badge.disk", "on disk") : el("span.badge", "in memory")) },
-  gaugeColumn("Of one reply, if read whole", "fullRead"),
-  gaugeColumn("Of the record limit", "size"),
-  gaugeColumn("Of all memory", "memory"),
+  gaugeColumn("Full read vs reply limit", "fullRead"),
+  gaugeColumn("Size vs record limit", "size"),
+  gaugeColumn("Share of memory", "memory"),
   { head: "", cell: drawEvict },
 ];
 
@@ -226,7 +235,7 @@ async function refresh() {
   if (!shown.has("#lessons")) show("#lessons", await (await request("lessons")).json(), (all) => all.map(drawChoice));
 }
 
-$("#live").after(drawLegend());
+$("#live").after(drawLegend(Object.keys(LEGEND), " (modelled, unless --latency off)"));
 $("#range").onchange = drawLive;
 $("#pause").onclick = togglePause;
 $("#sign-in").onsubmit = (event) => {

@@ -4,6 +4,7 @@
 
 const MS = 1e6; // times arrive in nanoseconds
 const SECOND = 1e9;
+const BRIEF = 50 * MS; // a shorter wait is no stall
 
 // el("b.muted", "text", child) makes an element. Empty children are skipped.
 function el(selector, ...children) {
@@ -30,12 +31,12 @@ const commandOf = (span) => [span.command, span.key].filter(Boolean).join(" ");
 
 // caption says what a span is doing, the most telling words first.
 function caption(span) {
-  const model = span.modelled ? " (modelled)" : "";
   switch (span.state) {
     case "reloading":
-      return `reloads ${span.key}${model}${span.lock ? `, holding the ${span.lock} lock` : " from disk"}`;
+      return `reloads ${span.key} ${span.lock ? `with the ${span.lock} lock held` : "from disk"}${span.modelled ? " (modelled)" : ""}`;
     case "waiting": {
-      const what = { global: "the global lock", tag: `the lock on ${span.tag ?? '""'}`, reload: span.key }[span.lock];
+      const tag = span.key?.includes(`{${span.tag}}`) ? `{${span.tag}}` : span.tag ?? '""';
+      const what = { global: "the global lock", tag: `the lock on ${tag}`, reload: span.key }[span.lock];
       const who = span.behind ?? span.behindCommand;
       return `waits for ${what}${who ? `, behind ${who}` : ""}`;
     }
@@ -57,49 +58,64 @@ function detail(span) {
   ].filter(Boolean).join("\n");
 }
 
-// joinRuns merges the runs that are no more than gap apart.
-function joinRuns(spans, gap) {
-  const joined = [];
+// thin bounds the marks in a lane. What is shorter than grain joins a run, but
+// for one reload in each grain, and runs with no visible gap between them merge.
+function thin(spans, grain) {
+  const marks = [];
+  let reloadAt = -Infinity;
   for (const span of spans) {
-    const last = joined.at(-1);
-    if (last && isRun(last) && isRun(span) && span.start - last.end <= gap) {
-      const commands = (last.commands ?? 0) + (span.commands ?? 0);
-      joined[joined.length - 1] = { ...span, start: last.start, commands, slowest: Math.max(last.slowest ?? 0, span.slowest ?? 0) };
-    } else {
-      joined.push(span);
+    const tiny = isRun(span) || length(span) < Math.min(grain, BRIEF);
+    const last = marks.at(-1);
+    if (!tiny || (span.state === "reloading" && span.start - reloadAt > grain)) {
+      marks.push(span);
+      if (tiny) reloadAt = span.start;
+      continue;
     }
+    const run = { ...span, state: "running", commands: span.commands ?? 0, slowest: span.slowest ?? length(span) };
+    if (last && isRun(last) && run.start - last.end <= Math.max(grain, 100 * MS)) {
+      marks.pop();
+      Object.assign(run, { start: last.start, commands: last.commands + run.commands, slowest: Math.max(last.slowest, run.slowest) });
+    }
+    marks.push(run);
   }
-  return joined;
+  return marks;
 }
 
-// verdict sums a lane up by its longest stall.
+const longest = (spans) => spans.reduce((a, b) => (a && length(a) >= length(b) ? a : b), null);
+
+// verdict sums a lane up by the stall that it is in, or else by its longest.
 function verdict(spans) {
-  const worst = spans.filter(stalled).reduce((a, b) => (a && length(a) >= length(b) ? a : b), null);
-  if (worst) {
-    const text = `${worst.open ? "waiting" : "waited"} ${duration(length(worst))}`;
-    return { state: worst.state, text, span: worst };
+  const stalls = spans.filter(stalled);
+  const stall = stalls.find((s) => s.open && length(s) >= BRIEF) ?? longest(stalls);
+  if (stall && length(stall) >= BRIEF) {
+    return { state: stall.state, span: stall, text: `${stall.open ? "waiting" : "waited"} ${duration(length(stall))}` };
   }
-  const span = spans.findLast((s) => s.key) ?? spans.at(-1);
-  return span?.state === "blocked" ? { state: "blocked", text: "blocked", span } : { state: "free", text: "no stall", span };
+  const slow = longest(spans.filter((s) => s.state === "running" && !isRun(s) && length(s) >= BRIEF));
+  const span = slow ?? stall ?? spans.findLast((s) => s.key) ?? spans.at(-1);
+  if (slow) return { state: "free", span, text: `ran ${duration(length(slow))}` };
+  if (stall) return { state: "free", span, text: `waited ${duration(length(stall))}` };
+  return span?.state === "blocked" ? { state: "blocked", span, text: "blocked" } : { state: "free", span, text: "no stall" };
 }
 
 function drawSpan(span, from, to) {
-  const run = isRun(span);
-  const node = el(`div.span.${run ? "quick" : span.state}`, !run && el("span", caption(span)));
   const start = Math.max(span.start, from);
+  const width = (Math.min(span.end, to) - start) / (to - from);
+  const run = isRun(span);
+  const node = el(`div.span.${run ? "quick" : span.state}`, !run && width > 0.04 && el("span", caption(span)));
   node.classList.toggle("open", Boolean(span.open));
+  node.classList.toggle("brief", run || length(span) < BRIEF);
   node.style.left = percent((start - from) / (to - from));
-  node.style.width = percent((Math.min(span.end, to) - start) / (to - from));
+  node.style.width = percent(width);
   node.dataset.tip = detail(span);
   return node;
 }
 
 function drawLane(lane, from, to) {
-  const spans = joinRuns(lane.spans.filter((s) => s.end >= from), Math.max(100 * MS, (to - from) / 400));
+  const spans = lane.spans.filter((s) => s.end >= from);
   const { state, text, span } = verdict(spans);
   const node = el("div.lane",
     el("div.who", el("b", lane.name), span && el("code", commandOf(span))),
-    el("div.track", spans.map((s) => drawSpan(s, from, to))),
+    el("div.track", thin(spans, (to - from) / 150).map((s) => drawSpan(s, from, to))),
     el("div.verdict", text));
   Object.assign(node.dataset, { name: lane.name, state });
   return node;
@@ -136,8 +152,8 @@ const LEGEND = {
   blocked: "blocked until data comes",
 };
 
-function drawLegend(kinds = Object.keys(LEGEND)) {
-  return el("div.legend", kinds.map((kind) => el("span", el(`i.${kind}`), LEGEND[kind])));
+function drawLegend(kinds, aboutReloads) {
+  return el("div.legend", kinds.map((kind) => el("span", el(`i.${kind}`), LEGEND[kind], kind === "reloading" && aboutReloads)));
 }
 
 // drawTimelines draws finished timelines on one scale, so that they can be compared.
@@ -145,7 +161,9 @@ function drawTimelines(timelines) {
   const range = Math.max(MS, ...timelines.map((t) => t.length));
   const grid = el("div.timelines", timelines.map((t) =>
     el("figure.timeline", el("figcaption", t.title), el("div.lanes", drawLanes(t.lanes ?? [], range, range, false)))));
-  return [grid, drawLegend(Object.keys(LEGEND).filter((kind) => grid.querySelector(`.span.${kind}`)))];
+  const modelled = timelines.some((t) => t.lanes?.some((lane) => lane.spans.some((s) => s.modelled)));
+  const kinds = Object.keys(LEGEND).filter((kind) => grid.querySelector(`.span.${kind}`));
+  return [grid, drawLegend(kinds, modelled && " (its length is modelled)")];
 }
 
 // drawTable takes columns of {head, cell, number}, and leaves out those with nothing in them.
@@ -184,7 +202,7 @@ function drawResult(result) {
   return [
     result.error && el("p.bad", `It did not run to the end: ${result.error}`),
     result.timelines?.length > 0 && drawTimelines(result.timelines),
-    result.notes?.length > 0 && el("div.notes", result.notes.map((note) => el("p", note))),
+    result.notes?.length > 0 && el("div.notes", result.notes.map((note) => el("p", note.replace(/(\d) (ms|MB)\b/g, "$1\u00a0$2")))),
     (result.tables ?? []).map(drawFigures),
   ].flat().filter(Boolean);
 }
