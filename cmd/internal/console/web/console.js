@@ -150,10 +150,11 @@ function drawChoice(lesson, i) {
 
 // The overview
 
+// bytes uses the binary units that Upstash calls KB, MB and GB.
 function bytes(n) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(n, 1)) / 10));
   const value = n / 1024 ** power;
-  return `${number(value, value < 100 ? 1 : 0)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+  return `${number(value, value < 100 ? 1 : 0)} ${["B", "KB", "MB", "GB", "TB"][power]}`;
 }
 
 function drawGauge({ used, limit }, format = bytes) {
@@ -235,7 +236,7 @@ async function refresh() {
   if (!shown.has("#lessons")) show("#lessons", await (await request("lessons")).json(), (all) => all.map(drawChoice));
 }
 
-$("#live").after(drawLegend(Object.keys(LEGEND), " (modelled, unless --latency off)"));
+$("#live").after(drawLegend(Object.keys(LEGEND), " (modelled by default)"));
 $("#range").onchange = drawLive;
 $("#pause").onclick = togglePause;
 $("#sign-in").onsubmit = (event) => {
