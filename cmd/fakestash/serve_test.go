@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -72,4 +73,16 @@ func TestTLSCertificateIsKeptAndCanBeTrusted(t *testing.T) {
 	conn, err := tls.Dial("tcp", second.Host, &tls.Config{RootCAs: roots})
 	require.NoError(t, err)
 	conn.Close()
+}
+
+func TestServeLinksToItsConsole(t *testing.T) {
+	t.Parallel()
+	p := newUser(t).startServe()
+	env := p.variables()
+	link := regexp.MustCompile(`Console +(\S+)`).FindStringSubmatch(p.notes())[1]
+	assert.Contains(t, link, env[restToken])
+	response, err := http.Get(link)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	assert.Equal(t, http.StatusOK, response.StatusCode)
 }
