@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -121,7 +122,7 @@ func (b *batch) number(prefix string, n int) {
 
 // padded adds the last size digits of n.
 func (b *batch) padded(n, size int) {
-	text := append(b.text, make([]byte, size)...)
+	text := slices.Grow(b.text, size)[:len(b.text)+size]
 	for i := len(text) - 1; i >= len(b.text); i-- {
 		text[i], n = '0'+byte(n%10), n/10
 	}
