@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fakestash/fakestash/server/internal/advice"
 )
 
 // Dump returns every key and value as text, laid out as miniredis does, with long
@@ -13,7 +15,7 @@ import (
 func (s *Server) Dump() string {
 	var out strings.Builder
 	for _, key := range s.Keys() {
-		fmt.Fprintf(&out, "- %s\n", printable(key))
+		fmt.Fprintf(&out, "- %s\n", advice.Printable(key))
 		for _, line := range s.dumpValue(key) {
 			fmt.Fprintf(&out, "   %s\n", line)
 		}
@@ -32,7 +34,7 @@ func (s *Server) dumpValue(key string) (lines []string) {
 			fields[pair[0].(string)] = pair[1]
 		}
 		for _, field := range slices.Sorted(maps.Keys(fields)) {
-			lines = append(lines, printable(field)+": "+excerpt(fields[field].(string)))
+			lines = append(lines, advice.Printable(field)+": "+excerpt(fields[field].(string)))
 		}
 	case "list":
 		for _, item := range checked[[]any](s, "LRANGE", key, 0, -1) {
@@ -69,12 +71,4 @@ func excerpt(value string) string {
 	}
 	tail := fmt.Sprintf("...(%d)", len(value))
 	return strconv.Quote(value[:longest-len(tail)]) + tail
-}
-
-// printable quotes a name only if a terminal would not show it as text.
-func printable(name string) string {
-	if strconv.CanBackquote(name) && !strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return name
-	}
-	return strconv.Quote(name)
 }

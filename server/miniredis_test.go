@@ -63,7 +63,7 @@ func TestDump(t *testing.T) {
    b: "2"
 - j
    "[1]"
-- "k\x1b"
+- k\x1b
    "`+strings.Repeat("x", 52)+`"...(100)
 - l
    "b"
