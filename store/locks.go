@@ -66,6 +66,7 @@ type Owner struct {
 
 const (
 	spareLocks = 64
+	keptClaims = 4 << 10 // that an idle owner has room for
 	// patience is how often an owner yields before it joins a queue. Most locks
 	// are held for nanoseconds, and a queue that always hands over would cost a
 	// goroutine switch for each command on a busy key.
@@ -213,6 +214,9 @@ func (t *Locks) leave(o *Owner) {
 	}
 	o.held = 0
 	clear(o.claims) // they point into the request
+	if cap(o.claims) > keptClaims {
+		o.claims = make([]claim, 1)
+	}
 	last := len(t.active) - 1
 	t.active[o.slot], t.active[last].slot = t.active[last], o.slot
 	t.active[last] = nil

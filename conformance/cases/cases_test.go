@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -36,10 +37,14 @@ func TestRedis(t *testing.T) {
 
 func TestFakestash(t *testing.T) {
 	eachCase(t, func(*testCase) bool { return true }, func(t *testing.T, c *testCase, protocol int) {
-		s, err := fake.Start(c.plan)
-		require.NoError(t, err)
-		defer s.Close()
-		report(t, c.check(target{s.Connect, func(d time.Duration) { s.FastForward(d) }}, protocol))
+		today := time.Now()
+		synctest.Test(t, func(t *testing.T) { // a bubble can tell when a sent command has blocked
+			time.Sleep(time.Until(today))
+			s, err := fake.Start(c.plan)
+			require.NoError(t, err)
+			defer s.Close()
+			report(t, c.check(target{s.Connect, s.FastForward, synctest.Wait}, protocol))
+		})
 	})
 }
 
@@ -105,6 +110,6 @@ func redisTargets(t *testing.T) func(*testCase) target {
 		}
 		_, err := admin.Call("FLUSHALL")
 		assert.NoError(t, err)
-		return target{remote{addr: addr}.connect, time.Sleep}
+		return target{connect: remote{addr: addr}.connect, wait: time.Sleep}
 	}
 }

@@ -13,6 +13,8 @@ import (
 type target struct {
 	connect func(protocol int) (*wire.Client, error)
 	wait    func(time.Duration)
+	// settle, if set, returns once every command sent so far has finished or blocked.
+	settle func()
 }
 
 // player holds what lasts for one run of one case.
@@ -83,7 +85,9 @@ func (p *player) run(s *step) (got wire.Value, err error) {
 		case len(args) == 0:
 			got, err = client.Receive()
 		case s.send:
-			err = client.Send(args...)
+			if err = client.Send(args...); p.settle != nil {
+				p.settle()
+			}
 		default:
 			got, err = s.rule.Do(client, args)
 		}

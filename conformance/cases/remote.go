@@ -95,6 +95,6 @@ func (r remote) borrow(use func(target)) (err error) {
 		return errNotEmpty
 	}
 	defer func() { _, err = c.Call("FLUSHALL") }()
-	use(target{r.connect, time.Sleep})
+	use(target{connect: r.connect, wait: time.Sleep})
 	return nil
 }

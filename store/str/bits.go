@@ -69,7 +69,7 @@ type Column struct {
 
 // Combine returns a string as long as the longest source, made by operator from each Column.
 func Combine(sources [][]byte, operator func(Column) uint64) *String {
-	first, others := sources[0], slices.Clone(sources[1:])
+	first, others := sources[0], withoutIdleRepeats(sources[1:])
 	slices.SortFunc(others, func(a, b []byte) int { return len(b) - len(a) })
 	size := len(first)
 	if len(others) > 0 {
@@ -93,4 +93,31 @@ func Combine(sources [][]byte, operator func(Column) uint64) *String {
 		result = binary.BigEndian.AppendUint64(result, operator(c))
 	}
 	return &String{result[:size]}
+}
+
+// withoutIdleRepeats leaves each string two or three times at most. A further
+// pair of it changes no Column, so naming a big string many times costs nothing.
+func withoutIdleRepeats(sources [][]byte) (kept [][]byte) {
+	type identity struct {
+		start *byte
+		size  int
+	}
+	identify := func(b []byte) identity {
+		if len(b) == 0 {
+			return identity{}
+		}
+		return identity{&b[0], len(b)}
+	}
+	left := map[identity]int{}
+	for _, b := range sources {
+		left[identify(b)]++
+	}
+	for _, b := range sources {
+		id := identify(b)
+		for range min(left[id], 2+left[id]%2) {
+			kept = append(kept, b)
+		}
+		delete(left, id)
+	}
+	return kept
 }

@@ -38,7 +38,12 @@ func (s *String) Set(b []byte) {
 
 // Pad appends zero bytes until the string is at least size bytes long.
 func (s *String) Pad(size int) {
-	if size > len(s.Bytes) {
+	switch {
+	case size > 2*cap(s.Bytes): // fresh memory is zero already, where append would write to every page
+		padded := make([]byte, size)
+		copy(padded, s.Bytes)
+		s.Bytes = padded
+	case size > len(s.Bytes):
 		s.Bytes = append(s.Bytes, make([]byte, size-len(s.Bytes))...)
 	}
 }

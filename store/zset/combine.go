@@ -77,11 +77,35 @@ func smallestFirst(sources []Source) {
 	slices.SortStableFunc(sources, func(a, b Source) int { return cmp.Compare(a.len(), b.len()) })
 }
 
+// fold merges the mentions of one set after its first few, so that naming a big
+// set many times costs nothing. Only then can a sum be rounded unlike Redis's.
+func fold(sources []Source, a Aggregate) (folded []Source) {
+	const few = 16
+	if len(sources) <= few {
+		return sources
+	}
+	mentions := map[Source][]int{}
+	for _, s := range sources {
+		table := Source{Sorted: s.Sorted, Plain: s.Plain}
+		switch at := mentions[table]; {
+		case len(at) < few:
+			mentions[table], folded = append(at, len(folded)), append(folded, s)
+		case a == Sum:
+			folded[at[few-1]].Weight += s.Weight
+		default: // only the extreme weights can win
+			x, y := &folded[at[few-2]].Weight, &folded[at[few-1]].Weight
+			*x, *y = min(*x, *y, s.Weight), max(*x, *y, s.Weight)
+		}
+	}
+	return folded
+}
+
 // Sorted returns elements in a sorted set's order.
 func Sorted(elements iter.Seq[Element]) []Element { return slices.SortedFunc(elements, compare) }
 
 // Union yields the members of any source, in no order. It reorders sources.
 func Union(sources []Source, a Aggregate) iter.Seq[Element] {
+	sources = fold(sources, a)
 	return func(yield func(Element) bool) {
 		smallestFirst(sources)
 		var totals dense.Table[float64]
@@ -106,6 +130,7 @@ func Union(sources []Source, a Aggregate) iter.Seq[Element] {
 
 // Intersection yields the members of every source, in no order. It reorders sources.
 func Intersection(sources []Source, a Aggregate) iter.Seq[Element] {
+	sources = fold(sources, a)
 	return func(yield func(Element) bool) {
 		smallestFirst(sources)
 	members:
@@ -129,6 +154,7 @@ func Intersection(sources []Source, a Aggregate) iter.Seq[Element] {
 // Difference yields the members that only the first source has, in no order.
 // Each further source costs the smaller of its size and the first's.
 func Difference(sources []Source) iter.Seq[Element] {
+	sources = fold(sources, Sum)
 	return func(yield func(Element) bool) {
 		first := sources[0]
 		shared := make([]bool, first.len())

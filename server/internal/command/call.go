@@ -74,6 +74,7 @@ type Notes struct {
 	Pending      int64 // entries now pending for a consumer that read more while it had some
 	PendingAt    int   // which of the command's keys has them
 	Scanned      int   // size of the collection that HSCAN, SSCAN or ZSCAN paged
+	Rerun        bool  // set by the engine: the read has run once, and sent its notifications
 	Wait         Wait  // set with [ErrBlocked]
 }
 

@@ -80,8 +80,10 @@ func scanMembers[V any](c *Call, t *dense.Table[V], cursor uint64, o scanOptions
 	})
 }
 
-// maxRepeats bounds a negative count when no plan does.
-const maxRepeats = 1 << 22
+const (
+	maxRepeats      = 1 << 22 // bounds a negative count when no plan does
+	measuredRepeats = 1 << 20 // beyond it, a reply that cannot fit is refused without learning its exact size
+)
 
 // pick chooses positions among n members: count distinct ones, or with a
 // negative count that many with repeats. It takes O(count) time.
@@ -93,10 +95,12 @@ func (c *Call) pick(n int, count int64) ([]int, error) {
 	if count < 0 {
 		const leastReply = int64(len("$0\r\n\r\n"))
 		repeats := -max(count, -math.MaxInt64/leastReply)
-		if repeats > maxRepeats {
+		if repeats > measuredRepeats {
 			if err := c.Plan.CheckRequest(repeats * leastReply); err != nil {
 				return nil, err
 			}
+		}
+		if repeats > maxRepeats {
 			return nil, errors.New("ERR value is out of range")
 		}
 		positions := make([]int, repeats)

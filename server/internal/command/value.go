@@ -54,7 +54,7 @@ func (c *Call) value(key []byte) (store.Value, error) {
 	e := c.Keys.Get(key, c.Now)
 	if !e.Exists() {
 		c.Notes.Misses++
-		if c.Spec.Is(Reads) {
+		if c.Spec.Is(Reads) && !c.Notes.Rerun {
 			c.Hub.Notify("keymiss", key)
 		}
 		return nil, nil

@@ -19,6 +19,7 @@ import (
 
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 // ErrCallerGone ends a blocked command whose client has left.
@@ -88,11 +89,18 @@ func (b *blocked) offer(key string, kind store.Kind, previous int64) (arrival in
 	return 0, nil
 }
 
+func (s *Session) noteChanged(key string) {
+	if s.changed.Find(key) == nil {
+		s.changed.Append(key, struct{}{})
+	}
+}
+
 // serveBlocked gives a turn to those who wait for the keys that the session changed.
 func (s *Session) serveBlocked() {
-	keys := s.changed
-	s.changed = nil
-	for _, key := range slices.Compact(keys) {
+	changed := s.changed.Items()
+	s.changed = dense.Table[struct{}]{}
+	for _, item := range changed {
+		key := item.Key
 		for arrival := int64(0); ; {
 			var done <-chan struct{}
 			if arrival, done = s.e.blocked.offer(key, s.e.Keys.Peek([]byte(key)).Kind, arrival); done == nil {

@@ -112,7 +112,7 @@ func (s *Session) unlock() error {
 		s.e.Tier.Unpin(s.pinned...)
 		s.pinned = nil
 	}
-	if len(s.changed) > 0 && s.waiter == nil {
+	if s.changed.Len() > 0 && s.waiter == nil {
 		s.serveBlocked()
 	}
 	return err

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -147,7 +148,7 @@ func (s *Session) run(f *frame) (err error) {
 		return err
 	}
 	s.show(f, inScript)
-	if err := f.Run(); err != nil {
+	if err := f.answer(limit); err != nil {
 		return err
 	}
 	f.replySize, f.replyElements = f.Out.Size(mark), f.Out.Elements(mark)
@@ -155,6 +156,28 @@ func (s *Session) run(f *frame) (err error) {
 		return nil // the cap binds each item of EXEC, and only a script's own reply
 	}
 	return f.CheckReply(f.replySize)
+}
+
+// trialSize is how much of a read's reply is stored before it is known to fit.
+const trialSize = 64 << 20
+
+// answer runs the handler. Under a high limit or none, a short read could fill
+// the heap with a reply that is then refused. So a long reply is first only
+// measured, and the read runs again if it fits.
+func (f *frame) answer(limit int64) error {
+	limit = min(cmp.Or(limit, resp.MaxSize), resp.MaxSize)
+	if limit <= trialSize || !f.Spec.Is(command.Reads) || f.Spec.Is(command.Scripted) {
+		return f.Run()
+	}
+	mark := f.Out.Begin(trialSize)
+	err := f.Run()
+	f.Out.End(mark)
+	if size := f.Out.Size(mark); err != nil || size <= trialSize || size > limit {
+		return err
+	}
+	f.Out.Rewind(mark)
+	f.Notes = command.Notes{Rerun: true}
+	return f.Run()
 }
 
 // show feeds MONITOR. A blocked command shows once.
@@ -193,7 +216,10 @@ func (s *Session) finish(f *frame, err error) {
 
 // forget lets go of the request, whose buffer may be large.
 func (f *frame) forget() {
-	clear(f.keys)
+	const keptKeys = 4 << 10
+	if clear(f.keys); cap(f.keys) > keptKeys {
+		f.keys = nil
+	}
 	f.Args, f.Notes.Wait.Keys = nil, nil
 }
 

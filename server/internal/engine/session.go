@@ -12,6 +12,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 // Kind is the way by which a session's commands arrive.
@@ -64,8 +65,8 @@ type Session struct {
 	top       frame // the client's command
 	current   *frame
 	pinned    []string
-	changed   []string // keys on which commands are blocked
-	waiter    *waiter  // set while the command is blocked
+	changed   dense.Table[struct{}] // keys on which commands are blocked, each once
+	waiter    *waiter               // set while the command is blocked
 
 	tx      transaction
 	pace    pace
@@ -199,7 +200,7 @@ func (s *Session) Changed(key []byte, v store.Value, event string) {
 func (s *Session) announce(key []byte, v store.Value, event string) {
 	s.e.watches.touch(key)
 	if s.e.blocked.on(key) {
-		s.changed = append(s.changed, string(key))
+		s.noteChanged(string(key))
 	}
 	s.e.Hub.Notify(event, key)
 	s.observeChange(key, v, event)
@@ -212,6 +213,8 @@ func (s *Session) Flush() {
 		e := s.e.Keys.Peek([]byte(key))
 		return e.Exists()
 	})
-	s.changed = append(s.changed, s.e.blocked.keys()...)
+	for _, key := range s.e.blocked.keys() {
+		s.noteChanged(key)
+	}
 	s.e.Keys.Flush()
 }

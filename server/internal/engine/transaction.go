@@ -135,9 +135,10 @@ func (s *Session) Exec() error {
 			s.Out.Rewind(from)
 			err = fmt.Errorf("ERR the command ran, but its reply takes EXEC's past %d bytes", resp.MaxSize)
 		}
-		if s.Out.End(from); err != nil {
+		if err != nil {
 			s.Out.Error(err.Error())
 		}
+		s.Out.End(from)
 		s.account(f, err)
 		f.forget()
 	}

@@ -30,7 +30,8 @@ type stream struct {
 	mu      sync.Mutex // guards the rest
 	changed sync.Cond
 	buf     []byte
-	read    int // how much of buf
+	read    int  // how much of buf
+	reset   bool // a write has been lost, because the reader had closed
 	reader  side
 	writer  side
 }
@@ -127,6 +128,11 @@ func (c *Conn) Write(p []byte) (n int, err error) {
 		switch {
 		case s.writer.closed:
 			return n, net.ErrClosed
+		case s.reader.closed && !s.reset && n == 0 && len(p) <= capacity:
+			// A socket learns only from this write that its peer has gone. So a
+			// client that was turned away still sends its command, and reads why.
+			s.reset = true
+			return len(p), nil
 		case s.reader.closed:
 			return n, &net.OpError{Op: "write", Net: Addr{}.Network(), Err: syscall.EPIPE}
 		}

@@ -53,3 +53,12 @@ func TestDeadlines(t *testing.T) {
 		require.ErrorIs(t, err, net.ErrClosed)
 	})
 }
+
+func TestOnlyTheFirstWriteToAClosedPeerSucceeds(t *testing.T) {
+	client, server := Pipe()
+	require.NoError(t, server.Close())
+	_, err := client.Write([]byte("PING"))
+	require.NoError(t, err)
+	_, err = client.Write([]byte("PING"))
+	require.Error(t, err)
+}

@@ -4,6 +4,7 @@ package resp
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/redcon"
 
@@ -82,13 +83,26 @@ func (r *Reply) Shrink() {
 	}
 }
 
-// skip reports whether an element of the given size is past the cap, and if so counts it.
-func (r *Reply) skip(size int) bool {
-	if r.full == 0 || len(r.buf)+size <= r.full {
+// room makes room for an element of the given size. If that would be past the
+// cap, it only counts the element, and reports false.
+func (r *Reply) room(size int) bool {
+	if r.full != 0 && len(r.buf)+size > r.full {
+		r.unstored += int64(size)
 		return false
 	}
-	r.unstored += int64(size)
+	if cap(r.buf)-len(r.buf) < size {
+		r.grow(size)
+	}
 	return true
+}
+
+// grow doubles the buffer, as append's 1.25x would copy a big reply five times.
+func (r *Reply) grow(size int) {
+	more := max(size, len(r.buf))
+	if r.full != 0 {
+		more = min(more, r.full-len(r.buf))
+	}
+	r.buf = slices.Grow(r.buf, more)
 }
 
 // trim takes back, and counts, a short element that has gone past the cap.
@@ -100,13 +114,22 @@ func (r *Reply) trim(from int) {
 }
 
 // OK writes the status OK.
-func (r *Reply) OK() { r.buf = redcon.AppendOK(r.buf) }
+func (r *Reply) OK() { r.Status("OK") }
 
 // Status writes a simple string. Line breaks become spaces.
-func (r *Reply) Status(s string) { r.buf = redcon.AppendString(r.buf, s) }
+func (r *Reply) Status(s string) {
+	if r.room(len("+\r\n") + len(s)) {
+		r.buf = redcon.AppendString(r.buf, s)
+	}
+}
 
-// Error writes an error, whose text starts with its code. Line breaks become spaces.
-func (r *Reply) Error(text string) { r.buf = redcon.AppendError(r.buf, text) }
+// Error writes an error, whose text starts with its code. Line breaks become
+// spaces, and as on Upstash so do tabs.
+func (r *Reply) Error(text string) {
+	if r.room(len("-\r\n") + len(text)) {
+		r.buf = redcon.AppendError(r.buf, strings.ReplaceAll(text, "\t", " "))
+	}
+}
 
 // Int writes an integer.
 func (r *Reply) Int(n int64) {
@@ -144,14 +167,9 @@ func (r *Reply) Bulk(b []byte) { r.String(dense.View(b)) }
 
 // String writes a bulk string.
 func (r *Reply) String(s string) {
-	size := bulkSize(len(s))
-	if r.skip(size) {
-		return
+	if r.room(bulkSize(len(s))) {
+		r.buf = redcon.AppendBulkString(r.buf, s)
 	}
-	if cap(r.buf)-len(r.buf) < size {
-		r.buf = slices.Grow(r.buf, max(size, len(r.buf))) // append's 1.25x would copy a big reply five times
-	}
-	r.buf = redcon.AppendBulkString(r.buf, s)
 }
 
 // Strings writes an array of bulk strings.

@@ -71,3 +71,20 @@ func TestAppendFloat(t *testing.T) {
 		assert.Equal(t, want, string(AppendFloat(nil, f)))
 	}
 }
+
+func TestAnErrorIsOneLineWithoutTabs(t *testing.T) {
+	var r Reply
+	r.Error("ERR a\n\tb\r\xff")
+	require.Equal(t, "-ERR a  b \xff\r\n", string(r.Bytes()))
+}
+
+func TestStatusesAndErrorsPastTheCapAreOnlyMeasured(t *testing.T) {
+	var r Reply
+	mark := r.Begin(100)
+	for range 1000 {
+		r.Status("status")
+		r.Error("ERR no")
+	}
+	require.EqualValues(t, 1000*len("+status\r\n-ERR no\r\n"), r.Size(mark))
+	require.Less(t, r.Len(), 200)
+}

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"bytes"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/str"
+)
+
+// poisoned makes the handlers that encode a value, such as COPY's, panic.
+type poisoned struct{ str.String }
+
+func (*poisoned) Encode(*codec.Writer) { panic("poison") }
+
+func TestAPanicBecomesAnErrorAndReleasesItsLocks(t *testing.T) {
+	const failure = "-ERR internal error in fakestash: poison\r\n"
+	for name, c := range map[string]struct {
+		commands []string
+		want     string
+	}{
+		"alone":               {[]string{"COPY,bad,k"}, failure},
+		"in a transaction":    {[]string{"MULTI", "INCR,n", "COPY,bad,k", "INCR,n", "EXEC"}, "*3\r\n:1\r\n" + failure + ":2\r\n"},
+		"in a script":         {[]string{"EVAL,return redis.call(unpack(ARGV)),0,COPY,bad,k"}, "internal error in fakestash: poison"},
+		"in a flagged script": {[]string{"EVAL,#!lua flags=allow-key-locking\nreturn redis.pcall(unpack(ARGV)),2,bad,k,COPY,bad,k"}, failure},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				e, err := New(Config{Clock: new(Clock)}, limits.PayAsYouGo())
+				require.NoError(t, err)
+				defer e.Close()
+				s, err := e.Open(Origin{User: e.Users.Default()})
+				require.NoError(t, err)
+				defer s.Close()
+				run := func(commands ...string) string {
+					for _, command := range commands {
+						s.Out.Reset()
+						_ = s.Run(bytes.Split([]byte(command), []byte(","))) // the reply holds the error
+					}
+					return string(s.Out.Bytes())
+				}
+				e.Keys.Put([]byte("bad"), new(poisoned), 0, 0)
+
+				assert.Contains(t, run(c.commands...), c.want)
+				assert.Empty(t, e.Locks.Snapshot())
+				assert.Equal(t, ":1\r\n", run("DEL,bad,k"))
+				assert.Equal(t, "+OK\r\n", run("FLUSHALL"))
+			})
+		})
+	}
+}
