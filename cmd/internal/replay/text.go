@@ -19,7 +19,8 @@ const (
 
 	legend = "Each figure from https://upstash.com/kb/redis-big-keys is shown beside the same experiment " +
 		"on fakestash, on this machine. A time marked * is modelled: fakestash waits as long as Upstash did. " +
-		`"model off" is what it took with --latency off. All other times are measured.`
+		`"model off" is what it took with --latency off. All other times are measured. ` +
+		"A timing that misses is taken again, up to 5 times in all, and #2 marks a second try."
 )
 
 // WriteJSON writes results in the shape that docs/replay.md describes.
@@ -99,10 +100,18 @@ func (p *page) table(t Table) {
 		}
 		p.columns("  ", r.Experiment, cmp.Or(r.Article.Text, "-"), r.Ours.Text+mark, r.Unmodelled.Text, status)
 		if !r.Reproduced {
-			p.paragraph("    ", "must be "+r.Rule)
+			p.paragraph("    ", r.complaint())
 		}
 	}
 	p.paragraph("  ", t.Note)
+}
+
+// complaint says why a row failed. The model can only add time, so it cannot make up for a slow machine.
+func (r Row) complaint() string {
+	if excess := r.Ours.Value - r.Article.Value; excess > 0 && r.Unmodelled.Value > excess/2 {
+		return "must be " + r.Rule + ", but is slow with the model off too: is the machine busy?"
+	}
+	return "must be " + r.Rule
 }
 
 // columns writes a label, on several lines if it must, and its figures on the last of them.

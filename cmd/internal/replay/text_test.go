@@ -56,6 +56,12 @@ Scenarios reproduced: 0 of 1.
 `, body)
 }
 
+func TestAMissNamesASlowMachine(t *testing.T) {
+	row := latencyTolerance.near("", millis(20), millis(40))
+	assert.Contains(t, row.beside(millis(25)).complaint(), "is the machine busy?")
+	assert.Equal(t, "must be within 25% or 1 ms", row.beside(millis(1)).complaint())
+}
+
 func TestNamesStayText(t *testing.T) {
 	hostile := "\x1b[2J\xff\u202e\n%s" + strings.Repeat("k", 250)
 	var out strings.Builder
