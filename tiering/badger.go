@@ -49,7 +49,7 @@ const (
 	readAttempts = 3
 
 	leastGarbage = 2 * logFileSize // worth reclaiming
-	// Flattening cannot be interrupted, so Close waits for it. A tree this small takes about a second.
+	// Flattening cannot be interrupted, and Close waits for it, so a larger tree is left alone.
 	mostFlattened = 128 << 20
 
 	// Badger's keys start with a byte that says what they are.
