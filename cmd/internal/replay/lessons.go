@@ -15,7 +15,7 @@ type Lesson struct {
 // Lessons returns the console's lessons, in the order in which to take them.
 func Lessons() []Lesson {
 	lesson := func(name, title, summary string, run func(*lab)) Lesson {
-		return Lesson{Scenario{Name: name, Title: title, run: run, turn: late}, summary}
+		return Lesson{Scenario{Name: name, Title: title, run: run, turn: latest}, summary}
 	}
 	return []Lesson{
 		lesson("lesson-locks", "One big key, two kinds of lock",
@@ -27,6 +27,13 @@ func Lessons() []Lesson {
 		lesson("lesson-split", "The fix: split the hash",
 			"The same data in 1,024 hashes has no stall to share.", teachSplit),
 	}
+}
+
+func lessonScenarios() (scenarios []Scenario) {
+	for _, lesson := range Lessons() {
+		scenarios = append(scenarios, lesson.Scenario)
+	}
+	return scenarios
 }
 
 // Clients that have nothing to do with the big hash.

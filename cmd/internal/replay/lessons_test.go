@@ -10,13 +10,8 @@ import (
 )
 
 func TestLessonsRecordWhatTheirClientsSaw(t *testing.T) {
-	t.Parallel()
-	var scenarios []Scenario
-	for _, lesson := range Lessons() {
-		scenarios = append(scenarios, lesson.Scenario)
-	}
 	causes := map[string][]string{} // what the second client of each scene waited for
-	for _, r := range Run(t.Context(), scenarios, Options{}) {
+	for _, r := range Run(t.Context(), lessonScenarios(), Options{}) {
 		require.True(t, r.Reproduced, "%+v %s", r.Tables, r.Error)
 		for _, timeline := range r.Timelines {
 			stall := timeline.Lanes[1].LongestStall()
