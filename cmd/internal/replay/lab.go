@@ -34,7 +34,7 @@ func play(ctx context.Context, s Scenario, o Options, yield func()) Result {
 	l := &lab{overrides: o.overrides, yield: yield}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	l.progress = func(step string) {
-		if o.Progress != nil {
+		if o.Progress != nil && l.ctx.Err() == nil {
 			o.Progress(s.Name, step)
 		}
 	}

@@ -59,7 +59,7 @@ func Select(names ...string) ([]Scenario, error) {
 		case folded == "all":
 			chosen = slices.Clone(all)
 		case i < 0:
-			return nil, fmt.Errorf("unknown scenario %q: choose from\n%s", name, List())
+			return nil, unknownScenario(name)
 		case !slices.ContainsFunc(chosen, named):
 			chosen = append(chosen, all[i])
 		}
@@ -68,6 +68,15 @@ func Select(names ...string) ([]Scenario, error) {
 		return all, nil
 	}
 	return chosen, nil
+}
+
+func unknownScenario(name string) error {
+	var names []string
+	for _, s := range Scenarios() {
+		names = append(names, s.Name)
+	}
+	const columns = 60 // the command line indents an error
+	return fmt.Errorf("unknown scenario %q: choose from\n%s", name, strings.Join(wrap(strings.Join(names, ", "), columns), "\n"))
 }
 
 // List returns a line for each scenario, with its name and title.
