@@ -35,7 +35,7 @@ func newConfig(options []Option) (config, error) {
 	if cfg.Token == cfg.ReadOnlyToken {
 		return cfg, errors.New("the token and the read-only token are the same: make them differ")
 	}
-	return cfg, cfg.plan.Validate()
+	return cfg, errors.Join(cfg.plan.Validate(), cfg.Clock.Validate())
 }
 
 // WithPlan sets the limits. The default is [limits.PayAsYouGo].

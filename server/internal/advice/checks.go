@@ -7,7 +7,6 @@ import (
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/command"
-	"github.com/fakestash/fakestash/server/internal/script"
 	"github.com/fakestash/fakestash/store"
 )
 
@@ -199,21 +198,6 @@ func (c *Collector) Undeclared(call *command.Call, key []byte, refused bool) {
 }
 
 func (c *Collector) script(f form, call *command.Call, key []byte) {
-	if p := call.Program(); f == refusedKey || !fromUpstash(p) {
-		c.add(f, &sighting{key: key, topic: p.Name, command: call.Spec.Name(), text: p.Source()})
-	}
-}
-
-// fromUpstash reports whether p is one of the few scripts without the flag that
-// @upstash/ratelimit 2.2.3 sends. Its users cannot change them.
-func fromUpstash(p *script.Program) bool {
-	switch p.Name {
-	case "2456e0596b0cba036df5871178532f4b28305d5c", // resetUsedTokens
-		"e8062088fe7e67994f617766e5d766490de1afb8", // the deny list
-		"9489a4bb59e12600757093ecde9e46dcfe14f046", // the queries of @upstash/core-analytics 0.0.10
-		"bce9567d6a2ce82ccf2767b3bd2b374f8ec904ef",
-		"889f06ad27a40aed3d1ed1fea1d75a2fc556c335":
-		return true
-	}
-	return false
+	p := call.Program()
+	c.add(f, &sighting{key: key, topic: p.Name, command: call.Spec.Name(), text: p.Source()})
 }

@@ -69,7 +69,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (x *exchange) serve() {
-	user, ok := x.engine.Users.ByToken(token(x.request))
+	user, ok := x.engine.Users.ByToken(Token(x.request))
 	if !ok {
 		leaveUnread(x.out.to)
 		x.out.fail(errUnauthorized)

@@ -11,8 +11,8 @@ import (
 
 const tokenParameter = "_token"
 
-// token returns a request's token. The query wins over the header.
-func token(r *http.Request) string {
+// Token returns a request's token. The query wins over the header.
+func Token(r *http.Request) string {
 	for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
 		if name, value, _ := strings.Cut(pair, "="); name == tokenParameter && value != "" {
 			value, _ = url.PathUnescape(value) // keeps a "+"; a bad escape is no token
