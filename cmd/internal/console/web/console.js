@@ -194,7 +194,7 @@ function drawEvict(key) {
   return button;
 }
 
-const gaugeColumn = (head, field) => ({ head, label: head, cell: (key) => drawGauge(key[field]) });
+const gaugeColumn = (head, field) => ({ head, label: true, cell: (key) => drawGauge(key[field]) });
 
 const KEY_COLUMNS = [
   { head: "Key", cell: (key) => el("code", key.key || '""') },

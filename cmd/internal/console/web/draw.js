@@ -172,7 +172,7 @@ function drawTable(columns, rows, title) {
   const make = (tag, column, content) => el(column.number ? `${tag}.number` : tag, content);
   const cell = (column, row) => {
     const node = make("td", column, column.cell(row));
-    if (column.label) node.dataset.label = column.label;
+    if (column.label) node.dataset.label = column.head; // for a narrow page, which has no head row
     return node;
   };
   return el("div.scroll", el("table",
@@ -183,10 +183,10 @@ function drawTable(columns, rows, title) {
 
 const FIGURES = [
   { head: "Experiment", cell: (r) => r.experiment },
-  { head: "The article", number: true, cell: (r) => r.article?.text },
-  { head: "fakestash", number: true, cell: (r) => [r.modelled && el("span.badge.modelled", "modelled"), el("b", r.ours.text)] },
-  { head: "Model off", number: true, cell: (r) => r.unmodelled?.text },
-  { head: "Rule", cell: (r) => r.rule && el("span.muted", r.rule) },
+  { head: "The article", label: true, number: true, cell: (r) => r.article?.text },
+  { head: "fakestash", label: true, number: true, cell: (r) => [r.modelled && el("span.badge.modelled", "modelled"), el("b", r.ours.text)] },
+  { head: "Model off", label: true, number: true, cell: (r) => r.unmodelled?.text },
+  { head: "Rule", label: true, cell: (r) => r.rule && el("span.muted", r.rule) },
   { head: "", cell: (r) => (r.reproduced ? el("span.badge.good", r.retries ? `holds, try ${r.retries + 1}` : "holds") : el("span.badge.bad", "fails")) },
 ];
 
