@@ -27,15 +27,16 @@ const (
 // nothing, as the journal goes on, so it only pauses ever longer.
 func (e *Engine) checkpointer() {
 	for pause := time.Duration(0); tiering.Sleep(e.ctx, pause) == nil; {
-		if e.journal.dir.Debt() == 0 {
+		switch {
+		case e.journal.dir.Debt() == 0:
 			select {
 			case <-e.journal.due:
 			case <-e.ctx.Done():
 				return
 			}
-		} else if e.Checkpoint() != nil {
+		case e.Checkpoint() != nil:
 			pause = min(2*pause+time.Second, longestCheckpointPause)
-		} else {
+		default:
 			pause = 0
 		}
 	}
