@@ -16,7 +16,7 @@ import (
 )
 
 type replayCommand struct {
-	Scenarios []string `arg:"" optional:"" name:"scenario" help:"Scenarios to run. The default is all of them."`
+	Scenarios []string `arg:"" optional:"" name:"scenario" help:"Scenarios to run. The default is the article's; 'all', or --html, adds the lessons."`
 	JSON      bool     `help:"Print the results as JSON."`
 	HTML      string   `placeholder:"FILE" help:"Also write the results and timelines as one web page."`
 }
@@ -25,6 +25,9 @@ type replayCommand struct {
 func (*replayCommand) Help() string { return "Scenarios:\n\n" + replay.List() }
 
 func (c *replayCommand) Run() error {
+	if c.HTML != "" && len(c.Scenarios) == 0 {
+		c.Scenarios = []string{"all"}
+	}
 	scenarios, err := replay.Select(c.Scenarios...)
 	if err != nil {
 		return err

@@ -167,9 +167,10 @@ func fileURL(path string) string {
 
 func testReplay(t *testing.T, chromium context.Context, binary string) {
 	file := filepath.Join(t.TempDir(), "replay.html")
-	output, err := exec.Command(binary, "replay", "streams", "--html", file).CombinedOutput()
+	output, err := exec.Command(binary, "replay", "streams", "lesson-locks", "--html", file).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	p := open(t, chromium, fileURL(file))
+	assertLocksLesson(t, p, "[data-scenario=lesson-locks]")
 	assert.Subset(t, p.texts("[data-scenario=streams] th"), []string{"The article", "fakestash"})
 	assert.Subset(t, []string{fileURL(file), "data:,"}, p.requested())
 }

@@ -178,10 +178,10 @@ func TestSelect(t *testing.T) {
 	require.Len(t, chosen, 2)
 	assert.Equal(t, []string{"stall", "value-times"}, []string{chosen[0].Name, chosen[1].Name})
 
-	for _, names := range [][]string{nil, {"cold", "All"}} {
-		chosen, err = Select(names...)
+	for names, want := range map[string][]Scenario{"": Scenarios(), "stall,ALL": withLessons()} {
+		chosen, err = Select(names)
 		require.NoError(t, err)
-		assert.Len(t, chosen, len(Scenarios()))
+		assert.Len(t, chosen, len(want))
 	}
 
 	_, err = Select("stall", "stal")

@@ -47,10 +47,12 @@ func Scenarios() []Scenario {
 	}
 }
 
-// Select returns the named scenarios, each once, or all of them for no name or
-// "all". Letter case does not matter, and names may be joined by commas.
+func withLessons() []Scenario { return append(Scenarios(), lessonScenarios()...) }
+
+// Select returns the named scenarios, each once: the article's for no name, and
+// the lessons too for "all". Letter case does not matter, and names may be joined by commas.
 func Select(names ...string) ([]Scenario, error) {
-	all := Scenarios()
+	all := withLessons()
 	var chosen []Scenario
 	for _, name := range strings.Fields(strings.ReplaceAll(strings.Join(names, " "), ",", " ")) {
 		folded := strings.ReplaceAll(strings.ToLower(name), "_", "-")
@@ -65,14 +67,14 @@ func Select(names ...string) ([]Scenario, error) {
 		}
 	}
 	if chosen == nil {
-		return all, nil
+		return Scenarios(), nil
 	}
 	return chosen, nil
 }
 
 func unknownScenario(name string) error {
 	var names []string
-	for _, s := range Scenarios() {
+	for _, s := range withLessons() {
 		names = append(names, s.Name)
 	}
 	const columns = 60 // the command line indents an error
@@ -82,7 +84,7 @@ func unknownScenario(name string) error {
 // List returns a line for each scenario, with its name and title.
 func List() string {
 	var lines []string
-	for _, s := range Scenarios() {
+	for _, s := range withLessons() {
 		lines = append(lines, fmt.Sprintf("  %-17s %s", s.Name, s.Title))
 	}
 	return strings.Join(lines, "\n")
