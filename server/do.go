@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding"
 	"errors"
 	"fmt"
@@ -38,8 +39,8 @@ func (s *Server) Do(args ...any) (any, error) {
 	if err := session.Run(words); err != nil {
 		return nil, err
 	}
-	_, reply := redcon.ReadNextRESP(session.Out.Bytes())
-	return replyValue(reply), nil
+	reply, _ := replyValue(session.Out.Bytes())
+	return reply, nil
 }
 
 func argBytes(arg any) ([]byte, error) {
@@ -66,21 +67,28 @@ func argBytes(arg any) ([]byte, error) {
 	return nil, fmt.Errorf("cannot send a %T: pass a string, bytes, a number or a boolean", arg)
 }
 
-func replyValue(reply redcon.RESP) any {
+// replyValue opens arrays itself, as redcon parses all that is inside one again at each level.
+func replyValue(b []byte) (value any, rest []byte) {
+	if b[0] == redcon.Array {
+		header, rest, _ := bytes.Cut(b[1:], []byte("\r\n"))
+		n, _ := strconv.Atoi(string(header))
+		if n < 0 {
+			return nil, rest
+		}
+		items := make([]any, n)
+		for i := range items {
+			items[i], rest = replyValue(rest)
+		}
+		return items, rest
+	}
+	size, reply := redcon.ReadNextRESP(b)
 	switch {
 	case reply.Type == redcon.Integer:
-		return reply.Int()
+		value = reply.Int()
 	case reply.Type == redcon.Error:
-		return errors.New(reply.String())
-	case reply.Type == redcon.Array && reply.Count >= 0:
-		items := make([]any, 0, reply.Count)
-		reply.ForEach(func(item redcon.RESP) bool {
-			items = append(items, replyValue(item))
-			return true
-		})
-		return items
-	case reply.Type == redcon.Array || reply.Type == redcon.Bulk && reply.Data == nil:
-		return nil
+		value = errors.New(reply.String())
+	case reply.Data != nil:
+		value = reply.String()
 	}
-	return reply.String()
+	return value, b[size:]
 }
