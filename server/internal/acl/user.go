@@ -50,9 +50,9 @@ func (u *User) checkCommand(cmd Command) error {
 	return fmt.Errorf("NOPERM this user has no permissions to run the '%s' command or its subcommand", name)
 }
 
-// MayAccess returns NOPERM unless the user may read, and write, the key as asked.
+// MayAccess returns NOPERM unless the user may read and write the key.
 // Upstash has no %R~ and %W~ rules, so a pattern that grants one grants both.
-func (u *User) MayAccess(key []byte, _, _ bool) error {
+func (u *User) MayAccess(key []byte) error {
 	if u.unrestricted {
 		return nil
 	}

@@ -63,15 +63,15 @@ func TestTheLastRuleDecides(t *testing.T) {
 
 func TestKeysAndChannels(t *testing.T) {
 	us, ann, _ := withAnn(t, "~cart:* &news.*")
-	require.NoError(t, ann.MayAccess([]byte("cart:1"), true, true))
-	require.ErrorIs(t, ann.MayAccess([]byte("user:1"), true, false), errKey)
+	require.NoError(t, ann.MayAccess([]byte("cart:1")))
+	require.ErrorIs(t, ann.MayAccess([]byte("user:1")), errKey)
 	require.NoError(t, ann.MayUseChannel("news.uk"))
 	require.ErrorIs(t, ann.MayUseChannel("chat"), errChannel)
 	require.NoError(t, ann.MayUsePattern("news.*"))
 	require.ErrorIs(t, ann.MayUsePattern("news.u*"), errChannel)
 
 	require.NoError(t, us.Set("ann", []string{"resetkeys", "allchannels"}, known))
-	require.ErrorIs(t, ann.MayAccess([]byte("cart:1"), true, false), errKey)
+	require.ErrorIs(t, ann.MayAccess([]byte("cart:1")), errKey)
 	require.NoError(t, ann.MayUsePattern("news.u*"))
 }
 
@@ -191,7 +191,7 @@ func TestEveryCategoryHasAName(t *testing.T) {
 func BenchmarkDefaultUser(b *testing.B) {
 	u, key := NewUsers("main", "reader").Default(), []byte("key")
 	for b.Loop() {
-		if u.MayRun(table[0]) != nil || u.MayAccess(key, true, false) != nil {
+		if u.MayRun(table[0]) != nil || u.MayAccess(key) != nil {
 			b.Fatal("refused")
 		}
 	}

@@ -17,9 +17,6 @@ const (
 // Exclusive reports whether the access needs the key's lock alone.
 func (a Access) Exclusive() bool { return a > Read }
 
-// Writes reports whether the access may change the key.
-func (a Access) Writes() bool { return a.Exclusive() && a != Watch }
-
 // NeedsValue reports whether a cold key must be reloaded first.
 func (a Access) NeedsValue() bool { return a == Read || a == Edit || a == Grow }
 

@@ -100,7 +100,7 @@ func (h scriptHost) Permits(args [][]byte) (bool, error) {
 	}
 	permitted := user.MayRun(spec.ACL) == nil
 	for _, key := range spec.AppendKeys(nil, args) {
-		permitted = permitted && user.MayAccess(key.Name, key.Access.NeedsValue(), key.Access.Writes()) == nil
+		permitted = permitted && user.MayAccess(key.Name) == nil
 	}
 	if spec.name == "PUBLISH" {
 		permitted = permitted && user.MayUseChannel(string(args[1])) == nil

@@ -52,8 +52,7 @@ func (s *Session) authorize(f *frame) error {
 		return err
 	}
 	for _, key := range f.keys {
-		reads := key.Access == command.Read || key.Access == command.Edit
-		if err := user.MayAccess(key.Name, reads, key.Access.Writes()); err != nil {
+		if err := user.MayAccess(key.Name); err != nil {
 			return err
 		}
 	}
