@@ -8,6 +8,7 @@ import (
 	"net"
 
 	"github.com/fakestash/fakestash/server/internal/memnet"
+	"github.com/fakestash/fakestash/server/internal/tcp"
 )
 
 const anyLoopbackPort = "127.0.0.1:0"
@@ -39,7 +40,7 @@ func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 }
 
 func (s *Server) serveTCP() (string, error) {
-	l, err := net.Listen("tcp", cmp.Or(s.config.addr, anyLoopbackPort))
+	l, err := tcp.Listen(cmp.Or(s.config.addr, anyLoopbackPort))
 	if err != nil {
 		return "", err
 	}

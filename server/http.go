@@ -10,6 +10,7 @@ import (
 
 	"github.com/fakestash/fakestash/server/internal/memnet"
 	"github.com/fakestash/fakestash/server/internal/rest"
+	"github.com/fakestash/fakestash/server/internal/tcp"
 )
 
 // httpState is the HTTP side of a server. Each function does its work once, on first use.
@@ -71,7 +72,7 @@ func (s *Server) startHTTP() (err error) {
 }
 
 func (s *Server) serveHTTP() (string, error) {
-	l, err := net.Listen("tcp", cmp.Or(s.config.httpAddr, anyLoopbackPort))
+	l, err := tcp.Listen(cmp.Or(s.config.httpAddr, anyLoopbackPort))
 	if err != nil {
 		return "", err
 	}

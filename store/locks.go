@@ -102,12 +102,6 @@ func (o *Owner) Global() bool { return o.claims[0].exclusive }
 // Holding reports whether the owner is between Acquire and Release.
 func (o *Owner) Holding() bool { return o.held > 0 }
 
-// Covers reports whether the locks that the owner holds include key's.
-func (o *Owner) Covers(key []byte) bool {
-	_, found := slices.BinarySearchFunc(o.claims[1:], claim{tag: Tag(key)}, byTag)
-	return found || o.Global()
-}
-
 func byTag(a, b claim) int { return bytes.Compare(a.tag, b.tag) }
 
 // order sorts the claims, and merges those on one tag.

@@ -87,7 +87,6 @@ func TestWaitingGlobalLockHoldsUpEveryone(t *testing.T) {
 		locks.Release(slow)
 		synctest.Wait()
 		require.True(t, flushing.Load() && !reading.Load())
-		require.True(t, flush.Covers([]byte("anything")))
 		locks.Release(flush)
 		synctest.Wait()
 		require.True(t, reading.Load())
@@ -99,8 +98,6 @@ func TestOneTagWantedTwiceIsHeldAlone(t *testing.T) {
 	o := owner(1, false, "z", "{t}a")
 	o.WantKey([]byte("{t}b"), true)
 	require.True(t, locks.TryAcquire(o))
-	assert.True(t, o.Covers([]byte("other{t}")))
-	assert.False(t, o.Covers([]byte("u")))
 	assert.False(t, locks.TryAcquire(owner(2, false, "t")))
 	assert.True(t, locks.TryAcquire(owner(2, false, "z")))
 }

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
 )
@@ -189,7 +187,7 @@ func (s *Session) load(keys []string) error {
 	s.flushEarly()
 	s.stepAside()
 	for _, key := range keys {
-		entry, began := s.e.Keys.Peek([]byte(key)), time.Now()
+		entry := s.e.Keys.Peek([]byte(key))
 		if !entry.Cold() {
 			continue
 		}
@@ -199,7 +197,7 @@ func (s *Session) load(keys []string) error {
 		if err != nil {
 			return err
 		}
-		s.observeReload(key, entry, time.Since(began))
+		s.observeReload(key, entry)
 	}
 	return nil
 }

@@ -3,15 +3,11 @@ package engine
 import (
 	"errors"
 	"math"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/advice"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/dense"
 )
 
 type observer = advice.Collector
@@ -37,7 +33,6 @@ func (s *Session) observeCommand(f *frame, err error) {
 		return
 	}
 	if f.Spec.Is(command.Scripted) {
-		f.usage = keyUsage{}
 		if !f.rules.KeyLocking || f != &s.top {
 			o.GlobalScript(&f.Call, f.keys, f.rules.KeyLocking)
 		}
@@ -62,7 +57,7 @@ func (s *Session) observeError(f *frame, err error) {
 	}
 	if refusal, ok := errors.AsType[*limits.Error](err); ok {
 		s.e.observer.Refusal(refusal, f.Spec, f.keys, f.size)
-	} else if f.Out != &s.Out && strings.HasPrefix(err.Error(), "ERR Dynamic keys") {
+	} else if errors.Is(err, errDynamicKey) {
 		s.observeKeys(s.current, f)
 	}
 }
@@ -77,7 +72,7 @@ func (s *Session) observeChange(key []byte, v store.Value, event string) {
 }
 
 // observeReload sees each wait for a reload, during which s.owner may have held its locks.
-func (s *Session) observeReload(key string, entry store.Entry, _ time.Duration) {
+func (s *Session) observeReload(key string, entry store.Entry) {
 	if s.kind != Direct {
 		global := s.owner.Holding() && s.owner.Global() && s.current != nil && s.current.Spec.Is(command.Scripted) && !s.e.GlobalLocking
 		s.e.observer.Reload(key, s.owner.Command, entry, global, s.plan)
@@ -94,32 +89,11 @@ func (s *Session) observeScriptCall(script, call *frame) {
 // observeKeys records the first key of a script's run that is outside its tags.
 func (s *Session) observeKeys(script, call *frame) {
 	for _, key := range call.keys {
-		if !script.usage.strayed && !script.usage.declared(script.keys, key.Name) {
-			script.usage.strayed = true
+		if !script.declared.strayed && !script.declares(key.Name) {
+			script.declared.strayed = true
 			s.e.observer.Undeclared(&script.Call, key.Name, script.rules.KeyLocking)
 		}
 	}
-}
-
-// keyUsage is what is known of the keys of one run of a script.
-type keyUsage struct {
-	tags    map[string]bool // of its KEYS, if they are too many to search for each call
-	strayed bool            // it has used a key outside them
-}
-
-func (u *keyUsage) declared(keys []command.Key, key []byte) bool {
-	const few = 32
-	if len(keys) <= few {
-		return slices.ContainsFunc(keys, func(k command.Key) bool { return string(k.Name) == string(key) }) ||
-			slices.ContainsFunc(keys, func(k command.Key) bool { return string(store.Tag(k.Name)) == string(store.Tag(key)) })
-	}
-	if u.tags == nil {
-		u.tags = make(map[string]bool, len(keys))
-		for _, k := range keys {
-			u.tags[dense.View(store.Tag(k.Name))] = true
-		}
-	}
-	return u.tags[string(store.Tag(key))]
 }
 
 // observeRefusal sees a refused connection. e.mu is held.

@@ -53,6 +53,9 @@ func (s *Session) serve(f *frame) (err error) {
 	switch {
 	case err != nil:
 		s.tx.failed = s.tx.open
+		if drop {
+			return ErrDrop
+		}
 		return s.refuseExec(f, err)
 	case s.tx.open && !f.Spec.Is(command.Unqueued):
 		return s.enqueue(f, drop)
@@ -220,7 +223,7 @@ func (f *frame) forget() {
 	if clear(f.keys); cap(f.keys) > keptKeys {
 		f.keys = nil
 	}
-	f.Args, f.Notes.Wait.Keys = nil, nil
+	f.Args, f.Notes.Wait.Keys, f.declared = nil, nil, declaredKeys{}
 }
 
 // contain turns a panic on the path into an error, and lets go of what the command held.

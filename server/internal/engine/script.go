@@ -9,6 +9,12 @@ import (
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/dense"
+)
+
+var (
+	errDynamicKey     = errors.New("ERR Dynamic keys are not allowed in Lua scripts when 'allow-key-locking' flag is set")
+	errReadOnlyScript = errors.New("READONLY Write commands are not allowed from read-only scripts")
 )
 
 // scriptScope resolves a script, whose flags decide what it locks.
@@ -58,7 +64,7 @@ func (s *Session) admitNested(script, f *frame) error {
 	case f.Spec.Is(command.NoScript | command.Scripted):
 		return errors.New("ERR This Redis command is not allowed from script")
 	case writes && (rules.NoWrites || rules.ReadOnly):
-		return errors.New("READONLY Write commands are not allowed from read-only scripts")
+		return errReadOnlyScript
 	case rules.KeyLocking && f.Spec.Is(command.Global):
 		return fmt.Errorf("ERR %s is not allowed in Lua scripts when 'allow-key-locking' flag is set", f.Spec.Name())
 	}
@@ -66,11 +72,11 @@ func (s *Session) admitNested(script, f *frame) error {
 		return err
 	}
 	for _, key := range f.keys {
-		if rules.KeyLocking && !s.declares(script, key.Name) {
-			return fmt.Errorf("ERR Dynamic keys are not allowed in Lua scripts when 'allow-key-locking' flag is set. Key was: %s", key.Name)
+		if rules.KeyLocking && !script.declares(key.Name) {
+			return fmt.Errorf("%w. Key was: %s", errDynamicKey, key.Name)
 		}
 		if key.Access.Exclusive() && !s.exclusive {
-			return errors.New("READONLY Write commands are not allowed from read-only scripts")
+			return errReadOnlyScript
 		}
 	}
 	if _, err := s.checkKeys(f); err != nil {
@@ -87,13 +93,26 @@ func (s *Session) admitNested(script, f *frame) error {
 	return nil
 }
 
-// declares reports whether key has the hash tag of one of the script's KEYS. The
-// locks cannot tell, since inside MULTI a flagged script holds the global one.
-func (s *Session) declares(script *frame, key []byte) bool {
-	if !s.owner.Global() {
-		return s.owner.Covers(key)
+// declaredKeys is what is known of the keys of one run of a script.
+type declaredKeys struct {
+	tags    map[string]bool // of its KEYS, if they are too many to search for each call
+	strayed bool            // the report has seen it use a key outside them
+}
+
+// declares reports whether key has the hash tag of one of the script's KEYS.
+func (script *frame) declares(key []byte) bool {
+	const few = 32
+	tag, d := store.Tag(key), &script.declared
+	if len(script.keys) <= few {
+		return slices.ContainsFunc(script.keys, func(k command.Key) bool {
+			return bytes.Equal(k.Name, key) || bytes.Equal(store.Tag(k.Name), tag)
+		})
 	}
-	return slices.ContainsFunc(script.keys, func(declared command.Key) bool {
-		return bytes.Equal(store.Tag(declared.Name), store.Tag(key))
-	})
+	if d.tags == nil {
+		d.tags = make(map[string]bool, len(script.keys))
+		for _, k := range script.keys {
+			d.tags[dense.View(store.Tag(k.Name))] = true
+		}
+	}
+	return d.tags[string(tag)]
 }

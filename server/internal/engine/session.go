@@ -77,13 +77,13 @@ type Session struct {
 // frame is one command in progress: the client's, one inside its EXEC, or a script's call.
 type frame struct {
 	command.Call
-	keys    []command.Key
-	rules   command.ScriptRules // of a Scripted command
-	size    int64               // the sum of Args
-	changes int                 // how often it has changed a key
-	seed    uint64              // what it drew from Seed, if it did
-	usage   keyUsage            // of a Scripted command
-	inner   *frame              // reused for the commands that it runs
+	keys     []command.Key
+	rules    command.ScriptRules // of a Scripted command
+	size     int64               // the sum of Args
+	changes  int                 // how often it has changed a key
+	seed     uint64              // what it drew from Seed, if it did
+	declared declaredKeys        // of a Scripted command
+	inner    *frame              // reused for the commands that it runs
 
 	replyAt       int   // where in Out it starts
 	replySize     int64 // as RESP2

@@ -20,43 +20,48 @@ type Conn struct{ in, out *stream }
 
 // Pipe returns the two ends of a new connection.
 func Pipe() (client, server *Conn) {
-	up, down := new(stream), new(stream)
-	up.changed.L, down.changed.L = &up.mu, &down.mu
+	up, down := newStream(), newStream()
 	return &Conn{down, up}, &Conn{up, down}
 }
 
 // stream is one direction of a connection.
 type stream struct {
-	mu      sync.Mutex // guards the rest
-	changed sync.Cond
-	buf     []byte
-	read    int  // how much of buf
-	reset   bool // a write has been lost, because the reader had closed
-	reader  side
-	writer  side
+	mu     sync.Mutex // guards the rest
+	buf    []byte
+	read   int  // how much of buf
+	reset  bool // a write has been lost, because the reader had closed
+	reader side
+	writer side
 }
 
+func newStream() *stream {
+	s := new(stream)
+	s.reader.changed.L, s.writer.changed.L = &s.mu, &s.mu
+	return s
+}
+
+// side is the reader or the writer of a stream. Each has its own condition, so
+// that a client setting its deadlines does not wake the server.
 type side struct {
+	changed  sync.Cond
 	closed   bool
 	deadline time.Time
 	timer    *time.Timer
 	ringsAt  time.Time // zero if timer is not running
 }
 
-// wait waits for a change, or fails if the side's deadline has passed.
-func (s *stream) wait(side *side) error {
-	if !side.deadline.IsZero() {
-		left := time.Until(side.deadline)
+// wait waits for a change, or fails if the deadline has passed. The stream's mutex is held.
+func (s *side) wait() error {
+	// Clients push the deadline back before each command. A timer that rings
+	// early only causes another look, so it is left running.
+	if !s.deadline.IsZero() && (s.ringsAt.IsZero() || s.ringsAt.After(s.deadline)) {
+		left := time.Until(s.deadline)
 		if left <= 0 {
 			return os.ErrDeadlineExceeded
 		}
-		// Clients push the deadline back before each command. A timer that rings
-		// early only causes another look, so it is left running.
-		if side.ringsAt.IsZero() || side.ringsAt.After(side.deadline) {
-			side.stopTimer()
-			side.ringsAt = side.deadline
-			side.timer = time.AfterFunc(left, func() { s.update(func() { side.ringsAt = time.Time{} }) })
-		}
+		s.stopTimer()
+		s.ringsAt = s.deadline
+		s.timer = time.AfterFunc(left, func() { s.update(func() { s.ringsAt = time.Time{} }) })
 	}
 	s.changed.Wait()
 	return nil
@@ -68,16 +73,20 @@ func (s *side) stopTimer() {
 	}
 }
 
-func (s *side) close() {
-	s.closed = true
-	s.stopTimer()
+func (s *side) update(change func()) {
+	s.changed.L.Lock()
+	change()
+	s.changed.L.Unlock()
+	s.changed.Broadcast()
 }
 
-func (s *stream) update(change func()) {
-	s.mu.Lock()
-	change()
-	s.mu.Unlock()
-	s.changed.Broadcast()
+// close closes one side, and tells the other.
+func (s *side) close(other *side) {
+	s.update(func() {
+		s.closed = true
+		s.stopTimer()
+	})
+	other.changed.Broadcast()
 }
 
 // put buffers as much of p as there is room for.
@@ -90,7 +99,7 @@ func (s *stream) put(p []byte) int {
 		s.buf, s.read = append(s.buf[:0], s.buf[s.read:]...), 0
 	}
 	s.buf = append(s.buf, p[:n]...)
-	s.changed.Broadcast()
+	s.reader.changed.Broadcast()
 	return n
 }
 
@@ -108,12 +117,12 @@ func (c *Conn) Read(p []byte) (int, error) {
 			if s.read += n; s.read == len(s.buf) {
 				s.buf, s.read = s.buf[:0], 0
 			}
-			s.changed.Broadcast()
+			s.writer.changed.Broadcast()
 			return n, nil
 		case s.writer.closed:
 			return 0, io.EOF
 		}
-		if err := s.wait(&s.reader); err != nil {
+		if err := s.reader.wait(); err != nil {
 			return 0, err
 		}
 	}
@@ -139,7 +148,7 @@ func (c *Conn) Write(p []byte) (n int, err error) {
 		if n += s.put(p[n:]); n == len(p) {
 			return n, nil
 		}
-		if err := s.wait(&s.writer); err != nil {
+		if err := s.writer.wait(); err != nil {
 			return n, err
 		}
 	}
@@ -167,8 +176,8 @@ func (c *Conn) Poll() (readable, closed bool) {
 
 // Close implements [net.Conn].
 func (c *Conn) Close() error {
-	c.in.update(c.in.reader.close)
-	c.out.update(c.out.writer.close)
+	c.in.reader.close(&c.in.writer)
+	c.out.writer.close(&c.out.reader)
 	return nil
 }
 
@@ -180,13 +189,13 @@ func (c *Conn) SetDeadline(t time.Time) error {
 
 // SetReadDeadline implements [net.Conn].
 func (c *Conn) SetReadDeadline(t time.Time) error {
-	c.in.update(func() { c.in.reader.deadline = t })
+	c.in.reader.update(func() { c.in.reader.deadline = t })
 	return nil
 }
 
 // SetWriteDeadline implements [net.Conn].
 func (c *Conn) SetWriteDeadline(t time.Time) error {
-	c.out.update(func() { c.out.writer.deadline = t })
+	c.out.writer.update(func() { c.out.writer.deadline = t })
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"bytes"
 	"encoding/hex"
 	"regexp"
 	"strings"
@@ -8,10 +9,12 @@ import (
 )
 
 const (
+	errLong   = ProtocolError("too big inline request")
 	errQuotes = ProtocolError("unbalanced quotes in request")
 	errHTTP   = ProtocolError("this port speaks RESP, not HTTP: send REST requests to the HTTP port")
 	errTLS    = ProtocolError("this port does not speak TLS: use redis://, or start the server with --tls")
 
+	maxLine      = 64 << 10
 	tlsHandshake = 0x16
 )
 
@@ -25,7 +28,7 @@ func (r *Reader) inline() error {
 	if r.buf[r.pos] == tlsHandshake {
 		return errTLS
 	}
-	line, err := r.line("too big inline request")
+	line, err := r.line()
 	if err != nil {
 		return err
 	}
@@ -44,6 +47,26 @@ func (r *Reader) inline() error {
 			return err
 		}
 		r.args = append(r.args, word)
+	}
+}
+
+// line reads up to LF or CRLF.
+func (r *Reader) line() ([]byte, error) {
+	for searched := 0; ; {
+		if i := bytes.IndexByte(r.buf[r.pos+searched:r.end], '\n'); i >= 0 && searched+i <= maxLine {
+			line := r.buf[r.pos : r.pos+searched+i]
+			r.pos += len(line) + 1
+			if n := len(line); n > 0 && line[n-1] == '\r' {
+				line = line[:n-1]
+			}
+			return line, nil
+		}
+		if searched = r.end - r.pos; searched > maxLine {
+			return nil, errLong
+		}
+		if err := r.fill(1); err != nil {
+			return nil, err
+		}
 	}
 }
 

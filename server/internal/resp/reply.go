@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/redcon"
 
@@ -14,8 +15,15 @@ import (
 // MaxSize bounds a command or a reply whatever the plan allows.
 const MaxSize = 512 << 20
 
-// keptBuffer is the largest buffer that an idle connection keeps.
-const keptBuffer = 64 << 10
+const (
+	// keptBuffer is about the largest buffer that an idle connection keeps.
+	keptBuffer   = 64 << 10
+	largeBuffer  = 2 * keptBuffer
+	largestSpare = 16 << 20
+)
+
+// spareBuffers spares the next large reply the growing of its buffer.
+var spareBuffers sync.Pool
 
 // Reply collects replies in RESP2 or RESP3. It measures each one as RESP2, and
 // past a cap it goes on measuring but stops storing. The zero Reply writes RESP2.
@@ -78,7 +86,10 @@ func (r *Reply) Truncate(n int) { r.buf = r.buf[:min(n, len(r.buf))] }
 
 // Shrink lets go of an empty buffer that has grown large.
 func (r *Reply) Shrink() {
-	if len(r.buf) == 0 && cap(r.buf) > 2*keptBuffer {
+	if len(r.buf) == 0 && cap(r.buf) > largeBuffer {
+		if cap(r.buf) <= largestSpare {
+			spareBuffers.Put(new(r.buf))
+		}
 		r.buf = nil
 	}
 }
@@ -98,6 +109,12 @@ func (r *Reply) room(size int) bool {
 
 // grow doubles the buffer, as append's 1.25x would copy a big reply five times.
 func (r *Reply) grow(size int) {
+	if len(r.buf)+size > largeBuffer {
+		if spare, ok := spareBuffers.Get().(*[]byte); ok && cap(*spare) >= len(r.buf)+size {
+			r.buf = append(*spare, r.buf...)
+			return
+		}
+	}
 	more := max(size, len(r.buf))
 	if r.full != 0 {
 		more = min(more, r.full-len(r.buf))

@@ -1,14 +1,12 @@
 package resp
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
 )
 
 const (
-	maxLine      = 64 << 10
 	firstBuffer  = 1 << 10
 	leastMaxArgs = 1 << 20 // each argument costs memory, even an empty one
 	keptArgs     = 4 << 10
@@ -125,37 +123,32 @@ func (r *Reader) array(limit int64) error {
 
 // length reads a line such as "$5".
 func (r *Reader) length(prefix byte, what string, least, most int) (int, error) {
-	line, err := r.line("too big count string")
-	switch {
-	case err != nil:
-		return 0, err
-	case len(line) == 0:
-		return 0, ProtocolError(fmt.Sprintf("expected '%c', got ' '", prefix))
-	case line[0] != prefix:
-		return 0, ProtocolError(fmt.Sprintf("expected '%c', got '%c'", prefix, line[0]))
-	}
-	n, ok := atoi(line[1:])
-	if !ok || n < int64(least) || n > int64(most) {
-		return 0, ProtocolError("invalid " + what + " length")
-	}
-	return int(n), nil
-}
-
-func atoi(text []byte) (n int64, ok bool) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	for _, c := range text {
-		if c < '0' || c > '9' {
-			return 0, false
+	const mostDigits = 18
+	for {
+		text := r.buf[r.pos:r.end]
+		if len(text) > 0 && text[0] != prefix {
+			return 0, ProtocolError(fmt.Sprintf("expected '%c', got '%c'", prefix, text[0]))
 		}
-		n = n*10 + int64(c-'0')
+		start, sign := 1, int64(1)
+		if len(text) > 1 && text[1] == '-' {
+			start, sign = 2, -1
+		}
+		var n int64
+		end := start
+		for ; end < len(text) && text[end]-'0' <= 9; end++ {
+			n = n*10 + int64(text[end]-'0')
+		}
+		if n *= sign; end+len("\r\n") <= len(text) || end-start > mostDigits {
+			if end == start || end-start > mostDigits || text[end] != '\r' || text[end+1] != '\n' || n < int64(least) || n > int64(most) {
+				return 0, ProtocolError("invalid " + what + " length")
+			}
+			r.pos += end + len("\r\n")
+			return int(n), nil
+		}
+		if err := r.fill(1); err != nil {
+			return 0, err
+		}
 	}
-	if negative {
-		n = -n
-	}
-	return n, len(text) > 0 && len(text) <= 18
 }
 
 func (r *Reader) bulk(length int) error {
@@ -184,26 +177,6 @@ func (r *Reader) discard(n int) error {
 		}
 		if err := r.fill(1); err != nil {
 			return err
-		}
-	}
-}
-
-// line reads up to LF or CRLF.
-func (r *Reader) line(tooLong ProtocolError) ([]byte, error) {
-	for searched := 0; ; {
-		if i := bytes.IndexByte(r.buf[r.pos+searched:r.end], '\n'); i >= 0 && searched+i <= maxLine {
-			line := r.buf[r.pos : r.pos+searched+i]
-			r.pos += len(line) + 1
-			if n := len(line); n > 0 && line[n-1] == '\r' {
-				line = line[:n-1]
-			}
-			return line, nil
-		}
-		if searched = r.end - r.pos; searched > maxLine {
-			return nil, tooLong
-		}
-		if err := r.fill(1); err != nil {
-			return nil, err
 		}
 	}
 }

@@ -1,10 +1,8 @@
 package tcp
 
 import (
-	"bytes"
 	"errors"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,8 +14,16 @@ const (
 	maxBacklog = 256 << 20
 	stuckAfter = 5 * time.Second
 
-	pieceSize = 256 << 10
+	pieceSize = 128 << 10
 )
+
+// piece is what one write sends.
+type piece struct {
+	data []byte
+	size int
+}
+
+var pieces = sync.Pool{New: func() any { return &piece{data: make([]byte, pieceSize)} }}
 
 var errSlowClient = errors.New("the client does not read its replies")
 
@@ -28,7 +34,7 @@ type outbox struct {
 	failed  atomic.Bool
 
 	mu      sync.Mutex // guards the rest
-	queue   [][]byte
+	queue   []*piece
 	writing bool
 }
 
@@ -46,12 +52,13 @@ func (c *conn) send(p []byte) {
 	out.backlog.Add(int64(len(p)))
 	out.mu.Lock()
 	defer out.mu.Unlock()
-	if last := len(out.queue) - 1; last >= 0 && len(out.queue[last])+len(p) <= pieceSize {
-		out.queue[last] = append(out.queue[last], p...)
-	} else {
-		for piece := range slices.Chunk(p, pieceSize) {
-			out.queue = append(out.queue, bytes.Clone(piece))
+	for len(p) > 0 {
+		if len(out.queue) == 0 || out.queue[len(out.queue)-1].size == pieceSize {
+			out.queue = append(out.queue, pieces.Get().(*piece))
 		}
+		last := out.queue[len(out.queue)-1]
+		n := copy(last.data[last.size:], p)
+		last.size, p = last.size+n, p[n:]
 	}
 	if !out.writing {
 		out.writing = true
@@ -61,24 +68,26 @@ func (c *conn) send(p []byte) {
 
 func (c *conn) writeQueue() {
 	out := &c.out
-	for piece := out.next(); piece != nil; piece = out.next() {
-		if _, err := c.net.Write(piece); err != nil {
+	for p := out.next(); p != nil; p = out.next() {
+		if _, err := c.net.Write(p.data[:p.size]); err != nil {
 			out.failed.Store(true)
 			c.drop()
 		}
-		out.backlog.Add(-int64(len(piece)))
+		out.backlog.Add(-int64(p.size))
+		p.size = 0
+		pieces.Put(p)
 		nudge(out.sent)
 	}
 }
 
 // next returns the piece to write, or nil when the writer should end.
-func (out *outbox) next() (piece []byte) {
+func (out *outbox) next() (p *piece) {
 	out.mu.Lock()
 	defer out.mu.Unlock()
 	if out.writing = len(out.queue) > 0; out.writing {
-		piece, out.queue[0], out.queue = out.queue[0], nil, out.queue[1:]
+		p, out.queue[0], out.queue = out.queue[0], nil, out.queue[1:]
 	}
-	return piece
+	return p
 }
 
 // awaitBacklog waits until no more than limit bytes are unsent.

@@ -2,8 +2,10 @@
 package tcp
 
 import (
+	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -27,6 +29,17 @@ type Server struct {
 
 // NewServer returns a Server with no connections.
 func NewServer(e *engine.Engine) *Server { return &Server{engine: e, conns: map[*conn]struct{}{}} }
+
+// Listen listens on a TCP address. It turns off Multipath TCP, which Go asks for by
+// default and which slows every connection, and on loopback also keep-alives.
+func Listen(addr string) (net.Listener, error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false)
+	if ip, err := netip.ParseAddrPort(addr); err == nil && ip.Addr().IsLoopback() {
+		config.KeepAlive = -1
+	}
+	return config.Listen(context.Background(), "tcp", addr)
+}
 
 // Serve accepts connections in the background until Close, which closes l. With
 // requireAuth, they must log in.

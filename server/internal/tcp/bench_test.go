@@ -1,0 +1,66 @@
+package tcp
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/redcon"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/memnet"
+)
+
+// replayed is a client that sends the same pipelines over and over, and costs nothing itself.
+type replayed struct {
+	net.Conn
+	pipelines [][]byte
+	rest      []byte
+	left      int
+}
+
+func (r *replayed) Read(p []byte) (int, error) {
+	if len(r.rest) == 0 {
+		if r.left--; r.left < 0 {
+			return 0, io.EOF
+		}
+		r.rest = r.pipelines[r.left%len(r.pipelines)]
+	}
+	n := copy(p, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}
+
+func (*replayed) TryWrite(p []byte) int { return len(p) }
+
+func (*replayed) Poll() (readable, closed bool) { return false, false }
+
+// BenchmarkPath times the server's own work on one command, at depth 16 on 100,000 keys.
+func BenchmarkPath(b *testing.B) {
+	const depth, keys = 16, 100_000
+	e, err := engine.New(engine.Config{Clock: new(engine.Clock)}, limits.PayAsYouGo())
+	require.NoError(b, err)
+	defer e.Close()
+	for _, command := range []string{"SET # xxx", "GET #", "HSET hash # xxx", "SET # xxx EX 100"} {
+		pipelines := make([][]byte, 4*keys/depth)
+		for i := range depth * len(pipelines) {
+			words := strings.Fields(strings.Replace(command, "#", fmt.Sprintf("key:%012d", rand.IntN(keys)), 1))
+			p := redcon.AppendArray(pipelines[i/depth], len(words))
+			for _, word := range words {
+				p = redcon.AppendBulkString(p, word)
+			}
+			pipelines[i/depth] = p
+		}
+		b.Run(command, func(b *testing.B) {
+			b.ReportAllocs()
+			_, end := memnet.Pipe()
+			c := newConn(e, &replayed{Conn: end, pipelines: pipelines, left: b.N/depth + 1})
+			c.serve(c.open(false))
+		})
+	}
+}
