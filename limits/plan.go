@@ -1,7 +1,8 @@
 // Package limits holds what an Upstash plan allows and costs: the plans, their
 // checks and error texts, the usage meter and the latency model.
 //
-// It knows no protocol and never reads the clock.
+// A test needs only [Plan], to give to the server, and [Usage]. The rest is what the
+// server applies them with. The package knows no protocol and never reads the clock.
 package limits
 
 import (

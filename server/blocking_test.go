@@ -81,7 +81,7 @@ func TestWatch(t *testing.T) {
 		"a tier move":  {func(s *server.Server, p *peer) { _ = s.Evict("h"); p.do("HLEN h") }, "[PONG]"},
 		"no change":    {func(_ *server.Server, p *peer) { p.do("HDEL h none", "SET other 1") }, "[PONG]"},
 	} {
-		s := server.RunT(t)
+		s := server.RunT(t, server.WithManualClock(clockStart))
 		p := newPeer(t, s)
 		require.Equal(t, "OK", p.do("HSET h f 1 g 1", "EXPIRE h 600", "HEXPIRE h 30 FIELDS 1 g", "WATCH h missing"))
 		c.between(s, newPeer(t, s))

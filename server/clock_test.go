@@ -16,14 +16,6 @@ import (
 
 var clockStart = time.Unix(1_800_000_000, 0)
 
-// misuse returns what the methods of a new server reported during use.
-func misuse(t *testing.T, use func(*server.Server), options ...server.Option) error {
-	s, err := server.Start(options...)
-	require.NoError(t, err)
-	use(s)
-	return s.Close()
-}
-
 // From https://github.com/alicebob/miniredis/issues/149.
 func TestTheDefaultClockRuns(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {

@@ -32,7 +32,7 @@ func TestControlAPI(t *testing.T) {
 		{`POST set-time {"ms":0}`, `"time":"1970-01-01T00:00:00Z"}`},
 		{`POST set-time {"ms":1000,"time":"1970-01-01T00:00:01Z"}`, `200 {"ms":1000,`},
 
-		{`POST fill {"key":"big","type":"list","count":30,"size":2}`, "200 {}"},
+		{`POST fill {"key":"big","type":"list","count":3e1,"size":2.0}`, "200 {}"},
 		{"LINDEX big 29", "29"},
 		{`POST limits {"request-size":"0.1KiB","monthlyCommands":1000}`, `200 {"name":"payg","requestSize":102,`},
 		{"LRANGE big 0 -1", "Limit: 102 bytes"},
@@ -92,7 +92,10 @@ func TestControlHoldsAReload(t *testing.T) {
 }
 
 func TestABadControlRequestNamesTheCauseAndChangesNothing(t *testing.T) {
-	s := server.RunT(t, server.WithManualClock(clockStart))
+	inBubble(t, sendBadRequests, server.WithManualClock(clockStart)) // net/http lingers after a body that it does not read
+}
+
+func sendBadRequests(t *testing.T, s *server.Server) {
 	require.NoError(t, s.Set("k", "v"))
 	for request, want := range map[string]string{
 		"POST reset?_token=":                       "401 the token is missing",

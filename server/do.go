@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"time"
 
 	"github.com/tidwall/redcon"
 
@@ -18,8 +19,9 @@ import (
 // an error value.
 //
 // Arguments are strings, byte slices, numbers, booleans (1 or 0), or values that
-// implement [encoding.BinaryMarshaler]. Do skips limits, faults and the meter. It
-// takes locks and waits for reloads as any client does.
+// implement [encoding.BinaryMarshaler]. Do skips limits, faults and the meter, so a
+// script that never ends runs until Close. It takes locks and waits for reloads as
+// any client does.
 func (s *Server) Do(args ...any) (any, error) {
 	if len(args) == 0 {
 		return nil, errors.New("fakestash: Do needs a command")
@@ -49,6 +51,8 @@ func argBytes(arg any) ([]byte, error) {
 		return []byte(v.String()), nil
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		return v.Bytes(), nil
+	case v.IsValid() && v.Type() == reflect.TypeFor[time.Duration]():
+		return nil, errors.New("a time.Duration has no unit that every command takes: pass seconds or milliseconds")
 	case v.CanInt():
 		return strconv.AppendInt(nil, v.Int(), 10), nil
 	case v.CanUint():

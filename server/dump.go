@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fakestash/fakestash/server/internal/advice"
+	"github.com/fakestash/fakestash/internal/printable"
 )
 
 // Dump returns every key and value as text, laid out as miniredis does, with long
@@ -15,7 +15,7 @@ import (
 func (s *Server) Dump() string {
 	var out strings.Builder
 	for _, key := range s.Keys() {
-		fmt.Fprintf(&out, "- %s\n", advice.Printable(key))
+		fmt.Fprintf(&out, "- %s\n", printable.Text(key))
 		for _, line := range s.dumpValue(key) {
 			fmt.Fprintf(&out, "   %s\n", line)
 		}
@@ -34,7 +34,7 @@ func (s *Server) dumpValue(key string) (lines []string) {
 			fields[pair[0].(string)] = pair[1]
 		}
 		for _, field := range slices.Sorted(maps.Keys(fields)) {
-			lines = append(lines, advice.Printable(field)+": "+excerpt(fields[field].(string)))
+			lines = append(lines, printable.Text(field)+": "+excerpt(fields[field].(string)))
 		}
 	case "list":
 		for _, item := range checked[[]any](s, "LRANGE", key, 0, -1) {

@@ -1,10 +1,7 @@
 package server_test
 
 import (
-	"io"
 	"net/http"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,25 +13,6 @@ import (
 
 	"github.com/fakestash/fakestash/server"
 )
-
-// ask sends a request such as "POST /pipeline" in memory with the full token, and
-// returns the status and the body, or "closed".
-func ask(t *testing.T, s *server.Server, request, body string) string {
-	method, path, _ := strings.Cut(request, " ")
-	r, err := http.NewRequestWithContext(t.Context(), method, "http://fakestash"+path, strings.NewReader(body))
-	require.NoError(t, err)
-	if !strings.Contains(path, "_token=") {
-		r.Header.Set("Authorization", "Bearer "+s.Token())
-	}
-	response, err := s.HTTPClient().Do(r)
-	if err != nil {
-		return "closed"
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return strconv.Itoa(response.StatusCode) + " " + strings.TrimSpace(string(text))
-}
 
 // From https://github.com/alicebob/miniredis/issues/333.
 func TestFailOneCommand(t *testing.T) {

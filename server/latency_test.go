@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,27 +68,13 @@ func likeArticle(t *testing.T, article, ours float64, what ...any) {
 	assert.InDelta(t, article, ours, max(article/4, 1), fmt.Sprintln(what...))
 }
 
-func preset(t *testing.T, s *server.Server, args ...any) {
-	_, err := s.Do(args...)
-	require.NoError(t, err)
-}
-
-// presetHash gives the hash h the article's fields, from one number up to another.
-func presetHash(t *testing.T, s *server.Server, from, to int) {
-	args, value := []any{"HSET", "h"}, any(strings.Repeat("v", 32))
-	for i := from; i < to; i++ {
-		args = append(args, "f"+strconv.Itoa(i), value)
-	}
-	preset(t, s, args...)
-}
-
 func TestOnlyFullLatencyChargesAHotRead(t *testing.T) {
 	for latency, want := range map[server.Latency][2]float64{
 		server.LatencyOff: {0, 0}, server.LatencyStalls: {0, 4.2}, server.LatencyFull: {1, 4.2},
 	} {
 		inBubble(t, func(t *testing.T, s *server.Server) {
 			began := time.Now()
-			presetHash(t, s, 0, 10_000)
+			require.NoError(t, s.Fill("h", server.Shape{Count: 10_000}))
 			assert.Zero(t, time.Since(began), "Do is never charged")
 			w := newStopwatch(t, s)
 			assert.InDelta(t, want[0], w.all("HLEN h"), 0.001)
@@ -111,14 +96,14 @@ func TestLatencyByValueSize(t *testing.T) {
 
 func TestLatencyByCollectionSize(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		w, size := newStopwatch(t, s), 0
+		w := newStopwatch(t, s)
 		for _, article := range []struct {
 			size                          int
 			hgetall, hmget, hscan, lrange float64
 		}{{1_000, 2.8, 1.2, 1.6, 0}, {10_000, 13, 1.2, 2.8, 8.5}, {100_000, 109, 1.1, 18, 66}, {200_000, 217, 1.2, 40, 0}} {
-			presetHash(t, s, size, article.size)
-			preset(t, s, append([]any{"RPUSH", "l"}, slices.Repeat([]any{strings.Repeat("v", 40)}, article.size-size)...)...)
-			size = article.size
+			size := article.size
+			require.NoError(t, s.Fill("h", server.Shape{Count: size}))
+			require.NoError(t, s.Fill("l", server.Shape{Type: "list", Count: size}))
 			likeArticle(t, article.hgetall, w.all("HGETALL h"), "HGETALL", size)
 			likeArticle(t, article.hmget, w.all("HMGET h f0 f1 f2 f3 f4 f5 f6 f7 f8 f9"), "HMGET", size)
 			likeArticle(t, article.hscan, w.all("HSCAN h 0 COUNT 100"), "HSCAN", size)
@@ -186,15 +171,8 @@ func TestAPipelinePaysOneRoundTrip(t *testing.T) {
 
 func TestARESTPipelinePaysOneRoundTrip(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		body := strings.NewReader(`[` + strings.Repeat(`["GET","k"],`, 99) + `["GET","k"]]`)
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://fakestash/pipeline", body)
-		require.NoError(t, err)
-		request.Header.Set("Authorization", "Bearer "+s.Token())
 		began := time.Now()
-		response, err := s.HTTPClient().Do(request)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		assert.Equal(t, http.StatusOK, response.StatusCode)
+		assert.Regexp(t, "^200 ", ask(t, s, "POST /pipeline", `[`+strings.Repeat(`["GET","k"],`, 99)+`["GET","k"]]`))
 		assert.InDelta(t, 1, msSince(began), 0.01)
 	}, fullLatency)
 }
@@ -220,7 +198,7 @@ func TestAWaitIsChargedOnceAndMakesNothingFree(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, func(t *testing.T, s *server.Server) {
-				presetHash(t, s, 0, 10_000)
+				require.NoError(t, s.Fill("h", server.Shape{Count: 10_000}))
 				w := newStopwatch(t, s)
 				hot := w.all("HGETALL h")
 				for _, pipeline := range [][]string{{"HGETALL h"}, {"HLEN h", "HGETALL h"}} {

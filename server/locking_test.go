@@ -134,12 +134,7 @@ func TestAKeyTooBigForMemoryStallsAgainAndAgain(t *testing.T) {
 	plan := limits.Free()
 	plan.Memory = 64 * limits.KiB
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		args := []any{"RPUSH", "big"}
-		for i := range 10_000 {
-			args = append(args, i)
-		}
-		_, err := s.Do(args...)
-		require.NoError(t, err)
+		require.NoError(t, s.Fill("big", server.Shape{Type: "list", Count: 10_000}))
 		p := newPeer(t, s)
 		timed := func() time.Duration {
 			began := time.Now()

@@ -10,17 +10,12 @@ import (
 	"time"
 )
 
-// The errors of [Server.Get] and [Server.Set].
 var (
+	// ErrKeyNotFound is [ErrNoKey], under miniredis's name.
 	ErrKeyNotFound = ErrNoKey
-	ErrWrongType   = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
+	// ErrWrongType is the error of [Server.Get] and [Server.Set] for a key that is no string.
+	ErrWrongType = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
 )
-
-// T is the part of [testing.TB] that [Server.CheckGet] uses.
-type T interface {
-	Helper()
-	Errorf(format string, args ...any)
-}
 
 // Get returns a string, or [ErrKeyNotFound] or [ErrWrongType].
 func (s *Server) Get(key string) (string, error) {

@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -11,13 +10,6 @@ import (
 
 	"github.com/fakestash/fakestash/server"
 )
-
-// errorLog is a [server.T] that keeps what it is told.
-type errorLog []string
-
-func (*errorLog) Helper() {}
-
-func (l *errorLog) Errorf(format string, args ...any) { *l = append(*l, fmt.Sprintf(format, args...)) }
 
 func TestMiniredisHelpers(t *testing.T) {
 	s := server.RunT(t, server.WithManualClock(clockStart))
@@ -78,48 +70,4 @@ func TestDump(t *testing.T) {
    1.500000: "b"
    2.000000: "a"
 `, s.Dump())
-}
-
-func TestFill(t *testing.T) {
-	s := server.RunT(t, server.WithManualClock(clockStart))
-	p := newPeer(t, s)
-	for kind, steps := range map[string][2]string{
-		"hash":   {"HLEN k", "HGET k f19999"},
-		"List":   {"LLEN k", "LINDEX k -1"},
-		"set":    {"SCARD k", "SSCAN k 0 MATCH 019999 COUNT 30000"},
-		"zset":   {"ZCARD k", "ZRANGE k 19999 19999 BYSCORE"},
-		"stream": {"XLEN k", "XREVRANGE k + - COUNT 1"},
-	} {
-		require.NoError(t, s.Fill("k", server.Shape{Type: kind, Count: 20_000, Size: 6}), "in place of the last one")
-		assert.Equal(t, "20000", p.do(steps[0]))
-		assert.Contains(t, p.do(steps[1]), "019999", kind)
-	}
-
-	for want, shape := range map[string]server.Shape{
-		"the count is 0": {}, "the count is 1000000000": {Count: 1e9}, `unknown type "map"`: {Type: "map", Count: 1},
-		"the size is -1": {Count: 1, Size: -1}, "from 1 to 268": {Count: 1e6, Size: 1e6}, "too small": {Type: "set", Count: 11, Size: 1},
-	} {
-		assert.ErrorContains(t, s.Fill("k", shape), want)
-	}
-	assert.True(t, s.Exists("k"))
-}
-
-// The figures are those of https://upstash.com/kb/redis-big-keys.
-func TestFillHasTheArticlesShape(t *testing.T) {
-	s := server.RunT(t)
-	require.NoError(t, s.Fill("hash", server.Shape{Count: 205_000}))
-	require.NoError(t, s.Fill("list", server.Shape{Type: "list", Count: 300_000}))
-	assert.Contains(t, newPeer(t, s).do("HGETALL hash"), "Actual: 10548899 bytes")
-	assert.Contains(t, newPeer(t, s).do("LRANGE list 0 -1"), "Actual: 141000")
-}
-
-func BenchmarkFill(b *testing.B) {
-	for _, kind := range []string{"hash", "list", "set", "zset", "stream"} {
-		b.Run(kind, func(b *testing.B) {
-			s := server.RunT(b)
-			for b.Loop() {
-				require.NoError(b, s.Fill("big", server.Shape{Type: kind, Count: 1_000_000}))
-			}
-		})
-	}
 }

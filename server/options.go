@@ -118,7 +118,8 @@ func WithRequireAuth() Option { return func(c *config) { c.requireAuth = true } 
 func WithTLS(cfg *tls.Config) Option { return func(c *config) { c.tls = cfg } }
 
 // WithConsole mounts a handler on the HTTP port for GET /_fakestash/ and all
-// below /_fakestash/console/. Requests reach it whether or not they carry a token.
+// below /_fakestash/console/, as `fakestash serve` does with its web page. The
+// handler must check the token itself.
 func WithConsole(handler func(*Server) http.Handler) Option {
 	return func(c *config) { c.console = handler }
 }

@@ -93,8 +93,3 @@ func (p *peer) waits() bool {
 	synctest.Wait()
 	return len(p.replies) == 0
 }
-
-// inBubble runs a test on a server inside a synctest bubble.
-func inBubble(t *testing.T, test func(*testing.T, *server.Server), options ...server.Option) {
-	synctest.Test(t, func(t *testing.T) { test(t, server.RunT(t, options...)) })
-}

@@ -1,12 +1,9 @@
 package server
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/advice"
 )
 
 // Report is what will be slow or fail on Upstash, judged by all that has happened
@@ -86,7 +83,7 @@ func (s *Server) report(ignore []FindingKind) Report {
 
 // AssertClean fails the test, and prints the report, if there is any finding but
 // those of the kinds to ignore. It returns whether the test passed the check.
-func (s *Server) AssertClean(t TB, ignore ...FindingKind) bool {
+func (s *Server) AssertClean(t T, ignore ...FindingKind) bool {
 	t.Helper()
 	report := s.report(ignore)
 	if !report.Clean() {
@@ -97,57 +94,3 @@ func (s *Server) AssertClean(t TB, ignore ...FindingKind) bool {
 
 // Clean reports whether there are no findings.
 func (r Report) Clean() bool { return len(r.Findings) == 0 && r.Omitted == 0 }
-
-// String lays the report out for a terminal, with no newline at the end.
-func (r Report) String() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "fakestash report, plan %s: %s\n", advice.Printable(r.Plan), r.tally())
-	for i, f := range r.Findings {
-		b.WriteByte('\n')
-		paragraph(&b, fmt.Sprintf("%d. ", i+1), fmt.Sprintf("%s (%s)", f.Kind, f.Severity))
-		paragraph(&b, "   ", f.Message)
-		paragraph(&b, "   Ahead: ", f.Ahead)
-		paragraph(&b, "   Fix:   ", f.Fix)
-	}
-	fmt.Fprintf(&b, "\nUsage: %s billed commands, %s of traffic, %s stored.\nCost on Pay as You Go: %s.",
-		advice.Count(r.Usage.Commands), advice.Bytes(r.Usage.Bandwidth), advice.Bytes(r.Usage.Storage), dollars(r.Cost.Total))
-	return b.String()
-}
-
-func (r Report) tally() string {
-	switch n := len(r.Findings); {
-	case r.Omitted > 0:
-		return fmt.Sprintf("%d findings, and %s more left out", n, advice.Count(int64(r.Omitted)))
-	case n == 0:
-		return "no findings"
-	case n == 1:
-		return "1 finding"
-	default:
-		return fmt.Sprintf("%d findings", n)
-	}
-}
-
-func dollars(amount float64) string {
-	if amount > 0 && amount < 0.01 {
-		return "under $0.01"
-	}
-	return fmt.Sprintf("$%.2f", amount)
-}
-
-// paragraph writes text after a label, folded to 80 columns. A Report may have
-// come from JSON, so its text is not trusted to be printable.
-func paragraph(b *strings.Builder, label, text string) {
-	b.WriteString(label)
-	column := len(label)
-	for i, word := range strings.Split(advice.Printable(text), " ") {
-		if i > 0 && column+len(word) >= 80 {
-			b.WriteString("\n" + strings.Repeat(" ", len(label)))
-			column = len(label)
-		} else if i > 0 {
-			word = " " + word
-		}
-		b.WriteString(word)
-		column += len(word)
-	}
-	b.WriteByte('\n')
-}

@@ -29,7 +29,7 @@ func newWorkload(t *testing.T, limit string) workload {
 	if name, value, ok := strings.Cut(limit, "="); ok {
 		require.NoError(t, plan.Set(name, value))
 	}
-	s := server.RunT(t, server.WithPlan(plan), server.WithLatency(server.LatencyOff))
+	s := server.RunT(t, server.WithPlan(plan), server.WithLatency(server.LatencyOff), server.WithManualClock(clockStart))
 	return workload{newPeer(t, s), s}
 }
 
@@ -52,10 +52,7 @@ func (w workload) call(args ...string) string {
 	return w.next()
 }
 
-func (w workload) seed(args ...any) {
-	_, err := w.s.Do(args...)
-	require.NoError(w.t, err)
-}
+func (w workload) seed(args ...any) { preset(w.t, w.s, args...) }
 
 // members adds the numbers below n to a set or list in one command.
 func (w workload) members(command, key string, n int) {
@@ -233,19 +230,12 @@ func TestReportOfTidyWorkIsClean(t *testing.T) {
 	}
 }
 
-// complaints is a test that only listens.
-type complaints struct {
-	server.TB
-	text string
-}
-
-func (c *complaints) Errorf(format string, args ...any) { c.text += fmt.Sprintf(format, args...) }
-
 func TestAssertCleanFailsOnAllButIgnoredKinds(t *testing.T) {
-	w, heard := newWorkload(t, ""), &complaints{TB: t}
+	w, heard := newWorkload(t, ""), errorLog{}
 	w.times(30, `EVAL "return %d" 0`)
-	assert.False(t, w.s.AssertClean(heard, server.FindingKeys))
-	assert.Contains(t, heard.text, "10 findings, and 20 more left out")
+	assert.False(t, w.s.AssertClean(&heard, server.FindingKeys))
+	require.Len(t, heard, 1)
+	assert.Contains(t, heard[0], "10 findings, and 20 more left out")
 	assert.True(t, w.s.AssertClean(t, server.FindingGlobalScript))
 }
 

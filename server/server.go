@@ -4,6 +4,18 @@
 // In a test, [RunT] gives a server that cleans up after itself. Connect with any
 // client through [Server.Dial], [Server.Addr] or [Server.RESTURL], or send single
 // commands with [Server.Do].
+//
+// A test can then provoke what happens in production, with no sleep:
+//
+//   - time passing: [Server.FastForward] and [WithManualClock]
+//   - a key's stall: [Server.Fill], [Server.Evict], [Server.HoldLoad] and [Server.Locks]
+//   - errors, delays and lost connections: [Server.On] and [Server.Restart]
+//   - a limit or a spent quota: [WithPlan], [Server.SetPlan] and [Server.SetUsage]
+//
+// [Server.AssertClean] fails the test if what it did will be slow or fail on Upstash.
+//
+// A method that returns no error reports misuse by failing the test, or on a
+// server from [Start], through the error of [Server.Close].
 package server
 
 import (
@@ -29,11 +41,16 @@ type Server struct {
 	failures []error    // of methods that return no error
 }
 
-// TB is the part of [testing.TB] that this package uses.
-type TB interface {
+// T is the part of [testing.TB] that an assertion uses.
+type T interface {
 	Helper()
-	Cleanup(func())
 	Errorf(format string, args ...any)
+}
+
+// TB is the part of [testing.TB] that [RunT] uses.
+type TB interface {
+	T
+	Cleanup(func())
 	Fatalf(format string, args ...any)
 }
 

@@ -61,6 +61,7 @@ func TestDo(t *testing.T) {
 	for want, args := range map[string][]any{
 		"WRONGTYPE": {"GET", "list"}, "needs a command": {}, "cannot send a <nil>": {"GET", nil},
 		"cannot send a *time.Time": {"GET", (*time.Time)(nil)}, "MULTI needs a connection": {"MULTI"},
+		"pass seconds": {"EXPIRE", "list", time.Hour},
 	} {
 		_, err := s.Do(args...)
 		assert.ErrorContains(t, err, want)
@@ -87,8 +88,7 @@ func TestAPipelineMayBeWrittenWholeBeforeAnyRead(t *testing.T) {
 
 func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		_, err := s.Do("SET", "k", make([]byte, 8<<20))
-		require.NoError(t, err)
+		preset(t, s, "SET", "k", make([]byte, 8<<20))
 		deaf, err := s.Dial(t.Context(), "", "")
 		require.NoError(t, err)
 		_, err = io.WriteString(deaf, strings.Repeat("GET k\r\n", 1000))
@@ -105,8 +105,7 @@ func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 
 func TestGETAllocatesNothing(t *testing.T) {
 	s := server.RunT(t)
-	_, err := s.Do("SET", "hit", "value")
-	require.NoError(t, err)
+	preset(t, s, "SET", "hit", "value")
 	conn, err := s.Dial(t.Context(), "", "")
 	require.NoError(t, err)
 	request := []byte("*2\r\n$3\r\nGET\r\n$3\r\nhit\r\n*2\r\n$3\r\nGET\r\n$4\r\nmiss\r\n")

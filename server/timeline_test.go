@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -146,12 +145,7 @@ func TestTimelineSharesLanesAmongRequests(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		recording := s.Record()
 		for range 50 {
-			request, err := http.NewRequest(http.MethodGet, "http://fakestash/set/k/v/px/10", nil)
-			require.NoError(t, err)
-			request.Header.Set("Authorization", "Bearer "+s.Token())
-			response, err := s.HTTPClient().Do(request)
-			require.NoError(t, err)
-			require.NoError(t, response.Body.Close())
+			require.Equal(t, `200 {"result":"OK"}`, ask(t, s, "GET /set/k/v/px/10", ""))
 		}
 		require.NoError(t, s.Evict("k"))
 		time.Sleep(time.Second) // the reaper's work is no command either
@@ -190,20 +184,15 @@ func TestTimelineShowsAFreeClientBesideACrowd(t *testing.T) {
 
 func TestTimelineLabelsAModelledReload(t *testing.T) {
 	for latency, want := range map[server.Latency]bool{server.LatencyStalls: true, server.LatencyOff: false} {
-		s := server.RunT(t, server.WithLatency(latency))
-		args := []any{"SADD", "big"}
-		for i := range 1000 {
-			args = append(args, i)
-		}
-		_, err := s.Do(args...)
-		require.NoError(t, err)
-		require.NoError(t, s.Evict("big"))
-		recording := s.Record()
-		_, err = s.Do("SCARD", "big")
-		require.NoError(t, err)
-		lane := recording.Timeline().Lanes[0]
-		assert.Equal(t, "Go API", lane.Name)
-		assert.Equal(t, server.Reloading, lane.LongestStall().State)
-		assert.Equal(t, want, lane.LongestStall().Modelled)
+		inBubble(t, func(t *testing.T, s *server.Server) {
+			require.NoError(t, s.Fill("big", server.Shape{Type: "set", Count: 1000}))
+			require.NoError(t, s.Evict("big"))
+			recording := s.Record()
+			preset(t, s, "SCARD", "big")
+			lane := recording.Timeline().Lanes[0]
+			assert.Equal(t, "Go API", lane.Name)
+			assert.Equal(t, server.Reloading, lane.LongestStall().State)
+			assert.Equal(t, want, lane.LongestStall().Modelled)
+		}, server.WithLatency(latency))
 	}
 }

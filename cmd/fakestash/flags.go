@@ -14,7 +14,7 @@ import (
 
 // serverFlags are shared by serve and run.
 type serverFlags struct {
-	Addr          address    `group:"Connecting" default:"${addr}" port:"6379" help:"Address for the Redis protocol. A port alone means loopback; port 0 picks a free one."`
+	Addr          address    `group:"Connecting" default:"${addr}" port:"6379" aliases:"port" help:"Address for the Redis protocol. A port alone means loopback; port 0 picks a free one."`
 	HTTPAddr      address    `group:"Connecting" default:"${http_addr}" port:"8079" name:"http-addr" help:"Address for REST, the control API and the console."`
 	Token         tokenValue `group:"Connecting" placeholder:"TOKEN" help:"REST token and Redis password. Random by default."`
 	ReadOnlyToken tokenValue `group:"Connecting" placeholder:"TOKEN" help:"Token that can only read."`

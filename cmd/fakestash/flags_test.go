@@ -30,6 +30,10 @@ func TestAddresses(t *testing.T) {
 		_, err := parseAddress(text, "6379")
 		assert.Error(t, err, text)
 	}
+
+	cli, err := parse("serve", "--port", "7000") // as redis-server takes it
+	require.NoError(t, err)
+	assert.Equal(t, "127.0.0.1:7000", cli.Serve.Addr.String())
 }
 
 func TestEveryFlagHasAVariable(t *testing.T) {

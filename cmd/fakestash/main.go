@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -32,11 +33,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	parser := newParser(new(commandLine))
-	args := os.Args[1:]
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	ctx, err := parser.Parse(args)
+	ctx, err := parser.Parse(withFlagsForWords(os.Args[1:]))
 	if err != nil {
 		parser.Errorf("%v", err)
 		os.Exit(2)
@@ -46,6 +43,17 @@ func main() {
 		os.Exit(int(status))
 	}
 	parser.FatalIfErrorf(err)
+}
+
+// withFlagsForWords lets "help", "help serve" and "version" stand for the flags, and nothing at all for help.
+func withFlagsForWords(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help" || args[0] == "version":
+		return slices.Concat([]string{"--" + args[0]}, args[1:])
+	}
+	return args
 }
 
 func newParser(cli *commandLine) *kong.Kong {

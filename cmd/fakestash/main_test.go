@@ -179,5 +179,7 @@ func TestVersionAndHelp(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, "FAKESTASH_PLAN=nonsense")
 	assert.Regexp(t, `^fakestash \S+\n$`, u.run("--version").stdout)
+	assert.Equal(t, u.run("--version"), u.run("version"))
 	assert.Contains(t, u.run().stdout, "serve")
+	assert.Contains(t, u.run("help", "serve").stdout, "--plan")
 }

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/fakestash/fakestash/cmd/internal/replay"
+	"github.com/fakestash/fakestash/internal/printable"
 	"github.com/fakestash/fakestash/server"
 )
 
@@ -68,5 +68,5 @@ func (c *console) signedIn(serve http.HandlerFunc) http.HandlerFunc {
 // send writes one line of JSON. Names are spelled out first, since JSON would lose invalid UTF-8.
 func send[T any](w http.ResponseWriter, data T) error {
 	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(replay.Printable(data))
+	return json.NewEncoder(w).Encode(printable.Copy(data))
 }

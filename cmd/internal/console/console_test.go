@@ -41,15 +41,9 @@ func ask(t *testing.T, s *server.Server, token, route, body string) (status int,
 	return response.StatusCode, string(text)
 }
 
-func set(t *testing.T, s *server.Server, key, value string) {
-	t.Helper()
-	_, err := s.Do("SET", key, value)
-	require.NoError(t, err)
-}
-
 func TestOnlyTheFullTokenSeesData(t *testing.T) {
 	s := start(t)
-	set(t, s, "private-key", "v")
+	require.NoError(t, s.Set("private-key", "v"))
 	for _, token := range []string{"", "wrong", s.ReadOnlyToken()} {
 		for _, route := range []string{"GET timeline", "GET overview", "POST evict", "GET lessons", "POST lessons/lesson-locks"} {
 			status, _ := ask(t, s, token, strings.Replace(route, " ", " "+api, 1), "")
@@ -82,7 +76,7 @@ func TestAnyListedKeyCanBeEvicted(t *testing.T) {
 		"": "", "\xff\x1b[2J": `\xff\x1b[2J`, strings.Repeat("k", 32<<10): strings.Repeat("k", nameShown) + "…",
 	} {
 		s := start(t)
-		set(t, s, key, "v")
+		require.NoError(t, s.Set(key, "v"))
 		row := func() keyRow {
 			var o overview
 			_, reply := ask(t, s, s.Token(), "GET "+api+"overview", "")
@@ -99,7 +93,10 @@ func TestAnyListedKeyCanBeEvicted(t *testing.T) {
 	}
 }
 
-func TestBadRequestsNameTheCause(t *testing.T) {
+// In a bubble, since net/http lingers after a body that it does not read.
+func TestBadRequestsNameTheCause(t *testing.T) { synctest.Test(t, sendBadRequests) }
+
+func sendBadRequests(t *testing.T) {
 	s := start(t)
 	for _, c := range []struct{ route, body, want string }{
 		{"evict", "not base64!", "base64"},
@@ -121,7 +118,7 @@ func TestTimelineSendsEachSpanOnceAndEndsWithTheServer(t *testing.T) {
 		require.NoError(t, err)
 		defer response.Body.Close()
 		time.Sleep(time.Millisecond)
-		set(t, s, "\xff", "v")
+		require.NoError(t, s.Set("\xff", "v"))
 		time.Sleep(5 * frameEvery)
 		require.NoError(t, s.Close())
 

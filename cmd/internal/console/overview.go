@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fakestash/fakestash/cmd/internal/replay"
+	"github.com/fakestash/fakestash/internal/printable"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
@@ -92,7 +92,7 @@ func (c *console) evict(w http.ResponseWriter, r *http.Request) {
 	case errors.Is(err, server.ErrNoKey):
 		http.Error(w, "That key no longer exists.", http.StatusNotFound)
 	case err != nil:
-		http.Error(w, replay.Printable(err.Error()), http.StatusConflict)
+		http.Error(w, printable.Text(err.Error()), http.StatusConflict)
 	default:
 		w.WriteHeader(http.StatusNoContent)
 	}

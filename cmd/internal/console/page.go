@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fakestash/fakestash/cmd/internal/replay"
+	"github.com/fakestash/fakestash/internal/printable"
 )
 
 //go:embed web
@@ -49,7 +50,7 @@ func servePage(w http.ResponseWriter, _ *http.Request) {
 
 // WriteHTML writes results as one page that needs no other file.
 func WriteHTML(w io.Writer, results []replay.Result) error {
-	data, err := json.Marshal(replay.Printable(results)) // escapes <, so no string can end its element
+	data, err := json.Marshal(printable.Copy(results)) // escapes <, so no string can end its element
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fakestash/fakestash/internal/printable"
 	"github.com/fakestash/fakestash/server"
 )
 
@@ -40,7 +41,7 @@ func (p *page) timeline(t Timeline) {
 				reloaded = append(reloaded, longest.Key)
 			}
 		}
-		p.line("  %-*.*s |%s| %s", nameWidth, nameWidth, printable(lane.Name), bar(lane, t.Length), stalled)
+		p.line("  %-*.*s |%s| %s", nameWidth, nameWidth, printable.Text(lane.Name), bar(lane, t.Length), stalled)
 	}
 	slices.Sort(reloaded)
 	p.paragraph("  ", fmt.Sprintf(". runs, = waits, # reloads %s", strings.Join(slices.Compact(reloaded), ", ")))

@@ -19,7 +19,7 @@ const (
 	readSize = 64 << 10
 )
 
-// client is a RESP2 connection over TCP, for one goroutine at a time.
+// client is a RESP2 connection, for one goroutine at a time.
 type client struct {
 	lab  *lab
 	conn net.Conn
@@ -35,7 +35,7 @@ type reply struct {
 
 // connect opens a connection, under a name that labels its lane in a timeline.
 func (l *lab) connect(s *server.Server, name string) *client {
-	conn, err := new(net.Dialer).DialContext(l.ctx, "tcp", s.Addr())
+	conn, err := l.dial(s)
 	if err == nil {
 		context.AfterFunc(l.ctx, func() { _ = conn.Close() })
 	}
@@ -43,6 +43,13 @@ func (l *lab) connect(s *server.Server, name string) *client {
 	c := &client{lab: l, conn: conn}
 	c.do("CLIENT", "SETNAME", name)
 	return c
+}
+
+func (l *lab) dial(s *server.Server) (net.Conn, error) {
+	if l.inMemory {
+		return s.Dial(l.ctx, "", "")
+	}
+	return new(net.Dialer).DialContext(l.ctx, "tcp", s.Addr())
 }
 
 func appendCommand(b []byte, args ...string) []byte {

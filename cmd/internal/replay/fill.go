@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fakestash/fakestash/server"
 )
 
 // The article's data.
@@ -15,19 +17,22 @@ const (
 	shards    = 1024
 )
 
-var (
-	fieldValue = strings.Repeat("v", 32)
-	listItem   = strings.Repeat("v", 40)
-)
+var fieldValue = strings.Repeat("v", 32)
 
-const (
-	fillBatch = 1000 // elements in one command
-	fillDepth = 16   // commands in one pipeline
-)
+const fillDepth = 16 // commands in one pipeline
 
 func field(i int) string { return "f" + strconv.Itoa(i) }
 
-// fill runs commands in short pipelines. It does not keep a command's slice.
+// fillHash replaces a key with a hash of the fields f0, f1 and so on.
+func (db *database) fillHash(key string, fields int) {
+	db.lab.check(db.Fill(key, server.Shape{Count: fields}))
+}
+
+func (db *database) fillList(key string, items int) {
+	db.lab.check(db.Fill(key, server.Shape{Type: "list", Count: items}))
+}
+
+// fill runs commands in short pipelines.
 func (c *client) fill(commands iter.Seq[[]string]) {
 	var requests []byte
 	n := 0
@@ -39,36 +44,6 @@ func (c *client) fill(commands iter.Seq[[]string]) {
 		}
 	}
 	c.pipeline(requests, n)
-}
-
-// batches spreads the elements from one number up to another over commands that begin with head.
-func batches(head []string, from, to int, add func(args []string, i int) []string) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		args := slices.Clone(head)
-		for ; from < to; from += fillBatch {
-			args = args[:len(head)]
-			for i := from; i < min(from+fillBatch, to); i++ {
-				args = add(args, i)
-			}
-			if !yield(args) {
-				return
-			}
-		}
-	}
-}
-
-// fillHash grows a hash until it has the fields f0, f1 and so on.
-func (c *client) fillHash(key string, fields int) {
-	c.fill(batches([]string{"HSET", key}, c.do("HLEN", key).int(), fields, func(args []string, i int) []string {
-		return append(args, field(i), fieldValue)
-	}))
-}
-
-// fillList grows a list to a length.
-func (c *client) fillList(key string, items int) {
-	c.fill(batches([]string{"RPUSH", key}, c.do("LLEN", key).int(), items, func(args []string, _ int) []string {
-		return append(args, listItem)
-	}))
 }
 
 // repeat runs one command n times.

@@ -20,6 +20,7 @@ type lab struct {
 
 	progress  func(step string)
 	overrides []server.Option // for every server, after the scenario's own
+	inMemory  bool            // clients use no sockets
 	// yield lets the next scenario start. A scenario calls it when all that it
 	// has left to do is wait, which disturbs no one's timings.
 	yield func()
@@ -31,7 +32,7 @@ type lab struct {
 
 // play runs one scenario, and leaves no server behind.
 func play(ctx context.Context, s Scenario, o Options, yield func()) Result {
-	l := &lab{overrides: o.overrides, yield: yield}
+	l := &lab{overrides: o.overrides, inMemory: o.inMemory, yield: yield}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	l.progress = func(step string) {
 		if o.Progress != nil && l.ctx.Err() == nil {

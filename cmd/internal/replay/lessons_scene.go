@@ -18,19 +18,9 @@ const (
 	firstCue  = cueGap
 	secondCue = 2 * cueGap
 	thirdCue  = 3 * cueGap
-
-	sceneLength = firstCue + lessonStall + cueGap
-	actorPause  = 25 * time.Millisecond
 )
 
-// actor is a client that sends one command after another, from its cue to the end of the scene.
-type actor struct {
-	name    string
-	cue     time.Duration
-	command func(turn int) []string
-}
-
-func always(args ...string) func(int) []string { return func(int) []string { return args } }
+var lessonPace = pace{length: firstCue + lessonStall + cueGap, pause: 25 * time.Millisecond}
 
 // scene is one timeline of a lesson.
 type scene struct {
@@ -58,36 +48,13 @@ func (l *lab) compare(scenes ...scene) {
 	for i, s := range scenes {
 		jobs = append(jobs, func() {
 			l.sleep(time.Duration(i) * cueGap / 2) // so that the real reloads do not take a core each
-			timelines[i], rows[i] = l.perform(s)
+			timeline, slowest := s.db.perform(s.cast, lessonPace)
+			timelines[i], rows[i] = Timeline{s.title, timeline}, s.judge(slowest)
 		})
 	}
 	l.together(jobs...)
 	l.result.Timelines = timelines
 	l.table("Clients held up", "", rows...)
-}
-
-func (l *lab) perform(s scene) (Timeline, Row) {
-	slowest := make([]time.Duration, len(s.cast))
-	var began time.Time
-	var jobs []func()
-	for i, a := range s.cast {
-		c := l.connect(s.db.Server, a.name)
-		jobs = append(jobs, func() {
-			l.sleep(a.cue)
-			for turn := 0; time.Since(began) < sceneLength; turn++ {
-				slowest[i] = max(slowest[i], c.do(a.command(turn)...).took)
-				l.sleep(actorPause)
-			}
-		})
-	}
-	recording := s.db.Record()
-	defer recording.Stop()
-	began = time.Now()
-	l.together(jobs...)
-
-	timeline := recording.Timeline()
-	slices.SortFunc(timeline.Lanes, func(a, b server.Lane) int { return cmp.Compare(a.Client, b.Client) })
-	return Timeline{s.title, timeline}, s.judge(slowest)
 }
 
 // judge goes by what the clients saw, and not by the recording.

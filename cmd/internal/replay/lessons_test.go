@@ -11,7 +11,7 @@ import (
 
 func TestLessonsRecordWhatTheirClientsSaw(t *testing.T) {
 	causes := map[string][]string{} // what the second client of each scene waited for
-	for _, r := range Run(t.Context(), lessonScenarios(), Options{}) {
+	for _, r := range runInBubble(t, lessonScenarios()...) {
 		require.True(t, r.Reproduced, "%+v %s", r.Tables, r.Error)
 		for _, timeline := range r.Timelines {
 			stall := timeline.Lanes[1].LongestStall()
@@ -27,10 +27,4 @@ func TestLessonsRecordWhatTheirClientsSaw(t *testing.T) {
 		"lesson-tags":   {"tag/checkout", "/"},
 		"lesson-split":  {"reload/web-1", "/"},
 	}, causes)
-}
-
-func TestPrintableLeavesItsInputAlone(t *testing.T) {
-	results := []Result{{Notes: []string{"a\x1b\xff"}}}
-	assert.Equal(t, `a\x1b\xff`, Printable(results)[0].Notes[0])
-	assert.Equal(t, "a\x1b\xff", results[0].Notes[0])
 }

@@ -26,6 +26,12 @@ func runFunc(ctx context.Context, run func(*lab)) Result {
 	return Run(ctx, []Scenario{{Name: "test", run: run}}, Options{})[0]
 }
 
+// runInBubble plays scenarios in time that moves only while everyone waits, so no machine is too slow for them.
+func runInBubble(t *testing.T, scenarios ...Scenario) (results []Result) {
+	synctest.Test(t, func(t *testing.T) { results = Run(t.Context(), scenarios, Options{inMemory: true}) })
+	return results
+}
+
 func missedRows(r Result) (experiments []string) {
 	for _, table := range r.Tables {
 		for _, row := range table.Rows {
@@ -72,37 +78,35 @@ func TestAnUnexpectedRefusalEndsTheScenario(t *testing.T) {
 }
 
 func TestTheStallIsJudgedByWhoWaits(t *testing.T) {
-	const quick = time.Millisecond
-	keyed := stall{first: freeStall, reader: freeStall, writer: freeStall, small: quick, otherReader: quick, otherWriter: quick}
-	global, none := keyed, keyed
-	global.small, global.otherReader, global.otherWriter = freeStall, freeStall, freeStall
-	none.first, none.reader, none.writer = quick, quick, quick
-	for s, want := range map[*stall][2]bool{&keyed: {true, false}, &global: {false, true}, &none: {false, false}} {
-		assert.Equal(t, want, [2]bool{reproduced(s.underKeyLocks()), reproduced(s.underGlobalLock())})
+	for name, c := range map[string]struct {
+		locking       server.Locking
+		reload        time.Duration
+		keyed, global bool // whether those rows reproduce
+		others        server.SpanState
+	}{
+		"key locks":       {server.LockingKey, freeStall, true, false, ""},
+		"one global lock": {server.LockingGlobal, freeStall, false, true, server.Waiting},
+		"a short reload":  {server.LockingKey, time.Second, false, false, ""},
+	} {
+		var s stall
+		r := runInBubble(t, Scenario{run: func(l *lab) {
+			db := l.start(modelOff, server.WithLocking(c.locking))
+			db.fillHash(bigKey, 10)
+			db.evict(bigKey)
+			time.AfterFunc(margin+c.reload, db.HoldLoad(bigKey).Release)
+			s = db.watchStall(10, "stall")
+		}})[0]
+		require.Empty(t, r.Error, name)
+		assert.Equal(t, [2]bool{c.keyed, c.global}, [2]bool{reproduced(s.underKeyLocks()), reproduced(s.underGlobalLock())}, name)
+		stalls := map[string]server.SpanState{}
+		for _, lane := range s.timeline.Lanes {
+			stalls[lane.Name] = lane.LongestStall().State
+		}
+		assert.Equal(t, map[string]server.SpanState{
+			"touches-big-hash": server.Reloading, "reads-big-hash": server.Waiting, "writes-big-hash": server.Waiting,
+			"reads-small-hash": c.others, "reads-other-key": c.others, "writes-other-key": c.others,
+		}, stalls, name)
 	}
-}
-
-func TestTheStallIsRecorded(t *testing.T) {
-	var s stall
-	r := runFunc(t.Context(), func(l *lab) {
-		db := l.start(modelOff)
-		db.fillHash(bigKey, 10)
-		db.evict(bigKey)
-		hold := db.HoldLoad(bigKey)
-		l.together(func() { s = l.watchStall(db, 10, "stall") }, func() {
-			l.check(hold.AwaitWaiters(l.ctx, 3))
-			hold.Release()
-		})
-	})
-	require.Empty(t, r.Error)
-	stalls := map[string]server.SpanState{}
-	for _, lane := range s.timeline.Lanes {
-		stalls[lane.Name] = lane.LongestStall().State
-	}
-	assert.Equal(t, map[string]server.SpanState{
-		"touches-big-hash": server.Reloading, "reads-big-hash": server.Waiting, "writes-big-hash": server.Waiting,
-		"reads-small-hash": "", "reads-other-key": "", "writes-other-key": "",
-	}, stalls)
 }
 
 func TestTolerances(t *testing.T) {
@@ -116,16 +120,14 @@ func TestTolerances(t *testing.T) {
 
 func TestRetriesAreBoundedAndReported(t *testing.T) {
 	for misses, want := range map[int]Row{0: {Reproduced: true}, 1: {Reproduced: true, Retries: 1}, 9: {Retries: 4}} {
-		synctest.Test(t, func(t *testing.T) {
-			r := runFunc(t.Context(), func(l *lab) {
-				l.table("", "", l.retryRow(func() Row {
-					misses--
-					return Row{Reproduced: misses < 0}
-				}))
-			})
-			assert.Equal(t, []Row{want}, r.Tables[0].Rows)
-			assert.Equal(t, want.Reproduced, r.Reproduced)
-		})
+		r := runInBubble(t, Scenario{run: func(l *lab) {
+			l.table("", "", l.retryRow(func() Row {
+				misses--
+				return Row{Reproduced: misses < 0}
+			}))
+		}})[0]
+		assert.Equal(t, []Row{want}, r.Tables[0].Rows)
+		assert.Equal(t, want.Reproduced, r.Reproduced)
 	}
 }
 

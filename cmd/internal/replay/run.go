@@ -96,6 +96,7 @@ type Options struct {
 	Progress func(scenario, step string)
 
 	overrides []server.Option // so that a test can break a behaviour
+	inMemory  bool            // so that a test can run in a synctest bubble, where times are exact
 }
 
 // Run plays scenarios, and returns their results in the same order. One at a

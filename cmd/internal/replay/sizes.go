@@ -54,7 +54,7 @@ func playValues(l *lab) {
 }
 
 func playCollections(l *lab) {
-	l.step("growing a hash and a list past the 10 MB reply")
+	l.step("filling a hash and a list past the 10 MB reply")
 	db := l.start()
 
 	db.fillHash(bigKey, 200_000)

@@ -1,20 +1,18 @@
 package replay
 
 import (
-	"cmp"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/fakestash/fakestash/server"
 )
 
 const (
-	// The article's other clients ran 1,316 commands each during the stall.
-	bystanderPause = 7 * time.Millisecond
-	// margin is how long they run before and after it, to show in a timeline.
-	margin = 400 * time.Millisecond
+	margin  = 400 * time.Millisecond // that clients run before and after the stall, to show in a timeline
+	joinGap = 20 * time.Millisecond  // from one user of the big hash to the next
 )
+
+// The article's other clients ran 1,316 commands each during the stall.
+var stallPace = pace{length: margin + freeStall + margin, pause: 7 * time.Millisecond}
 
 // stall is the slowest command of each client around one reload of the big hash.
 type stall struct {
@@ -25,51 +23,19 @@ type stall struct {
 
 // watchStall has six clients work while one of them touches the big hash, which
 // has so many fields, and which the caller has seen to be on disk.
-func (l *lab) watchStall(db *database, fields int, title string) (s stall) {
+func (db *database) watchStall(fields int, title string) stall {
 	db.fillHash("settings", 10)
 	db.do("SET", "greeting", "hello")
-	connect := func(name string) *client { return l.connect(db.Server, name) }
-	first, reader, writer := connect("touches-big-hash"), connect("reads-big-hash"), connect("writes-big-hash")
-	small, otherReader, otherWriter := connect("reads-small-hash"), connect("reads-other-key"), connect("writes-other-key")
-
-	var reloaded, over atomic.Bool
-	join := func(c *client, took *time.Duration, args ...string) func() {
-		return func() {
-			for l.sleep(margin); !reloaded.Load() && !db.reloading(); {
-				l.sleep(time.Millisecond)
-			}
-			*took = c.do(args...).took
-		}
-	}
-	standBy := func(c *client, slowest *time.Duration, args ...string) func() {
-		return func() {
-			for ; !over.Load(); l.sleep(bystanderPause) {
-				*slowest = max(*slowest, c.do(args...).took)
-			}
-		}
-	}
-	recording := db.Record()
-	defer recording.Stop()
-	l.together(
-		func() {
-			l.sleep(margin)
-			s.first = first.hlen(fields)
-			reloaded.Store(true)
-			l.sleep(margin)
-			over.Store(true)
-		},
-		join(reader, &s.reader, "HGET", bigKey, field(0)),
-		join(writer, &s.writer, "HSET", bigKey, field(1), fieldValue),
-		standBy(small, &s.small, "HGETALL", "settings"),
-		standBy(otherReader, &s.otherReader, "GET", "greeting"),
-		standBy(otherWriter, &s.otherWriter, "INCR", "visits"))
-	s.timeline = Timeline{title, recording.Timeline()}
-	slices.SortFunc(s.timeline.Lanes, func(a, b server.Lane) int { return cmp.Compare(a.Client, b.Client) })
-	return s
-}
-
-func (db *database) reloading() bool {
-	return slices.ContainsFunc(db.Locks(), func(lock server.Lock) bool { return lock.Kind == server.Reload })
+	timeline, took := db.perform([]actor{
+		{"touches-big-hash", margin, always("HLEN", bigKey)},
+		{"reads-big-hash", margin + joinGap, always("HGET", bigKey, field(0))},
+		{"writes-big-hash", margin + 2*joinGap, always("HSET", bigKey, field(1), fieldValue)},
+		{name: "reads-small-hash", command: always("HGETALL", "settings")},
+		{name: "reads-other-key", command: always("GET", "greeting")},
+		{name: "writes-other-key", command: always("INCR", "visits")},
+	}, stallPace)
+	db.hlen(fields)
+	return stall{took[0], took[1], took[2], took[3], took[4], took[5], Timeline{title, timeline}}
 }
 
 // The experiments of both locking modes.
@@ -119,7 +85,7 @@ func playStall(l *lab) {
 	watch := func(db *database, title string, timeline *Timeline, judge func(stall) []Row) []Row {
 		return l.retry(func() []Row {
 			db.evict(bigKey)
-			s := l.watchStall(db, bigFields, title)
+			s := db.watchStall(bigFields, title)
 			*timeline = s.timeline
 			return judge(s)
 		})

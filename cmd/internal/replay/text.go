@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/internal/printable"
 )
 
 const (
@@ -128,7 +128,7 @@ func (p *page) columns(indent, label, article, ours, unmodelled, status string) 
 
 // wrap makes text printable, and breaks it into lines: at spaces, unless a word is too long.
 func wrap(text string, columns int) (lines []string) {
-	for _, word := range strings.Fields(printable(text)) {
+	for _, word := range strings.Fields(printable.Text(text)) {
 		for piece := range slices.Chunk([]rune(word), columns) {
 			if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last])+len(piece) < columns {
 				lines[last] += " " + string(piece)
@@ -138,19 +138,4 @@ func wrap(text string, columns int) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// printable escapes what a terminal would obey or garble: control characters and invalid UTF-8.
-func printable(text string) string {
-	var b strings.Builder
-	for text != "" {
-		char, size := utf8.DecodeRuneInString(text)
-		if unicode.IsPrint(char) && char != utf8.RuneError {
-			b.WriteRune(char)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
-		}
-		text = text[size:]
-	}
-	return b.String()
 }

@@ -56,8 +56,7 @@ func TestShape(t *testing.T) {
 	}
 }
 
-func TestNumbersInWords(t *testing.T) {
-	assert.Equal(t, []string{"0", "999", "1,000", "-100", "-1,234,567"}, []string{Count(0), Count(999), Count(1000), Count(-100), Count(-1234567)})
+func TestSizesInWords(t *testing.T) {
 	assert.Equal(t, []string{"1,023 bytes", "1.5 KB", "10 MB"}, []string{Bytes(1023), Bytes(1536), Bytes(10 << 20)})
 }
 

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/fakestash/fakestash/internal/printable"
 	"github.com/fakestash/fakestash/limits"
 )
 
@@ -53,7 +56,7 @@ func describe(f form, g *group, saturated bool) Finding {
 	d, w := &descriptions[f], &g.worst
 	w.topic = g.id.topic
 	out := Finding{
-		Kind: d.kind, Failed: f <= cutRange, Group: Printable(strings.TrimSpace(g.id.topic + " " + g.id.shape)),
+		Kind: d.kind, Failed: f <= cutRange, Group: printable.Text(strings.TrimSpace(g.id.topic + " " + g.id.shape)),
 		Key: w.name(), Command: w.command, Count: g.count, Figure: w.figure, Limit: w.limit,
 		Unit: cmp.Or(d.unit, refusals[limits.Limit(w.topic)].unit),
 	}
@@ -61,16 +64,16 @@ func describe(f form, g *group, saturated bool) Finding {
 		out.Figure = g.count
 	}
 	out.Message, out.Ahead, out.Fix = d.words(w)
-	switch like := Printable(g.id.shape); {
+	switch like := printable.Text(g.id.shape); {
 	case g.count == 1:
 	case d.by == byKey && saturated:
-		out.Message += fmt.Sprintf(` It is the worst of at least %s keys like "%s".`, Count(g.count), like)
+		out.Message += fmt.Sprintf(` It is the worst of at least %s keys like "%s".`, humanize.Comma(g.count), like)
 	case d.by == byKey:
-		out.Message += fmt.Sprintf(` It is the worst of %s keys like "%s".`, Count(g.count), like)
+		out.Message += fmt.Sprintf(` It is the worst of %s keys like "%s".`, humanize.Comma(g.count), like)
 	case like != "" && like != out.Key:
-		out.Message += fmt.Sprintf(` This happened %s times, to keys like "%s".`, Count(g.count), like)
+		out.Message += fmt.Sprintf(` This happened %s times, to keys like "%s".`, humanize.Comma(g.count), like)
 	default:
-		out.Message += fmt.Sprintf(" This happened %s times.", Count(g.count))
+		out.Message += fmt.Sprintf(" This happened %s times.", humanize.Comma(g.count))
 	}
 	return out
 }

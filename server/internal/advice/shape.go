@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/internal/printable"
 )
 
 // nameLength is how much of a key or other text of the user's is kept.
@@ -21,9 +23,9 @@ func nameOf(key []byte) name { return name{string(clip(key, nameLength)), len(ke
 
 func (n name) String() string {
 	if n.size > len(n.start) {
-		return fmt.Sprintf("%s... (%s)", Printable(n.start), Bytes(int64(n.size)))
+		return fmt.Sprintf("%s... (%s)", printable.Text(n.start), Bytes(int64(n.size)))
 	}
-	return Printable(n.start)
+	return printable.Text(n.start)
 }
 
 // clip returns up to n bytes of text, and splits no character.

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/fakestash/fakestash/internal/printable"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/store"
 )
@@ -120,13 +123,13 @@ func (s *sighting) call() string {
 // script names a script, with its first words, since few know theirs by its SHA1.
 func (s *sighting) script() string {
 	if strings.HasPrefix(s.command, "FCALL") {
-		return fmt.Sprintf(`The function "%s"`, Printable(s.topic))
+		return fmt.Sprintf(`The function "%s"`, printable.Text(s.topic))
 	}
 	text := strings.Join(strings.Fields(s.text), " ")
 	if start := clip(text, 60); start != text {
 		text = start + "..."
 	}
-	return fmt.Sprintf("The script %s (%s)", s.topic, Printable(text))
+	return fmt.Sprintf("The script %s (%s)", s.topic, printable.Text(text))
 }
 
 // bound returns a sentence about a limit in bytes, unless the limit is off.
@@ -138,7 +141,7 @@ func bound(format string, limit int64) string {
 }
 
 func diskWords(s *sighting) (message, ahead, fix string) {
-	return "fakestash could not move values to disk: " + Printable(s.text) + ".",
+	return "fakestash could not move values to disk: " + printable.Text(s.text) + ".",
 		"This is a fault of this machine, not of your code. Values stay in memory past the plan's limit, so reload stalls go unseen.",
 		"Free some space in the data or temporary folder, and check that it can be written to."
 }
@@ -146,7 +149,7 @@ func diskWords(s *sighting) (message, ahead, fix string) {
 func limitWords(s *sighting) (message, ahead, fix string) {
 	limit, who := limits.Limit(s.topic), s.call()
 	r := refusals[limit]
-	figure, most := Count(s.figure)+" "+r.unit, Count(s.limit)+" "+r.unit
+	figure, most := humanize.Comma(s.figure)+" "+r.unit, humanize.Comma(s.limit)+" "+r.unit
 	switch limit {
 	case limits.Connections:
 		who = "A connection"
@@ -155,12 +158,12 @@ func limitWords(s *sighting) (message, ahead, fix string) {
 	}
 	text, _, _ := strings.Cut(s.text, " See https://")
 	return fmt.Sprintf("%s hit the %s limit, at %s.", who, limit, figure),
-		fmt.Sprintf("The limit is %s. The client gets: %s", most, Printable(text)), r.fix
+		fmt.Sprintf("The limit is %s. The client gets: %s", most, printable.Text(text)), r.fix
 }
 
 func replyLimitWords(s *sighting) (message, ahead, _ string) {
 	_, ahead, _ = limitWords(s)
-	return fmt.Sprintf("%s failed, because its reply of %s bytes is over the request-size limit.", s.call(), Count(s.figure)),
+	return fmt.Sprintf("%s failed, because its reply of %s bytes is over the request-size limit.", s.call(), humanize.Comma(s.figure)),
 		ahead, readLess(s.command)
 }
 
@@ -190,20 +193,20 @@ func readLess(command string) string {
 
 func cutWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s had no COUNT, so it returned %s entries and left out the rest of its range. The stream has %s.",
-			s.call(), Count(s.limit), Count(s.figure)),
-		fmt.Sprintf("Upstash stops at %s entries and gives no error, where stock Redis returns them all.", Count(s.limit)),
+			s.call(), humanize.Comma(s.limit), humanize.Comma(s.figure)),
+		fmt.Sprintf("Upstash stops at %s entries and gives no error, where stock Redis returns them all.", humanize.Comma(s.limit)),
 		`Pass COUNT, and read page after page: start each at "(" and the last id that you got, until one comes back short.`
 }
 
 func pendingWords(s *sighting) (message, ahead, fix string) {
-	return fmt.Sprintf(`A consumer of the stream "%s" kept reading until it had %s entries that it had not acknowledged.`, s.name(), Count(s.figure)),
-		fmt.Sprintf("XREADGROUP fails once a read could take a consumer to %s.", Count(s.limit)), ackFix
+	return fmt.Sprintf(`A consumer of the stream "%s" kept reading until it had %s entries that it had not acknowledged.`, s.name(), humanize.Comma(s.figure)),
+		fmt.Sprintf("XREADGROUP fails once a read could take a consumer to %s.", humanize.Comma(s.limit)), ackFix
 }
 
 func stallWords(s *sighting) (message, ahead, fix string) {
 	t := types[s.kind]
 	return fmt.Sprintf(`%s waited for the %s "%s", of %s %s, to come back from disk: about %s ms on Upstash (modelled).`,
-			s.command, t.noun, s.name(), Count(s.other), t.members, Count(s.figure)),
+			s.command, t.noun, s.name(), humanize.Comma(s.other), t.members, humanize.Comma(s.figure)),
 		"Upstash moves a key to disk when it is idle or memory is short. Every client of the key then waits, and for longer as it grows.",
 		splitFix
 }
@@ -219,8 +222,8 @@ func collectionWords(s *sighting) (message, ahead, fix string) {
 	if s.kind == store.List || s.kind == store.Stream {
 		fix = "If it is a log, " + trimHow(s.kind) + ". If it is a queue, consume it faster, or split it into several keys."
 	}
-	return fmt.Sprintf("%s reached %s %s.", s.subject(), Count(s.figure), types[s.kind].members),
-		fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", Count(s.limit)) +
+	return fmt.Sprintf("%s reached %s %s.", s.subject(), humanize.Comma(s.figure), types[s.kind].members),
+		fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", humanize.Comma(s.limit)) +
 			bound("A reply over %s fails.", s.other), fix
 }
 
@@ -250,20 +253,20 @@ func trimHow(kind store.Kind) string {
 
 func untrimmedWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s grew to %s %s. It has no TTL, and nothing was trimmed or removed from it.",
-			s.subject(), Count(s.figure), types[s.kind].members),
-		fmt.Sprintf("It will keep growing. Past about %s it gets slow.", Count(s.limit)) + bound("Over %s, adding to it fails.", s.other),
+			s.subject(), humanize.Comma(s.figure), types[s.kind].members),
+		fmt.Sprintf("It will keep growing. Past about %s it gets slow.", humanize.Comma(s.limit)) + bound("Over %s, adding to it fails.", s.other),
 		"Bound it from the first write: " + trimHow(s.kind) + ". Or give it a TTL with EXPIRE."
 }
 
 func keysWords(s *sighting) (message, ahead, fix string) {
 	ahead = "KEYS gets slower with every key in the database."
 	if s.limit > 0 {
-		ahead += fmt.Sprintf(" From %s keys on, it is refused.", Count(s.limit))
+		ahead += fmt.Sprintf(" From %s keys on, it is refused.", humanize.Comma(s.limit))
 	}
 	if s.other > 0 {
-		ahead += fmt.Sprintf(" It fails if over %s match.", Count(s.other))
+		ahead += fmt.Sprintf(" It fails if over %s match.", humanize.Comma(s.other))
 	}
-	return fmt.Sprintf(`KEYS "%s" went through the whole database, whose key count was %s.`, s.name(), Count(s.figure)), ahead, scanFix
+	return fmt.Sprintf(`KEYS "%s" went through the whole database, whose key count was %s.`, s.name(), humanize.Comma(s.figure)), ahead, scanFix
 }
 
 func undeclaredWords(s *sighting) (message, ahead, fix string) {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -31,7 +32,22 @@ func decode(text []byte, body any) error {
 			return err
 		}
 	}
+	for name, value := range given {
+		given[name] = plainInteger(value)
+	}
+	text, err := json.Marshal(given)
+	if err != nil {
+		return err
+	}
 	return explain(json.Unmarshal(text, body))
+}
+
+// plainInteger respells a whole number such as 1e6 or 5.0, which encoding/json would not put in an int.
+func plainInteger(value json.RawMessage) json.RawMessage {
+	if n, err := strconv.ParseFloat(string(value), 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+		return strconv.AppendInt(nil, int64(n), 10)
+	}
+	return value
 }
 
 func checkFields(t reflect.Type, given map[string]json.RawMessage) error {
