@@ -7,7 +7,8 @@ package engine
 // turn each, oldest first, waiting for each attempt before the next. Waking them
 // all would let the scheduler pick the winner; not waiting would let the writer's
 // own next command take the element first, which Redis never does. A waiter that
-// must reload a key steps aside, so that its stall does not become the writer's.
+// must reload a key, or has joined the queue of a key's lock, steps aside, so that
+// its stall does not become the writer's. The queue keeps its place.
 
 import (
 	"cmp"
@@ -34,7 +35,7 @@ type waiter struct {
 
 	// Guarded by blocked.mu.
 	turn    chan struct{} // given, and not yet taken; closed after the attempt
-	stalled bool          // it is reloading a key, and will try again unasked
+	stalled bool          // it has stepped aside, and will try again unasked
 }
 
 // blocked holds the waiters of each key, oldest first.

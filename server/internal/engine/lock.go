@@ -119,6 +119,9 @@ func (s *Session) unlock() error {
 func (s *Session) beforeLockWait(tag []byte) {
 	s.traceLockWait(tag)
 	s.flushEarly()
+	if tag != nil {
+		s.stepAside()
+	}
 }
 
 // flushEarly sends the replies to a pipeline's earlier commands before this one waits.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"sync"
 
@@ -86,6 +87,11 @@ func (c *conn) serve(refusal error) {
 
 func (c *conn) runCommands() {
 	s, requests := c.session, resp.NewReader(c)
+	defer func() {
+		if r := recover(); r != nil { // outside a command, which the engine would have contained
+			s.Out.Error(fmt.Sprint("ERR internal error in fakestash: ", r))
+		}
+	}()
 	limit := s.RequestLimit
 	for !s.Quitting {
 		args, err := requests.Next(limit)
