@@ -76,5 +76,23 @@ func Decode(data []byte) (store.Value, error) {
 	return v, nil
 }
 
-// Clone returns a copy of v that shares no memory with it.
-func Clone(v store.Value) (store.Value, error) { return Decode(Encode(v)) }
+// Clone returns a copy of v that can change by itself.
+func Clone(v store.Value) (store.Value, error) {
+	switch v := v.(type) {
+	case *str.String:
+		return v.Clone(), nil
+	case *list.List:
+		return v.Clone(), nil
+	case *set.Set:
+		return v.Clone(), nil
+	case *zset.Set:
+		return v.Clone(), nil
+	case *hash.Hash:
+		return v.Clone(), nil
+	case *stream.Stream:
+		return v.Clone(), nil
+	case *jsondoc.Doc:
+		return v.Clone(), nil
+	}
+	return nil, fmt.Errorf("a value of type %T cannot be copied", v)
+}

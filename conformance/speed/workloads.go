@@ -26,21 +26,22 @@ var families = []family{
 	{"RPUSH l : item#", []string{
 		"LPUSH l v; RPOP l", "RPUSH l v; LPOP l", "LINDEX l #", "LSET l # v", "LRANGE l -10 -1", "LMOVE l l LEFT RIGHT",
 		"RPUSH l v; BLPOP l 1",
-	}, []string{"LRANGE l 0 -1", "LREM l 0 absent"}},
+	}, []string{"LRANGE l 0 -1", "LREM l 0 absent", "LPOS l item#", "LINSERT l BEFORE item# v; LREM l 1 v", "COPY l t REPLACE"}},
 	{"SADD s : m#", []string{
 		"SISMEMBER s m#", "SADD s t; SREM s t", "SCARD s", "SRANDMEMBER s 5", "SSCAN s 0 COUNT 100",
-		"SADD t m1 m2; SINTER s t",
+		"SADD t m1 m2; SINTER s t", "SADD p a b c d e; SPOP p 5",
 	}, []string{"SMEMBERS s", "SUNIONSTORE u s s"}},
 	{"ZADD z : # m#", []string{
 		"ZSCORE z m#", "ZADD z # m#", "ZINCRBY z 1 m#", "ZRANK z m#", "ZRANGE z -10 -1 WITHSCORES", "ZCOUNT z # +inf",
 		"ZRANGEBYSCORE z # +inf LIMIT 0 10", "ZSCAN z 0 COUNT 100", "ZADD z -1 t; ZPOPMIN z",
+		"ZADD z -1 t -2 u -3 v; ZREMRANGEBYSCORE z -inf -1",
 	}, []string{"ZRANGE z 0 -1", "ZUNIONSTORE u 2 z z"}},
 	{"XADD x #-1 f value#", []string{
 		"XLEN x", "XRANGE x # + COUNT 100", "XREVRANGE x + - COUNT 10", "XREAD COUNT 10 STREAMS x #",
 		"XADD t MAXLEN 100 * f v",
 	}, nil},
 	{"SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 0", "BITOP XOR t b b"}, nil},
-	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFMERGE t p"}, nil},
+	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFCOUNT p p", "PFMERGE t p"}, nil},
 	{"GEOADD g : 13.~ 52.~ p#", []string{
 		"GEOADD g 13.~ 52.~ p#", "GEOPOS g p#", "GEODIST g p# p#", "GEORADIUS g 13.5 52.5 100 m ASC",
 	}, nil},

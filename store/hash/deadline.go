@@ -27,20 +27,31 @@ func (a deadline) before(b deadline) bool { return a.at < b.at || a.at == b.at &
 
 // Deadline returns when a field expires, or 0 if it does not.
 func (h *Hash) Deadline(field []byte) int64 {
-	if h.deadlines != nil {
-		if item := h.deadlines.byField.Find(dense.View(field)); item != nil {
-			return item.Value
-		}
+	if item := h.findDeadline(dense.View(field)); item != nil {
+		return item.Value
 	}
 	return 0
 }
 
 // SetDeadline changes when an existing field expires; 0 is never.
 func (h *Hash) SetDeadline(field []byte, at int64) {
-	h.forgetDeadline(dense.View(field))
-	if at != 0 {
+	switch item := h.findDeadline(dense.View(field)); {
+	case at == 0:
+		h.forgetDeadline(dense.View(field))
+	case item == nil:
 		h.addDeadline(dense.View(field), at)
+	case item.Value != at:
+		h.deadlines.byTime.Delete(deadline{item.Value, item.Key})
+		h.deadlines.byTime.Load(deadline{at, item.Key})
+		item.Value = at
 	}
+}
+
+func (h *Hash) findDeadline(field string) *dense.Item[int64] {
+	if h.deadlines == nil {
+		return nil
+	}
+	return h.deadlines.byField.Find(field)
 }
 
 func (h *Hash) addDeadline(field string, at int64) {
@@ -106,8 +117,7 @@ func (h *Hash) encodeDeadlines(w *codec.Writer) {
 func (h *Hash) decodeDeadlines(r *codec.Reader) {
 	for range r.Count() {
 		field, at := r.String(), r.Int()
-		repeated := h.deadlines != nil && h.deadlines.byField.Position(field) >= 0
-		if at <= 0 || at > MaxDeadline || repeated || h.fields.Position(field) < 0 {
+		if at <= 0 || at > MaxDeadline || h.findDeadline(field) != nil || h.fields.Position(field) < 0 {
 			r.Fail()
 			return
 		}

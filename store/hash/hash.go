@@ -20,6 +20,21 @@ type Hash struct {
 
 var _ store.Expiring = (*Hash)(nil)
 
+// Clone returns a copy that can change by itself.
+func (h *Hash) Clone() *Hash {
+	clone := &Hash{loan: h.loan}
+	clone.fields.Grow(h.Len())
+	for _, item := range h.fields.Items() {
+		clone.keep(item.Key, item.Value)
+	}
+	if h.deadlines != nil {
+		for d := range h.deadlines.byTime.Scan {
+			clone.addDeadline(d.field, d.at)
+		}
+	}
+	return clone
+}
+
 // Kind returns [store.Hash].
 func (*Hash) Kind() store.Kind { return store.Hash }
 

@@ -86,12 +86,20 @@ func (s Sketch) Count() int64 {
 	}
 	var h histogram
 	if s.dense() {
-		for i := 0; i < registers; i += 4 {
-			g := s.group(i)
-			h[g&63]++
-			h[g>>6&63]++
-			h[g>>12&63]++
-			h[g>>18&63]++
+		var lanes [4]histogram // so that no increment waits for the one before
+		for b := s[headerSize:]; len(b) >= octetSize; b = b[octetSize:] {
+			o := loadOctet(b)
+			lanes[0][o&63]++
+			lanes[1][o>>6&63]++
+			lanes[2][o>>12&63]++
+			lanes[3][o>>18&63]++
+			lanes[0][o>>24&63]++
+			lanes[1][o>>30&63]++
+			lanes[2][o>>36&63]++
+			lanes[3][o>>42&63]++
+		}
+		for rank := range h {
+			h[rank] = lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank]
 		}
 	} else {
 		for _, r := range s.runs() {
@@ -99,24 +107,6 @@ func (s Sketch) Count() int64 {
 		}
 	}
 	return h.estimate()
-}
-
-// group returns the three bytes that hold a dense register and its three neighbours.
-func (s Sketch) group(index int) uint32 {
-	b := s[headerSize+index/4*3:][:3]
-	return uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16
-}
-
-func (s Sketch) register(index int) byte { return byte(s.group(index) >> (index % 4 * 6) & 63) }
-
-func (s Sketch) raiseDense(index int, rank byte) bool {
-	old := s.register(index)
-	if old >= rank {
-		return false
-	}
-	g, b := s.group(index)+uint32(rank-old)<<(index%4*6), s[headerSize+index/4*3:]
-	b[0], b[1], b[2] = byte(g), byte(g>>8), byte(g>>16)
-	return true
 }
 
 // Union merges sketches. The zero Union is empty.
@@ -129,8 +119,9 @@ type Union struct {
 func (u *Union) Add(s Sketch) {
 	if s.dense() {
 		u.dense = true
-		for i := range u.ranks {
-			u.ranks[i] = max(u.ranks[i], s.register(i))
+		for i := range registers / 8 {
+			ranks, o := u.ranks[i*8:], loadOctet(s[headerSize+i*octetSize:])
+			binary.LittleEndian.PutUint64(ranks, maxOfEachByte(binary.LittleEndian.Uint64(ranks), unpack(o)))
 		}
 		return
 	}
@@ -149,8 +140,8 @@ func (u *Union) Sketch() Sketch {
 		}
 	}
 	s := append(header(denseEncoding), make([]byte, denseSize-headerSize)...)
-	for i, rank := range &u.ranks {
-		s.raiseDense(i, rank)
+	for i := range registers / 8 {
+		storeOctet(s[headerSize+i*octetSize:], pack(binary.LittleEndian.Uint64(u.ranks[i*8:])))
 	}
 	return s
 }

@@ -52,10 +52,10 @@ func (j *Job) create(d *Doc, p Path) (created []Match) {
 	}
 	child := p.steps[last].picks[0]
 	for _, parent := range distinct(j.find(d, p.steps[:last])) {
-		n := new(Node)
+		var n *Node
 		switch {
 		case child.named && parent.typ == Object:
-			j.add(parent.body, child.name, n)
+			n = j.add(parent.body, child.name)
 			j.stored += int64(len(child.name))
 			if len(created) > 0 {
 				j.copy(int64(len(child.name)))
@@ -63,6 +63,7 @@ func (j *Job) create(d *Doc, p Path) (created []Match) {
 		case child.named || parent.typ != Array:
 			continue
 		case child.index == parent.Len():
+			n = new(Node)
 			j.splice(parent.body, child.index, child.index, n)
 		default:
 			j.Fail(errIndex)
@@ -85,18 +86,16 @@ func (j *Job) merge(n, patch *Node) {
 		return
 	}
 	if n.typ != Object {
-		j.assign(n, newContainer(Object).value)
+		j.assign(n, newContainer(Object))
 	}
 	for name, v := range patch.Children() {
 		switch m := n.member(name); {
 		case v.typ == Null && m != nil:
 			j.drop(n.body, m)
 		case m != nil:
-			j.merge(m.node, v)
+			j.merge(&m.node, v)
 		case v.typ != Null:
-			child := new(Node)
-			j.add(n.body, name, child)
-			j.merge(child, v)
+			j.merge(j.add(n.body, name), v)
 		}
 	}
 }
@@ -157,7 +156,7 @@ func (j *Job) Clear(d *Doc, p Path) (cleared int) {
 		case m.typ.Numeric() && m.bits != 0:
 			j.assign(m.Node, newInteger(0))
 		case (m.typ == Array || m.typ == Object) && m.Len() > 0:
-			j.assign(m.Node, newContainer(m.typ).value)
+			j.assign(m.Node, newContainer(m.typ))
 		default:
 			continue
 		}
@@ -231,10 +230,12 @@ func (j *Job) splice(array *body, from, to int, nodes ...*Node) {
 	j.undo = append(j.undo, func() { array.splice(from, end, old...) })
 }
 
-func (j *Job) add(object *body, name string, n *Node) {
-	m := &member{name: name, node: n, prev: object.members.last}
+// add gives an object a last member, which is null.
+func (j *Job) add(object *body, name string) *Node {
+	m := &member{name: name, prev: object.members.last}
 	object.add(m)
 	j.undo = append(j.undo, func() { object.drop(m) })
+	return &m.node
 }
 
 func (j *Job) drop(object *body, m *member) {

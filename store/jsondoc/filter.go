@@ -11,6 +11,10 @@ import (
 const (
 	maxPatternText = 1024   // bytes
 	maxPatternSize = 10_000 // instructions
+
+	// usualPatternSize is the most instructions that a document's share of the steps
+	// pays for, so that a runaway is refused as soon in a big document as in a small one.
+	usualPatternSize = 256
 )
 
 // holds reports whether n passes a test. A path alone tests that it matches.
@@ -105,6 +109,9 @@ func (j *Job) search(text, source string) bool {
 		}
 		j.patterns[source] = p
 		j.spend(2048*len(source) + 16*p.size) // folding the case of one wide class takes milliseconds
+	}
+	if j.unusual += int64(len(text)+1) * int64(max(p.size-usualPatternSize, 0)) / 8; j.unusual > baseSteps {
+		j.Fail(errTooCostly)
 	}
 	return j.spend(8+len(source)/64+(len(text)+1)*p.size/8) && p.MatchString(text)
 }

@@ -93,7 +93,7 @@ func (j *Job) step(n *Node, s *step, rest []step) {
 func (p pick) from(n *Node) *Node {
 	if p.named {
 		if m := n.member(p.name); m != nil {
-			return m.node
+			return &m.node
 		}
 	} else if i := fromEnd(p.index, n.Len()); n.typ == Array && 0 <= i && i < n.Len() {
 		return n.body.elements[i]

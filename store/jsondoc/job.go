@@ -36,6 +36,7 @@ type Job struct {
 	found      []Match // a stack: a filter puts its operands on top
 	maxMatches int
 	patterns   map[string]pattern
+	unusual    int64 // steps of patterns beyond usualPatternSize
 }
 
 // Fail records err, if it is the first.

@@ -18,6 +18,9 @@ const MaxDepth = 128
 // Doc is a JSON document. The zero Doc is null.
 type Doc struct{ root Node }
 
+// Clone returns a copy that can change by itself.
+func (d *Doc) Clone() *Doc { return &Doc{Node{value: d.root.clone()}} }
+
 // Kind returns [store.JSON].
 func (*Doc) Kind() store.Kind { return store.JSON }
 

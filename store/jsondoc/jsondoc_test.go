@@ -119,6 +119,10 @@ func TestRunawaysAreRefused(t *testing.T) {
 		"unions":   func(j *Job) { j.Find(deep, path(t, "$"+strings.Repeat("[0,0]", 100))) },
 		"filters":  func(j *Job) { j.Find(wide, path(t, "$[?($[*]>$[*])]")) },
 		"pattern":  func(j *Job) { j.Find(long, path(t, `$[?(@=~"(a?){1000}b")]`)) },
+		"pattern in a big document": func(j *Job) {
+			j.Find(document(t, `{"a":["`+strings.Repeat("b", 20_000)+`"],"c":"`+strings.Repeat("c", 1<<21)+`"}`),
+				path(t, `$.a[?(@=~"(a?){1000}b")]`))
+		},
 		"indent": func(j *Job) {
 			j.Print(Format{Indent: strings.Repeat(" ", 1<<20)}, Selection{Matches: j.Find(deep, path(t, "$"))})
 		},

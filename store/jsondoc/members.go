@@ -12,7 +12,7 @@ type members struct {
 
 type member struct {
 	name       string
-	node       *Node
+	node       Node
 	prev, next *member
 }
 

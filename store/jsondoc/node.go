@@ -42,7 +42,7 @@ type body struct {
 	parent   *body
 	contents weight
 	elements []*Node
-	members  *members
+	members  members
 	buffer   []byte // holds a String's text, with room to grow
 }
 
@@ -57,19 +57,34 @@ func (w weight) memory() int64 { return w.bytes + 64*w.values }
 
 func nameWeight(name string) weight { return weight{bytes: int64(len(name) + len(`"":`))} }
 
-func newContainer(t Type) *Node {
-	n := &Node{value: value{typ: t, body: new(body)}}
-	if t == Object {
-		n.body.members = new(members)
-	}
-	return n
-}
+func newContainer(t Type) value { return value{typ: t, body: new(body)} }
 
 func newBoolean(b bool) value {
 	if b {
 		return value{typ: Boolean, bits: 1}
 	}
 	return value{typ: Boolean}
+}
+
+// clone returns a copy of the value that is in no document.
+func (n *Node) clone() value {
+	if n.typ != Array && n.typ != Object {
+		return value{typ: n.typ, bits: n.bits, text: n.text}
+	}
+	clone := newContainer(n.typ)
+	for name, child := range n.Children() {
+		clone.push(name, child.clone())
+	}
+	return clone
+}
+
+// push adds a last element to an Array, or a last member, with a new name, to an Object.
+func (v *value) push(name string, child value) {
+	if v.typ == Array {
+		v.body.splice(len(v.body.elements), len(v.body.elements), &Node{value: child})
+		return
+	}
+	v.body.add(&member{name: name, node: Node{value: child}, prev: v.body.members.last})
 }
 
 // Type returns the value's type.
@@ -111,7 +126,7 @@ func (n *Node) Children() iter.Seq2[string, *Node] {
 			}
 		case Object:
 			for m := n.body.members.first; m != nil; m = m.next {
-				if !yield(m.name, m.node) {
+				if !yield(m.name, &m.node) {
 					return
 				}
 			}
@@ -119,11 +134,11 @@ func (n *Node) Children() iter.Seq2[string, *Node] {
 	}
 }
 
-func (n *Node) member(name string) *member {
-	if n.typ != Object {
+func (v *value) member(name string) *member {
+	if v.typ != Object {
 		return nil
 	}
-	return n.body.members.find(name)
+	return v.body.members.find(name)
 }
 
 func (v *value) weight() weight {

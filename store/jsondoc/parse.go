@@ -29,11 +29,18 @@ func (t *Text) Parse() (*Node, error) { return t.parse(MaxDepth) }
 
 func (t *Text) parse(levels int) (*Node, error) {
 	p := parser{rest: t.data}
-	return p.value(levels)
+	v, err := p.value(levels)
+	if err != nil {
+		return nil, err
+	}
+	return &Node{value: v}, nil
 }
 
 // parser reads text that is known to be well formed.
-type parser struct{ rest []byte }
+type parser struct {
+	rest  []byte
+	names [32]string // recent ones, which the objects of an array mostly repeat
+}
 
 // peek skips blanks and separators, and returns the first byte of the next token.
 func (p *parser) peek() byte {
@@ -49,15 +56,15 @@ func (p *parser) take(n int) []byte {
 	return token
 }
 
-func (p *parser) value(levels int) (*Node, error) {
+func (p *parser) value(levels int) (value, error) {
 	switch p.peek() {
 	case '[':
 		return p.container(Array, ']', levels)
 	case '{':
 		return p.container(Object, '}', levels)
 	case '"':
-		text, err := p.string()
-		return &Node{value: value{typ: String, text: text}}, err
+		text, err := unquote(p.take(quotedLen(p.rest)), "")
+		return value{typ: String, text: text}, err
 	}
 	end := 1
 	for end < len(p.rest) && p.rest[end] > ' ' && p.rest[end] != ',' && p.rest[end] != ']' && p.rest[end] != '}' {
@@ -65,23 +72,22 @@ func (p *parser) value(levels int) (*Node, error) {
 	}
 	switch token := p.take(end); token[0] {
 	case 'n':
-		return new(Node), nil
+		return value{}, nil
 	case 't', 'f':
-		return &Node{value: newBoolean(token[0] == 't')}, nil
+		return newBoolean(token[0] == 't'), nil
 	default:
-		number, err := parseNumber(token)
-		return &Node{value: number}, err
+		return parseNumber(token)
 	}
 }
 
-func (p *parser) container(t Type, closer byte, levels int) (*Node, error) {
+func (p *parser) container(t Type, closer byte, levels int) (value, error) {
 	if levels <= 0 {
-		return nil, errTooDeep
+		return value{}, errTooDeep
 	}
 	n := newContainer(t)
 	for p.take(1); p.peek() != closer; {
-		if err := p.child(n, levels-1); err != nil {
-			return nil, err
+		if err := p.child(&n, levels-1); err != nil {
+			return value{}, err
 		}
 	}
 	p.take(1)
@@ -90,10 +96,10 @@ func (p *parser) container(t Type, closer byte, levels int) (*Node, error) {
 
 // child reads one element or member into n. A repeated name keeps its first
 // place and its last value.
-func (p *parser) child(n *Node, levels int) (err error) {
+func (p *parser) child(n *value, levels int) (err error) {
 	var name string
 	if n.typ == Object {
-		if name, err = p.string(); err != nil {
+		if name, err = p.name(); err != nil {
 			return err
 		}
 	}
@@ -101,20 +107,28 @@ func (p *parser) child(n *Node, levels int) (err error) {
 	if err != nil {
 		return err
 	}
-	if n.typ == Array {
-		n.body.splice(n.Len(), n.Len(), child)
-	} else if m := n.member(name); m != nil {
-		m.node.assign(child.value)
+	if m := n.member(name); m != nil {
+		m.node.assign(child)
 	} else {
-		n.body.add(&member{name: name, node: child, prev: n.body.members.last})
+		n.push(name, child)
 	}
 	return nil
 }
 
-func (p *parser) string() (string, error) {
+func (p *parser) name() (_ string, err error) {
 	token := p.take(quotedLen(p.rest))
-	if bytes.IndexByte(token, '\\') < 0 && utf8.Valid(token) {
-		return string(token[1 : len(token)-1]), nil
+	recent := &p.names[(len(token)+int(token[1])+7*int(token[len(token)-2]))%len(p.names)]
+	*recent, err = unquote(token, *recent)
+	return *recent, err
+}
+
+// unquote returns the text of a string. It returns likely itself, not a copy, if that is the text.
+func unquote(token []byte, likely string) (string, error) {
+	if text := token[1 : len(token)-1]; bytes.IndexByte(text, '\\') < 0 && utf8.Valid(text) {
+		if string(text) == likely {
+			return likely, nil
+		}
+		return string(text), nil
 	}
 	var s string
 	err := json.Unmarshal(token, &s)

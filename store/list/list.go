@@ -4,6 +4,7 @@ package list
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/fakestash/fakestash/store"
@@ -30,6 +31,13 @@ type List struct {
 	n    int
 	size int64
 	loan codec.Loan
+}
+
+// Clone returns a copy that can change by itself.
+func (l *List) Clone() *List {
+	clone := *l
+	clone.ring = slices.Clone(l.ring)
+	return &clone
 }
 
 // Kind returns [store.List].

@@ -21,14 +21,18 @@ func Intersection(sets []*Set) iter.Seq[string] {
 
 // Union yields the members that are in any set.
 func Union(sets []*Set) iter.Seq[string] {
+	sets = distinct(sets)
 	return func(yield func(string) bool) {
-		var seen Set
-		for _, s := range distinct(sets) {
+		var seen Set // the first set answers for itself, and nothing comes after the last
+		for i, s := range sets {
 			for _, item := range s.members.Items() {
-				if seen.Has(item.Key) {
+				if i > 0 && (sets[0].Has(item.Key) || seen.Has(item.Key)) {
 					continue
 				}
-				if seen.keep(item.Key); !yield(item.Key) {
+				if i > 0 && i < len(sets)-1 {
+					seen.keep(item.Key)
+				}
+				if !yield(item.Key) {
 					return
 				}
 			}

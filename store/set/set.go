@@ -3,6 +3,7 @@ package set
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/fakestash/fakestash/store"
@@ -18,13 +19,24 @@ type Set struct {
 	loan    codec.Loan
 }
 
-// Collect returns a set of the given members.
+// Collect returns a set of members that differ.
 func Collect(members iter.Seq[string]) *Set {
-	s := new(Set)
-	for member := range members {
-		s.Add(member)
+	s, all := new(Set), slices.Collect(members)
+	s.members.Grow(len(all))
+	for _, member := range all {
+		s.keep(strings.Clone(member))
 	}
 	return s
+}
+
+// Clone returns a copy that can change by itself.
+func (s *Set) Clone() *Set {
+	clone := &Set{loan: s.loan}
+	clone.members.Grow(s.Len())
+	for _, item := range s.members.Items() {
+		clone.keep(item.Key)
+	}
+	return clone
 }
 
 // Kind returns [store.Set].

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // Bit 0 of a string is the highest bit of its first byte. Bits past the end read as zero.
@@ -33,91 +32,42 @@ func (s *String) SetBits(offset int64, width int, value uint64) {
 	}
 }
 
-// within returns which of the 64 bits from start on are at or after from, and before to.
-func within(start, from, to int64) uint64 {
-	return (math.MaxUint64 >> max(from-start, 0)) &^ (math.MaxUint64 >> (to - start))
-}
-
 // CountBits returns the number of ones from one bit up to, but not including, another.
-func (s *String) CountBits(from, to int64) (n int64) {
-	for start := from &^ 7; start < to; start += 64 {
-		n += int64(bits.OnesCount64(word(s.Bytes, start/8) & within(start, from, to)))
+// Both lie within the string, or at its end.
+func (s *String) CountBits(from, to int64) int64 {
+	n := bits.OnesCount64(s.Bits(to&^7, int(to%8))) - bits.OnesCount64(s.Bits(from&^7, int(from%8)))
+	b := s.Bytes[from/8 : to/8]
+	for ; len(b) >= 32; b = b[32:] {
+		n += countWord(b) + countWord(b[8:]) + countWord(b[16:]) + countWord(b[24:])
 	}
-	return n
+	for _, rest := range b {
+		n += bits.OnesCount8(rest)
+	}
+	return int64(n)
 }
 
-// FindBit returns the first one, or zero, in the range that CountBits takes, or -1.
+func countWord(b []byte) int { return bits.OnesCount64(binary.LittleEndian.Uint64(b)) }
+
+// FindBit returns the first one, or zero, from one bit up to, but not including,
+// another, or -1. The range may reach past the string's end.
 func (s *String) FindBit(one bool, from, to int64) int64 {
-	var flip uint64
+	var unwanted uint64
 	if !one {
-		flip = math.MaxUint64
+		unwanted = math.MaxUint64
 	}
-	for start := from &^ 7; start < to; start += 64 {
-		if found := (word(s.Bytes, start/8) ^ flip) & within(start, from, to); found != 0 {
-			return start + int64(bits.LeadingZeros64(found))
+	for from < to {
+		if found := s.Bits(from, 64) ^ unwanted; found != 0 {
+			from += int64(bits.LeadingZeros64(found))
+			break
+		}
+		from = (from + 64) &^ 7
+		b := s.Bytes[min(from/8, s.Size()):min(max(from, to)/8, s.Size())]
+		for ; len(b) >= 8 && binary.LittleEndian.Uint64(b) == unwanted; b = b[8:] {
+			from += 64
 		}
 	}
-	return -1
-}
-
-// Column sums up the same 64 bits of several strings. A bit is set in a field
-// if it is set in that many of them.
-type Column struct {
-	First, AnyOther   uint64
-	All, Odd, Several uint64
-}
-
-// Combine returns a string as long as the longest source, made by operator from each Column.
-func Combine(sources [][]byte, operator func(Column) uint64) *String {
-	first, others := sources[0], withoutIdleRepeats(sources[1:])
-	slices.SortFunc(others, func(a, b []byte) int { return len(b) - len(a) })
-	size := len(first)
-	if len(others) > 0 {
-		size = max(size, len(others[0]))
+	if from >= to {
+		return -1
 	}
-	result := make([]byte, 0, size+7)
-	for at := 0; at < size; at += 8 {
-		w := word(first, int64(at))
-		c := Column{First: w, All: w, Odd: w}
-		for _, other := range others {
-			if at >= len(other) { // and so have all that follow
-				c.All = 0
-				break
-			}
-			w = word(other, int64(at))
-			c.Several |= w & (c.First | c.AnyOther)
-			c.AnyOther |= w
-			c.All &= w
-			c.Odd ^= w
-		}
-		result = binary.BigEndian.AppendUint64(result, operator(c))
-	}
-	return &String{result[:size]}
-}
-
-// withoutIdleRepeats leaves each string two or three times at most. A further
-// pair of it changes no Column, so naming a big string many times costs nothing.
-func withoutIdleRepeats(sources [][]byte) (kept [][]byte) {
-	type identity struct {
-		start *byte
-		size  int
-	}
-	identify := func(b []byte) identity {
-		if len(b) == 0 {
-			return identity{}
-		}
-		return identity{&b[0], len(b)}
-	}
-	left := map[identity]int{}
-	for _, b := range sources {
-		left[identify(b)]++
-	}
-	for _, b := range sources {
-		id := identify(b)
-		for range min(left[id], 2+left[id]%2) {
-			kept = append(kept, b)
-		}
-		delete(left, id)
-	}
-	return kept
+	return from
 }

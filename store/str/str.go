@@ -12,6 +12,9 @@ type String struct{ Bytes []byte }
 // New returns a String that holds a copy of b.
 func New(b []byte) *String { return &String{append([]byte(nil), b...)} }
 
+// Clone returns a copy that can change by itself.
+func (s *String) Clone() *String { return New(s.Bytes) }
+
 // Kind implements [store.Value].
 func (*String) Kind() store.Kind { return store.String }
 

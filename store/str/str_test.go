@@ -43,7 +43,7 @@ func binaryText(n uint64, width int) string {
 }
 
 func TestBitsFollowAModel(t *testing.T) {
-	const size = 27 * 8
+	const size = 51 * 8
 	rng := rand.New(rand.NewPCG(1, 2))
 	s, model := New(make([]byte, size/8)), strings.Repeat("0", size+64)
 	for range 5000 {
@@ -63,18 +63,5 @@ func TestBitsFollowAModel(t *testing.T) {
 			}
 			require.EqualValues(t, want, s.FindBit(digit == '1', int64(from), int64(to)))
 		}
-	}
-}
-
-func TestCombinePadsShortSourcesWithZeros(t *testing.T) {
-	sources := [][]byte{[]byte("\x0f12345678"), {0x33}, []byte("\x5512345678\x01")}
-	for want, operator := range map[string]func(Column) uint64{
-		"\x0f12345678\x00":                         func(c Column) uint64 { return c.First },
-		"\x7712345678\x01":                         func(c Column) uint64 { return c.AnyOther },
-		"\x1712345678\x00":                         func(c Column) uint64 { return c.Several },
-		"\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00": func(c Column) uint64 { return c.All },
-		"\x69\x00\x00\x00\x00\x00\x00\x00\x00\x01": func(c Column) uint64 { return c.Odd },
-	} {
-		assert.Equal(t, want, string(Combine(sources, operator).Bytes))
 	}
 }

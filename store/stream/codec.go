@@ -48,7 +48,7 @@ func (id ID) encode(w *codec.Writer) {
 
 // Decode reads what Encode wrote.
 func Decode(r *codec.Reader) *Stream {
-	s := new(Stream)
+	s := &Stream{loan: r.Borrow()}
 	for n := r.Count(); n > 0 && !r.Failed(); n-- {
 		id, fields := decodeID(r), Fields{r.String()}
 		if expect(r, s.lastID.Less(id) && fields.valid()) {

@@ -66,6 +66,18 @@ func (l *PendingList) First(span Span) (ID, *Delivery) {
 // Range returns the deliveries in span.
 func (l *PendingList) Range(span Span) Range[*Delivery] { return l.index.ascend(span) }
 
+func (g *Group) cloneInto(s *Stream) {
+	clone := s.AddGroup(g.Name)
+	clone.LastID, clone.Read = g.LastID, g.Read
+	for c := range g.Consumers() {
+		owner := clone.AddConsumer(c.Name, c.SeenAt)
+		owner.ActiveAt = c.ActiveAt
+		for id, d := range c.Pending.Range(Everything).All {
+			clone.Assign(id, owner, d.At).Count = d.Count
+		}
+	}
+}
+
 // Consumer returns the consumer with the given name, or nil.
 func (g *Group) Consumer(name string) *Consumer {
 	c, _ := g.consumers.Get(name)

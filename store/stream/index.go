@@ -46,6 +46,13 @@ func (x *index[V]) delete(id ID) (value V, ok bool) {
 	return found.value, ok
 }
 
+// sweep offers each item to choose, oldest first, until that says to stop.
+func (x *index[V]) sweep(choose func(ID, V) btree.Action) {
+	if x.tree != nil {
+		x.tree.DeleteAscend(item[V]{}, func(it item[V]) btree.Action { return choose(it.id, it.value) })
+	}
+}
+
 // bounds returns the least and greatest IDs, which are zero in an empty index.
 func (x *index[V]) bounds() Span {
 	if x.tree == nil {

@@ -4,10 +4,12 @@ package stream
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/tidwall/btree"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/codec"
 )
 
 // idSize is what an entry's ID, or a pending entry, adds to a stream's size.
@@ -23,6 +25,20 @@ type Stream struct {
 	maxDeleted ID
 	added      int64
 	size       int64
+	loan       codec.Loan
+}
+
+// Clone returns a copy that can change by itself.
+func (s *Stream) Clone() *Stream {
+	clone := &Stream{lastID: s.lastID, maxDeleted: s.maxDeleted, added: s.added, loan: s.loan}
+	for id, fields := range s.Range(Everything).All { // the tree's own Copy writes to it, which a reader must not
+		clone.entries.set(id, fields)
+	}
+	for g := range s.Groups() {
+		g.cloneInto(clone)
+	}
+	clone.size = s.size
+	return clone
 }
 
 // Kind returns [store.Stream].
@@ -95,11 +111,18 @@ const (
 
 // Delete removes an entry. The policy applies to its ID even if it is already gone.
 func (s *Stream) Delete(id ID, policy Policy) Outcome {
-	outcome := s.remove(id, policy)
-	if outcome == Deleted && s.maxDeleted.Less(id) {
+	if !s.release(id, policy) {
+		return Referenced
+	}
+	fields, ok := s.entries.delete(id)
+	if !ok {
+		return Missing
+	}
+	if s.maxDeleted.Less(id) {
 		s.maxDeleted = id
 	}
-	return outcome
+	s.dropped(fields.size())
+	return Deleted
 }
 
 // Trim removes up to most entries, oldest first, among those up to and including
@@ -112,35 +135,46 @@ func (s *Stream) Trim(last ID, most int64, policy Policy) (removed int64) {
 			}
 		}
 	}
-	for span := Everything; removed < most; {
-		id, _, ok := s.entries.first(span)
-		if !ok || last.Less(id) {
-			break
+	var size int64
+	s.entries.sweep(func(id ID, fields Fields) btree.Action {
+		switch {
+		case removed >= most || last.Less(id):
+			return btree.Stop
+		case !s.release(id, policy):
+			return btree.Keep
 		}
-		if s.remove(id, policy) == Deleted {
-			removed++
-		}
-		span = After(id)
-	}
+		removed, size = removed+1, size+fields.size()
+		return btree.Delete
+	})
+	s.dropped(size)
 	return removed
 }
 
-func (s *Stream) remove(id ID, policy Policy) Outcome {
-	if policy != KeepRefs {
-		for g := range s.Groups() {
-			if policy == DeleteRefs {
-				g.Ack(id)
-			} else if g.LastID.Less(id) || g.Pending.Get(id) != nil {
-				return Referenced
-			}
+// release applies a policy to the groups, and reports whether the entry may go.
+func (s *Stream) release(id ID, policy Policy) bool {
+	if policy == KeepRefs {
+		return true
+	}
+	for g := range s.Groups() {
+		if policy == DeleteRefs {
+			g.Ack(id)
+		} else if g.LastID.Less(id) || g.Pending.Get(id) != nil {
+			return false
 		}
 	}
-	fields, ok := s.entries.delete(id)
-	if !ok {
-		return Missing
+	return true
+}
+
+// dropped follows the removal of entries of the given size.
+func (s *Stream) dropped(size int64) {
+	s.size -= size
+	if s.loan.Drop(int(size)) {
+		var copies index[Fields]
+		for id, fields := range s.Range(Everything).All {
+			copies.set(id, Fields{strings.Clone(fields.packed)})
+		}
+		s.entries = copies
 	}
-	s.size -= fields.size()
-	return Deleted
 }
 
 // Group returns the group with the given name, or nil.

@@ -101,7 +101,16 @@ func fold(sources []Source, a Aggregate) (folded []Source) {
 }
 
 // Sorted returns elements in a sorted set's order.
-func Sorted(elements iter.Seq[Element]) []Element { return slices.SortedFunc(elements, compare) }
+func Sorted(elements iter.Seq[Element]) (sorted []Element) {
+	for e := range elements {
+		if len(sorted) == cap(sorted) { // append's 1.25x would copy a big result five times
+			sorted = slices.Grow(sorted, len(sorted))
+		}
+		sorted = append(sorted, e)
+	}
+	slices.SortFunc(sorted, compare)
+	return sorted
+}
 
 // Union yields the members of any source, in no order. It reorders sources.
 func Union(sources []Source, a Aggregate) iter.Seq[Element] {

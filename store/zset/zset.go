@@ -49,14 +49,28 @@ type Set struct {
 	loan   codec.Loan
 }
 
-// Collect returns a set of elements whose members differ. It is linear if they
+// Collect returns a set of n elements whose members differ. It is linear if they
 // come in ascending order.
-func Collect(elements iter.Seq[Element]) *Set {
+func Collect(n int, elements iter.Seq[Element]) *Set {
 	s := new(Set)
+	s.scores.Grow(n)
 	for e := range elements {
 		s.tree().Load(s.record(strings.Clone(e.Member), e.Score))
 	}
 	return s
+}
+
+// Clone returns a copy that can change by itself.
+func (s *Set) Clone() *Set {
+	clone := &Set{loan: s.loan}
+	clone.scores.Grow(s.Len())
+	for _, item := range s.scores.Items() {
+		clone.record(item.Key, item.Value)
+	}
+	for e := range s.Range(0, s.Len(), false) { // the tree's own Copy writes to it, which a reader must not
+		clone.tree().Load(e)
+	}
+	return clone
 }
 
 // Kind returns [store.SortedSet].
@@ -111,7 +125,7 @@ func (s *Set) Remove(member string) bool {
 	if pos >= 0 {
 		item := s.scores.Items()[pos]
 		s.order.Delete(Element{item.Value, item.Key})
-		s.forget(pos)
+		s.dropped(s.forget(pos))
 	}
 	return pos >= 0
 }
@@ -119,8 +133,23 @@ func (s *Set) Remove(member string) bool {
 // RemoveAt removes and returns the element with the given rank, which must exist.
 func (s *Set) RemoveAt(rank int) Element {
 	e, _ := s.order.DeleteAt(rank)
-	s.forget(s.scores.Position(e.Member))
+	s.dropped(s.forget(s.scores.Position(e.Member)))
 	return e
+}
+
+// RemoveRange removes the elements whose ranks are in [from, to), which is within [0, Len].
+func (s *Set) RemoveRange(from, to int) {
+	if from >= to {
+		return
+	}
+	first, _ := s.order.GetAt(from)
+	last, _ := s.order.GetAt(to - 1)
+	size := 0
+	for e := range s.Range(from, to, true) { // the table's order, which scans show, depends on this direction
+		size += s.forget(s.scores.Position(e.Member))
+	}
+	s.order.DeleteRange(first, last, &btree.DeleteRangeOptions{MaxInclusive: true, NoReturn: true})
+	s.dropped(size)
 }
 
 // Rank returns the number of elements that sort before e.
@@ -225,11 +254,16 @@ func (s *Set) record(member string, score float64) Element {
 	return Element{score, member}
 }
 
-// forget removes from the table a member that has left the tree.
-func (s *Set) forget(pos int) {
+// forget removes a member from the table, and returns its size.
+func (s *Set) forget(pos int) int {
 	size := len(s.scores.Items()[pos].Key) + scoreSize
 	s.scores.Remove(pos)
 	s.size -= int64(size)
+	return size
+}
+
+// dropped follows the removal of so many bytes from both the table and the tree.
+func (s *Set) dropped(size int) {
 	if s.loan.Drop(size) {
 		items := s.scores.Items()
 		for i := range items {

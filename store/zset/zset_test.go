@@ -59,6 +59,12 @@ func TestAgreesWithAModel(t *testing.T) {
 				require.Equal(t, want, s.RemoveAt(rank))
 				delete(m, want.Member)
 			}
+			to := rng.IntN(len(m) + 1)
+			from := rng.IntN(to + 1)
+			for _, e := range m.sorted()[from:to] {
+				delete(m, e.Member)
+			}
+			s.RemoveRange(from, to)
 			requireSame(t, m, s, rng)
 
 			var w codec.Writer
@@ -187,4 +193,32 @@ func TestShrunkenSetLetsGoOfItsDecodedData(t *testing.T) {
 	}
 	assert.NotSame(t, shared, address())
 	assert.Equal(t, slices.Collect(original.From(900)), slices.Collect(s.From(0)))
+}
+
+func TestRemovingARangeIsLikeRemovingEachFromTheTop(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 60 {
+		var each zset.Set
+		for _, n := range rng.Perm(1 << rng.IntN(14)) {
+			each.Put(strconv.Itoa(n), float64(n/3))
+		}
+		whole := each.Clone()
+		for each.Len() > 0 {
+			to := []int{each.Len(), 1 + rng.IntN(each.Len())}[rng.IntN(2)]
+			from := []int{0, rng.IntN(to), rng.IntN(to)}[rng.IntN(3)]
+			whole.RemoveRange(from, to)
+			for rank := to - 1; rank >= from; rank-- {
+				each.RemoveAt(rank)
+			}
+			require.True(t, slices.Equal(each.Table().Items(), whole.Table().Items()), "scan order")
+			rank := 0
+			for e := range each.From(0) {
+				if whole.Rank(e) != rank {
+					require.Failf(t, "wrong rank", "%v is at %d, not %d", e, whole.Rank(e), rank)
+				}
+				rank++
+			}
+			require.Len(t, slices.Collect(whole.From(0)), rank)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -17,8 +18,10 @@ var (
 	errNotInteger  = errors.New("ERR value is not an integer or out of range")
 	errNotFloat    = errors.New("ERR value is not a valid float")
 	errNotPositive = errors.New("ERR value is out of range, must be positive")
+	errNumKeys     = errors.New("ERR numkeys should be greater than 0")
 	errNoSuchKey   = errors.New("ERR no such key")
 	errOverflow    = errors.New("ERR increment or decrement would overflow")
+	errNoOpposite  = fmt.Errorf("ERR value is out of range, value must between %d and %d", -math.MaxInt64, math.MaxInt64)
 )
 
 // parser reads a command's arguments in order. It keeps its first error and
@@ -62,6 +65,22 @@ func (p *parser) option(word string, n int) bool {
 	return true
 }
 
+// either reads one of two upper-case words, and reports whether it is the second.
+func (p *parser) either(first, second string) bool {
+	word := p.next()
+	if !is(word, first) && !is(word, second) {
+		p.fail(errSyntax)
+	}
+	return is(word, second)
+}
+
+// switchOn sets a flag if its word is next, and reports whether it was.
+func (p *parser) switchOn(word string, flag *bool) bool {
+	found := p.flag(word)
+	*flag = *flag || found
+	return found
+}
+
 // next returns the next argument. It is a syntax error if there is none.
 func (p *parser) next() []byte {
 	if !p.more() {
@@ -71,6 +90,19 @@ func (p *parser) next() []byte {
 	arg := p.rest[0]
 	p.rest = p.rest[1:]
 	return arg
+}
+
+// list reads n arguments, and fails with short if there are fewer.
+func (p *parser) list(n int64, short error) [][]byte {
+	if n > int64(len(p.rest)) {
+		p.fail(short)
+	}
+	if p.err != nil {
+		return nil
+	}
+	args := p.rest[:n]
+	p.rest = p.rest[n:]
+	return args
 }
 
 // int reads an integer.
@@ -89,10 +121,24 @@ func (p *parser) atLeast(least int64, err error) int64 {
 	return n
 }
 
+// negatable reads an integer whose sign is a direction or a mode, so whose opposite must exist.
+func (p *parser) negatable() int64 {
+	n := p.int()
+	if n == math.MinInt64 {
+		p.fail(errNoOpposite)
+	}
+	return n
+}
+
 // float reads a number, which may be infinite.
-func (p *parser) float() float64 {
-	f, err := parseFloat(p.next())
-	p.fail(err)
+func (p *parser) float() float64 { return p.floatOr(errNotFloat) }
+
+// floatOr reads a number, and fails with err on anything else.
+func (p *parser) floatOr(err error) float64 {
+	f, bad := parseFloat(p.next())
+	if bad != nil {
+		p.fail(err)
+	}
 	return f
 }
 
@@ -116,6 +162,20 @@ func (p *parser) timeout(now int64) int64 {
 		p.fail(errors.New("ERR timeout is out of range"))
 	}
 	return int64(ms)
+}
+
+// timeoutMillis is timeout for an argument in whole milliseconds.
+func (p *parser) timeoutMillis(now int64) int64 {
+	ms, err := parseInt(p.next())
+	switch {
+	case err != nil:
+		p.fail(errors.New("ERR timeout is not an integer or out of range"))
+	case ms < 0:
+		p.fail(errors.New("ERR timeout is negative"))
+	case ms > math.MaxInt64-max(now, 0):
+		p.fail(errors.New("ERR timeout is out of range"))
+	}
+	return ms
 }
 
 // is reports whether arg is the given upper-case word, in any case.
@@ -170,6 +230,14 @@ func parseFloat(arg []byte) (float64, error) {
 		return 0, errNotFloat // too small to tell from zero
 	}
 	return f, nil
+}
+
+// zeroIsAll turns a count in which 0 means no bound into a plain bound.
+func zeroIsAll(count int64) int64 {
+	if count == 0 {
+		return math.MaxInt64
+	}
+	return count
 }
 
 // window turns an inclusive range of indexes, negative ones counting from the

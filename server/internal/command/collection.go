@@ -2,7 +2,6 @@ package command
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/fakestash/fakestash/store"
@@ -10,17 +9,6 @@ import (
 )
 
 // This file holds the bodies that the commands of several collections share.
-
-var errNoOpposite = fmt.Errorf("ERR value is out of range, value must between %d and %d", -math.MaxInt64, math.MaxInt64)
-
-// negatable reads an integer whose sign is a direction or a mode, so whose opposite must exist.
-func (p *parser) negatable() int64 {
-	n := p.int()
-	if n == math.MinInt64 {
-		p.fail(errNoOpposite)
-	}
-	return n
-}
 
 // withValue makes a handler of a body that has nothing to check but its key's type.
 func withValue[T any, P valueOf[T]](body func(*Call, P)) func(*Call) error {
@@ -33,7 +21,7 @@ func withValue[T any, P valueOf[T]](body func(*Call, P)) func(*Call) error {
 	}
 }
 
-// HLEN key, LLEN key, SCARD key
+// HLEN | LLEN | SCARD | XLEN | ZCARD key
 func countElements[P store.Value](c *Call, v P) { c.Out.Count(v.Len()) }
 
 // changeEach calls change with each argument after the key, and answers with the
@@ -51,14 +39,9 @@ func (c *Call) changeEach(v store.Value, event string, change func(arg []byte) b
 	c.Out.Count(changed)
 }
 
-// tableOf is a pointer to a collection T whose members have values of type V.
-type tableOf[T, V any] interface {
-	valueOf[T]
-	Table() *dense.Table[V]
-}
-
-// scanCollection runs `key cursor [MATCH pattern] [COUNT count]`. See [scanMembers] for value.
-func scanCollection[T, V any, P tableOf[T, V]](c *Call, value func(V)) error {
+// scanCollection runs `key cursor [MATCH pattern] [COUNT count]` on a table of
+// the key's value. See [scanMembers] for value.
+func scanCollection[T, V any, P valueOf[T]](c *Call, table func(P) *dense.Table[V], value func(V)) error {
 	cursor, err := parseCursor(c.Args[2])
 	if err != nil {
 		return err
@@ -80,9 +63,15 @@ func scanCollection[T, V any, P tableOf[T, V]](c *Call, value func(V)) error {
 		}
 	}
 	if p.err == nil {
-		scanMembers(c, v.Table(), cursor, o, value)
+		scanMembers(c, table(v), cursor, o, value)
 	}
 	return p.err
+}
+
+// tableOf is a pointer to a collection T whose members have values of type V.
+type tableOf[T, V any] interface {
+	valueOf[T]
+	Table() *dense.Table[V]
 }
 
 // sampleCollection runs `key [count [withValues]]`, which picks members at
@@ -123,17 +112,4 @@ func sampleCollection[T, V any, P tableOf[T, V]](c *Call, withValues string, val
 		}
 	}
 	return err
-}
-
-// parsePopCount reads the `[count]` that follows a pop's key. Without one, it is 1.
-func (c *Call) parsePopCount() (count int64, given bool, err error) {
-	p := c.parse(2)
-	if !p.more() {
-		return 1, false, nil
-	}
-	if len(p.rest) > 1 {
-		return 0, true, errSyntax
-	}
-	count = p.atLeast(0, errNotPositive)
-	return count, true, p.err
 }

@@ -168,8 +168,8 @@ func (q *geoQuery) parseBox(p *parser) {
 // WITHCOORD, WITHDIST, WITHHASH, COUNT count, ANY, ASC or DESC.
 func (q *geoQuery) parseOption(p *parser) {
 	switch {
-	case switchOn(p, "WITHDIST", &q.withDist), switchOn(p, "WITHHASH", &q.withHash),
-		switchOn(p, "WITHCOORD", &q.withCoord), switchOn(p, "ANY", &q.any):
+	case p.switchOn("WITHDIST", &q.withDist), p.switchOn("WITHHASH", &q.withHash),
+		p.switchOn("WITHCOORD", &q.withCoord), p.switchOn("ANY", &q.any):
 	case p.flag("ASC"):
 		q.order = 1
 	case p.flag("DESC"):
@@ -219,10 +219,16 @@ func (q *geoQuery) run(c *Call, event string) error {
 	return c.storeSortedSet(c.Args[q.destination], z, event)
 }
 
-func (q *geoQuery) search() []geo.Match {
-	var matches []geo.Match
+// geoMatch is a match, and how many the grid gave before it.
+type geoMatch struct {
+	geo.Match
+	found int
+}
+
+func (q *geoQuery) search() []geoMatch {
+	var matches []geoMatch
 	for m := range q.area.Search(q.places) {
-		if matches = append(matches, m); q.any && int64(len(matches)) == q.count {
+		if matches = append(matches, geoMatch{m, len(matches)}); q.any && int64(len(matches)) == q.count {
 			break
 		}
 	}
@@ -230,8 +236,10 @@ func (q *geoQuery) search() []geo.Match {
 	if order == 0 && q.count > 0 && !q.any {
 		order = 1
 	}
-	if order != 0 { // members at one distance stay in the order of the grid
-		slices.SortStableFunc(matches, func(a, b geo.Match) int { return order * cmp.Compare(a.Distance, b.Distance) })
+	if order != 0 { // a stable sort would take O(n log² n)
+		slices.SortFunc(matches, func(a, b geoMatch) int {
+			return cmp.Or(order*cmp.Compare(a.Distance, b.Distance), a.found-b.found)
+		})
 	}
 	if q.count > 0 {
 		matches = matches[:min(q.count, int64(len(matches)))]
@@ -239,7 +247,7 @@ func (q *geoQuery) search() []geo.Match {
 	return matches
 }
 
-func (q *geoQuery) reply(c *Call, matches []geo.Match) {
+func (q *geoQuery) reply(c *Call, matches []geoMatch) {
 	details := q.details()
 	c.Out.Array(len(matches))
 	for _, m := range matches {

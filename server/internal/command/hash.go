@@ -187,4 +187,4 @@ func hincrbyfloat(c *Call) error {
 func hrandfield(c *Call) error { return sampleCollection[hash.Hash](c, "WITHVALUES", c.Out.String) }
 
 // HSCAN key cursor [MATCH pattern] [COUNT count] [NOVALUES]
-func hscan(c *Call) error { return scanCollection[hash.Hash](c, c.Out.String) }
+func hscan(c *Call) error { return scanCollection(c, (*hash.Hash).Table, c.Out.String) }

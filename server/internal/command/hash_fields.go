@@ -37,7 +37,7 @@ func (p *parser) fieldList(width int64, invalid error) [][]byte {
 	if n > math.MaxInt32 {
 		p.fail(invalid)
 	}
-	return p.keyList(n*width, errors.New("ERR wrong number of arguments"))
+	return p.list(n*width, errors.New("ERR wrong number of arguments"))
 }
 
 // failUnknownArgument quotes the next argument as Redis does: up to a NUL, and without a final line break.

@@ -1,9 +1,6 @@
 package command
 
 import (
-	"errors"
-	"math"
-
 	"github.com/fakestash/fakestash/store"
 )
 
@@ -122,45 +119,5 @@ func (c *Call) moveKey(from, to []byte) error {
 	c.Keys.Delete(from)
 	c.Engine.Changed(from, nil, "rename_from")
 	c.put(to, v, e.ExpireAt(), "rename_to")
-	return nil
-}
-
-// WAIT numreplicas timeout
-func wait(c *Call) error {
-	p := c.parse(1)
-	replicas := p.int()
-	c.Out.Int(0)
-	return c.awaitReplicas(replicas, &p)
-}
-
-// WAITAOF numlocal numreplicas timeout
-//
-// Upstash stores every write on disk, so the local count is always 1.
-func waitaof(c *Call) error {
-	p := c.parse(1)
-	if local := p.int(); local != 0 && local != 1 {
-		p.fail(errors.New("ERR value is out of range, value must between 0 and 1"))
-	}
-	replicas := p.atLeast(0, errNotPositive)
-	c.Out.Array(2)
-	c.Out.Int(1)
-	c.Out.Int(0)
-	return c.awaitReplicas(replicas, &p)
-}
-
-// awaitReplicas reads a timeout in milliseconds. There are no replicas, so a
-// command that asks for any waits all that time.
-func (c *Call) awaitReplicas(replicas int64, p *parser) error {
-	timeout := p.atLeast(math.MinInt64, errors.New("ERR timeout is not an integer or out of range"))
-	switch {
-	case p.err != nil:
-		return p.err
-	case timeout < 0:
-		return errors.New("ERR timeout is negative")
-	case timeout > math.MaxInt64-c.Now:
-		return errors.New("ERR timeout is out of range")
-	case replicas > 0 && c.MayBlock:
-		return c.block(nil, store.None, timeout)
-	}
 	return nil
 }

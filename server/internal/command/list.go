@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"errors"
-	"math"
 
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/list"
@@ -215,7 +214,7 @@ func (c *Call) parseListSearch() (listSearch, error) {
 // write writes the index of each match that o asks for, and returns their number.
 func (o listSearch) write(c *Call, l *list.List) (n int) {
 	skip := max(o.rank, -o.rank) - 1
-	depth := min(cmp.Or(o.maxLen, math.MaxInt64), int64(l.Len()))
+	depth := min(zeroIsAll(o.maxLen), int64(l.Len()))
 	for index := range l.Find(listEnd(o.rank < 0), dense.View(c.Args[2]), int(depth)) {
 		if skip--; skip >= 0 {
 			continue

@@ -27,16 +27,6 @@ func (c *Call) popElements(key []byte, l *list.List, end list.End, count int64) 
 	}
 }
 
-// findFirst returns the first of the keys that exists, and its value.
-func findFirst[T any, P valueOf[T]](c *Call, keys [][]byte) ([]byte, P, error) {
-	for _, key := range keys {
-		if v, err := find[T, P](c, key); v != nil || err != nil {
-			return key, v, err
-		}
-	}
-	return nil, nil, nil
-}
-
 // LPOP | RPOP key [count]
 func listPop(end list.End) func(*Call) error {
 	return func(c *Call) error {
@@ -65,22 +55,11 @@ func listPop(end list.End) func(*Call) error {
 // BLPOP | BRPOP key [key ...] timeout
 func blockingListPop(end list.End) func(*Call) error {
 	return func(c *Call) error {
-		keys, p := c.Args[1:len(c.Args)-1], c.parse(len(c.Args)-1)
-		timeout := p.timeout(c.Now)
-		if p.err != nil {
-			return p.err
-		}
-		key, l, err := findFirst[list.List](c, keys)
-		if err != nil {
-			return err
-		}
-		if l == nil {
-			return c.block(keys, store.List, timeout)
-		}
-		c.Out.Array(2)
-		c.Out.Bulk(key)
-		c.popElement(key, l, end)
-		return nil
+		return blockingPop(c, func(key []byte, l *list.List) {
+			c.Out.Array(2)
+			c.Out.Bulk(key)
+			c.popElement(key, l, end)
+		})
 	}
 }
 
@@ -90,20 +69,11 @@ func lmpop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	key, l, err := findFirst[list.List](c, m.keys)
-	switch {
-	case err != nil:
-		return err
-	case l != nil:
+	return popFirst(c, m.keys, m.timeout, func(key []byte, l *list.List) {
 		c.Out.Array(2)
 		c.Out.Bulk(key)
 		c.popElements(key, l, listEnd(m.second), m.count)
-	case c.Spec.Is(Blocks):
-		return c.block(m.keys, store.List, m.timeout)
-	default:
-		c.Out.NullArray()
-	}
-	return nil
+	})
 }
 
 // LMOVE | BLMOVE source destination LEFT|RIGHT LEFT|RIGHT [timeout]

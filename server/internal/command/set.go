@@ -2,14 +2,8 @@ package command
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
-	"iter"
-	"math"
-	"slices"
 
 	"github.com/fakestash/fakestash/store/dense"
-	"github.com/fakestash/fakestash/store/hll"
 	"github.com/fakestash/fakestash/store/set"
 )
 
@@ -123,91 +117,4 @@ func srandmember(c *Call) error {
 }
 
 // SSCAN key cursor [MATCH pattern] [COUNT count]
-func sscan(c *Call) error { return scanCollection[set.Set, struct{}](c, nil) }
-
-// combineSets applies an operation to the sets at keys. A missing one is empty.
-func (c *Call) combineSets(op set.Operation, keys [][]byte) (members iter.Seq[string], err error) {
-	sets := make([]*set.Set, len(keys))
-	for i, key := range keys {
-		if sets[i], err = open[set.Set](c, key); err != nil {
-			return nil, err
-		}
-	}
-	return op(sets), nil
-}
-
-// SDIFF | SINTER | SUNION key [key ...]
-func listSets(op set.Operation) func(*Call) error {
-	return func(c *Call) error {
-		members, err := c.combineSets(op, c.Args[1:])
-		if err != nil {
-			return err
-		}
-		c.Out.Later(c.Out.Set, func() (n int) {
-			for member := range members {
-				c.Out.String(member)
-				n++
-			}
-			return n
-		})
-		return nil
-	}
-}
-
-// SDIFFSTORE | SINTERSTORE | SUNIONSTORE destination key [key ...]
-func storeSets(op set.Operation, event string) func(*Call) error {
-	return func(c *Call) error {
-		members, err := c.combineSets(op, c.Args[2:])
-		if err != nil {
-			return err
-		}
-		result := set.Collect(members)
-		c.Out.Count(result.Len())
-		return c.replace(c.Args[1], result, 0, event)
-	}
-}
-
-// SDIFFCARD | SINTERCARD | SUNIONCARD numkeys key [key ...] [LIMIT limit]
-//
-// SUNIONCARD also takes APPROX, as a flag.
-func countSets(op set.Operation, flags ...string) func(*Call) error {
-	tooFew := errors.New("ERR Number of keys can't be greater than number of args")
-	return func(c *Call) error {
-		p := c.parse(1)
-		keys := p.keyList(p.atLeast(1, errNumKeys), tooFew)
-		count := countExactly
-		if slices.ContainsFunc(p.rest, func(arg []byte) bool { return is(arg, "APPROX") }) {
-			count = countRoughly
-		}
-		limit := cmp.Or(p.cardLimit(flags...), math.MaxInt64)
-		if p.err != nil {
-			return p.err
-		}
-		members, err := c.combineSets(op, keys)
-		if err == nil {
-			c.Out.Int(count(members, limit))
-		}
-		return err
-	}
-}
-
-func countExactly(members iter.Seq[string], limit int64) (n int64) {
-	for range members {
-		if n++; n == limit {
-			break
-		}
-	}
-	return n
-}
-
-// countRoughly saves nothing here. It errs as an estimate on Upstash does, so
-// that code which takes one for exact fails here too.
-func countRoughly(members iter.Seq[string], limit int64) int64 {
-	sketch := hll.New()
-	var element []byte
-	for member := range members {
-		element = append(element[:0], member...)
-		sketch.Add(element)
-	}
-	return min(sketch.Count(), limit)
-}
+func sscan(c *Call) error { return scanCollection(c, (*set.Set).Table, nil) }

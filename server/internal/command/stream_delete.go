@@ -119,13 +119,7 @@ func (p *parser) deletions() (policy stream.Policy, ids [][]byte) {
 	var refs streamPolicy
 	for p.more() {
 		if p.option("IDS", 1) {
-			n := p.atLeast(1, errIDCount)
-			if n > int64(len(p.rest)) {
-				p.fail(errors.New("ERR The `numids` parameter must match the number of arguments"))
-			}
-			if p.err == nil {
-				ids, p.rest = p.rest[:n], p.rest[n:]
-			}
+			ids = p.list(p.atLeast(1, errIDCount), errors.New("ERR The `numids` parameter must match the number of arguments"))
 		} else if !refs.parse(p) {
 			p.fail(errSyntax)
 		}

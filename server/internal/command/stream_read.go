@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/store"
@@ -99,7 +98,7 @@ func parseStreamRead(args [][]byte, now int64) (r streamRead, err error) {
 		case p.option("COUNT", 1):
 			r.count = max(p.int(), 0)
 		case p.option("BLOCK", 1):
-			r.timeout, r.blocks = p.streamTimeout(now), true
+			r.timeout, r.blocks = p.timeoutMillis(now), true
 		case p.option("GROUP", 2):
 			r.group, r.consumer, r.grouped = p.next(), p.next(), true
 			onlyInGroup("GROUP")
@@ -121,20 +120,6 @@ func parseStreamRead(args [][]byte, now int64) (r streamRead, err error) {
 	}
 	r.keys, r.ids = p.rest[:len(p.rest)/2], p.rest[len(p.rest)/2:]
 	return r, p.err
-}
-
-// streamTimeout reads the milliseconds of BLOCK.
-func (p *parser) streamTimeout(now int64) int64 {
-	ms, err := parseInt(p.next())
-	switch {
-	case err != nil:
-		p.fail(errors.New("ERR timeout is not an integer or out of range"))
-	case ms < 0:
-		p.fail(errors.New("ERR timeout is negative"))
-	case ms > math.MaxInt64-max(now, 0):
-		p.fail(errors.New("ERR timeout is out of range"))
-	}
-	return ms
 }
 
 // streamKeys finds the keys after STREAMS.

@@ -54,7 +54,7 @@ type zaddOptions struct{ nx, xx, gt, lt, ch, incr bool }
 // ZINCRBY key increment member
 func (o zaddOptions) zadd(c *Call) error {
 	p := c.parse(2)
-	for o.parseShared(&p) || switchOn(&p, "GT", &o.gt) || switchOn(&p, "LT", &o.lt) || switchOn(&p, "INCR", &o.incr) {
+	for o.parseShared(&p) || p.switchOn("GT", &o.gt) || p.switchOn("LT", &o.lt) || p.switchOn("INCR", &o.incr) {
 	}
 	switch {
 	case !p.more() || len(p.rest)%2 != 0:
@@ -78,14 +78,7 @@ func (o zaddOptions) zadd(c *Call) error {
 
 // parseShared reads NX, XX or CH, and reports whether one was next.
 func (o *zaddOptions) parseShared(p *parser) bool {
-	return switchOn(p, "NX", &o.nx) || switchOn(p, "XX", &o.xx) || switchOn(p, "CH", &o.ch)
-}
-
-// switchOn sets a flag if its word is next, and reports whether it was.
-func switchOn(p *parser, word string, flag *bool) bool {
-	found := p.flag(word)
-	*flag = *flag || found
-	return found
+	return p.switchOn("NX", &o.nx) || p.switchOn("XX", &o.xx) || p.switchOn("CH", &o.ch)
 }
 
 // add puts elements into the command's key, as far as the flags allow, and replies.
@@ -182,28 +175,10 @@ func zrandmember(c *Call) error { return sampleCollection[zset.Set](c, "WITHSCOR
 
 // ZSCAN key cursor [MATCH pattern] [COUNT count]
 func zscan(c *Call) error {
-	cursor, err := parseCursor(c.Args[2])
-	if err != nil {
-		return err
-	}
-	z, err := open[zset.Set](c, c.Args[1])
-	if err != nil {
-		return err
-	}
-	p, o := c.parse(3), newScanOptions()
-	for o.parse(&p) {
-	}
-	if p.flag("NOVALUES") {
-		p.fail(errors.New("ERR NOVALUES option can only be used in HSCAN"))
-	}
-	if err := p.done(); err != nil && z.Len() > 0 { // Redis does not look at the options of a missing key
-		return err
-	}
-	scanMembers(c, z.ScanTable(), cursor, o, func(score float64) {
+	return scanCollection(c, (*zset.Set).ScanTable, func(score float64) {
 		var scratch [32]byte
 		c.Out.Bulk(resp.AppendFloat(scratch[:0], score))
 	})
-	return nil
 }
 
 func writeScoreOrNull(out *resp.Reply, score float64, ok bool) {

@@ -43,7 +43,8 @@ func (op zsetOperation) store(c *Call) error {
 	if p.err != nil {
 		return p.err
 	}
-	z := zset.Collect(slices.Values(zset.Sorted(result)))
+	elements := zset.Sorted(result)
+	z := zset.Collect(len(elements), slices.Values(elements))
 	return c.storeSortedSet(c.Args[1], z, [...]string{"zunionstore", "zinterstore", "zdiffstore"}[op])
 }
 
@@ -54,13 +55,7 @@ func zintercard(c *Call) error {
 	if p.err != nil {
 		return p.err
 	}
-	var n int64
-	for range zset.Intersection(sources, zset.Sum) {
-		if n++; n == limit {
-			break
-		}
-	}
-	c.Out.Int(n)
+	c.Out.Int(countExactly(zset.Intersection(sources, zset.Sum), limit))
 	return nil
 }
 
@@ -108,7 +103,7 @@ func parseZsetSources(c *Call, p *parser) []zset.Source {
 	if n < 1 {
 		p.fail(fmt.Errorf("ERR at least 1 input key is needed for '%s' command", c.Spec.ACL.Name))
 	}
-	keys := p.keyList(n, errSyntax)
+	keys := p.list(n, errSyntax)
 	sources := make([]zset.Source, len(keys))
 	for i, key := range keys {
 		v, err := c.value(key)
@@ -127,13 +122,4 @@ func parseZsetSources(c *Call, p *parser) []zset.Source {
 		}
 	}
 	return sources
-}
-
-// floatOr reads a number, and fails with err on anything else.
-func (p *parser) floatOr(err error) float64 {
-	f, bad := parseFloat(p.next())
-	if bad != nil {
-		p.fail(err)
-	}
-	return f
 }

@@ -1,9 +1,6 @@
 package command
 
-import (
-	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/zset"
-)
+import "github.com/fakestash/fakestash/store/zset"
 
 // zsetEnd is the end of a sorted set that a command starts from.
 type zsetEnd bool
@@ -62,22 +59,11 @@ func (end zsetEnd) zpop(c *Call) error {
 // BZPOPMIN key [key ...] timeout
 // BZPOPMAX key [key ...] timeout
 func (end zsetEnd) bzpop(c *Call) error {
-	keys, p := c.Args[1:len(c.Args)-1], c.parse(len(c.Args)-1)
-	timeout := p.timeout(c.Now)
-	if p.err != nil {
-		return p.err
-	}
-	key, z, err := findFirst[zset.Set](c, keys)
-	if err != nil {
-		return err
-	}
-	if z == nil {
-		return c.block(keys, store.SortedSet, timeout)
-	}
-	c.Out.Array(3)
-	c.Out.Bulk(key)
-	end.pop(c, key, z, 1, false)
-	return nil
+	return blockingPop(c, func(key []byte, z *zset.Set) {
+		c.Out.Array(3)
+		c.Out.Bulk(key)
+		end.pop(c, key, z, 1, false)
+	})
 }
 
 // ZMPOP numkeys key [key ...] <MIN | MAX> [COUNT count]
@@ -87,20 +73,11 @@ func zmpop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	key, z, err := findFirst[zset.Set](c, m.keys)
-	switch {
-	case err != nil:
-		return err
-	case z == nil && c.Spec.Is(Blocks):
-		return c.block(m.keys, store.SortedSet, m.timeout)
-	case z == nil:
-		c.Out.NullArray()
-		return nil
-	}
-	n := int(min(m.count, int64(z.Len())))
-	c.Out.Array(2)
-	c.Out.Bulk(key)
-	c.Out.Array(n)
-	zsetEnd(m.second).pop(c, key, z, n, true)
-	return nil
+	return popFirst(c, m.keys, m.timeout, func(key []byte, z *zset.Set) {
+		n := int(min(m.count, int64(z.Len())))
+		c.Out.Array(2)
+		c.Out.Bulk(key)
+		c.Out.Array(n)
+		zsetEnd(m.second).pop(c, key, z, n, true)
+	})
 }

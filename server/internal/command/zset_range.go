@@ -123,10 +123,8 @@ func (by zrangeBy) zremrange(c *Call) error {
 	if err != nil {
 		return err
 	}
-	for rank := to - 1; rank >= from; rank-- {
-		z.RemoveAt(rank)
-	}
 	if to > from {
+		z.RemoveRange(from, to)
 		c.save(c.Args[1], z, [...]string{"zremrangebyrank", "zremrangebyscore", "zremrangebylex"}[by])
 	}
 	c.Out.Count(to - from)
@@ -166,7 +164,7 @@ func zrangestore(c *Call) error {
 	if err != nil {
 		return err
 	}
-	return c.storeSortedSet(c.Args[1], zset.Collect(z.Range(from, to, false)), "zrangestore")
+	return c.storeSortedSet(c.Args[1], zset.Collect(to-from, z.Range(from, to, false)), "zrangestore")
 }
 
 // ranks reads the query that starts with the key at pos, and returns the

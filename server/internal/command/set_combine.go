@@ -1,0 +1,110 @@
+package command
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/fakestash/fakestash/store/hll"
+	"github.com/fakestash/fakestash/store/set"
+)
+
+// combineSets applies an operation to the sets at keys. A missing one is empty.
+func (c *Call) combineSets(op set.Operation, keys [][]byte) (members iter.Seq[string], err error) {
+	sets := make([]*set.Set, len(keys))
+	for i, key := range keys {
+		if sets[i], err = open[set.Set](c, key); err != nil {
+			return nil, err
+		}
+	}
+	return op(sets), nil
+}
+
+// SDIFF | SINTER | SUNION key [key ...]
+func listSets(op set.Operation) func(*Call) error {
+	return func(c *Call) error {
+		members, err := c.combineSets(op, c.Args[1:])
+		if err != nil {
+			return err
+		}
+		c.Out.Later(c.Out.Set, func() (n int) {
+			for member := range members {
+				c.Out.String(member)
+				n++
+			}
+			return n
+		})
+		return nil
+	}
+}
+
+// SDIFFSTORE | SINTERSTORE | SUNIONSTORE destination key [key ...]
+func storeSets(op set.Operation, event string) func(*Call) error {
+	return func(c *Call) error {
+		members, err := c.combineSets(op, c.Args[2:])
+		if err != nil {
+			return err
+		}
+		result := set.Collect(members)
+		c.Out.Count(result.Len())
+		return c.replace(c.Args[1], result, 0, event)
+	}
+}
+
+// SDIFFCARD | SINTERCARD | SUNIONCARD numkeys key [key ...] [LIMIT limit]
+//
+// SUNIONCARD also takes APPROX, as a flag.
+func countSets(op set.Operation, flags ...string) func(*Call) error {
+	tooFew := errors.New("ERR Number of keys can't be greater than number of args")
+	return func(c *Call) error {
+		p := c.parse(1)
+		keys := p.list(p.atLeast(1, errNumKeys), tooFew)
+		count := countExactly[string]
+		if slices.ContainsFunc(p.rest, func(arg []byte) bool { return is(arg, "APPROX") }) {
+			count = countRoughly
+		}
+		limit := p.cardLimit(flags...)
+		if p.err != nil {
+			return p.err
+		}
+		members, err := c.combineSets(op, keys)
+		if err == nil {
+			c.Out.Int(count(members, limit))
+		}
+		return err
+	}
+}
+
+// cardLimit reads the `[LIMIT limit]` that ends SINTERCARD, ZINTERCARD and the
+// like, after [parser.list]. The given flags may stand around it.
+func (p *parser) cardLimit(flags ...string) (limit int64) {
+	for p.more() {
+		if p.option("LIMIT", 1) {
+			limit = p.atLeast(0, errors.New("ERR LIMIT can't be negative"))
+		} else if !slices.ContainsFunc(flags, p.flag) {
+			p.fail(errSyntax)
+		}
+	}
+	return zeroIsAll(limit)
+}
+
+func countExactly[M any](members iter.Seq[M], limit int64) (n int64) {
+	for range members {
+		if n++; n == limit {
+			break
+		}
+	}
+	return n
+}
+
+// countRoughly saves nothing here. It errs as an estimate on Upstash does, so
+// that code which takes one for exact fails here too.
+func countRoughly(members iter.Seq[string], limit int64) int64 {
+	sketch := hll.New()
+	var element []byte
+	for member := range members {
+		element = append(element[:0], member...)
+		sketch.Add(element)
+	}
+	return min(sketch.Count(), limit)
+}
