@@ -1,6 +1,7 @@
 package hll
 
 import (
+	"encoding/binary"
 	"iter"
 	"slices"
 )
@@ -123,11 +124,15 @@ func (s *Sketch) joinRuns(at int) {
 // encodeSparse needs ranks that are at most maxSparseRank.
 func encodeSparse(ranks *[registers]byte) Sketch {
 	s, r := header(sparseEncoding), run{}
-	for _, rank := range ranks {
+	for rest := ranks[:]; len(rest) > 0; rest = rest[1:] {
+		rank := rest[0]
 		if rank != r.rank || rank > 0 && r.length == maxRankedRun {
 			s, r = appendRun(s, r), run{rank: rank}
 		}
 		r.length++
+		for rank == 0 && len(rest) > 8 && binary.LittleEndian.Uint64(rest[1:]) == 0 {
+			r.length, rest = r.length+8, rest[8:]
+		}
 	}
 	return appendRun(s, r)
 }

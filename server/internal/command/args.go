@@ -1,14 +1,11 @@
 package command
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
-	"strconv"
-	"strings"
-
-	"github.com/fakestash/fakestash/store/dense"
 )
 
 // Errors that several families give, in Redis's words.
@@ -178,6 +175,21 @@ func (p *parser) timeoutMillis(now int64) int64 {
 	return ms
 }
 
+// wordsFrom copies the arguments from a position on.
+func (c *Call) wordsFrom(pos int) []string {
+	words := make([]string, len(c.Args)-pos)
+	for i, arg := range c.Args[pos:] {
+		words[i] = string(arg)
+	}
+	return words
+}
+
+// errSubcommandSyntax is Redis's answer to a subcommand with too many optional arguments.
+func (c *Call) errSubcommandSyntax() error {
+	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.",
+		c.Args[1], bytes.ToUpper(c.Args[0]))
+}
+
 // is reports whether arg is the given upper-case word, in any case.
 func is(arg []byte, word string) bool {
 	if len(arg) != len(word) {
@@ -200,57 +212,3 @@ func toUpper(b byte) byte {
 
 // clip shortens an argument that an error quotes.
 func clip(arg []byte) string { return string(arg[:min(len(arg), 128)]) }
-
-// parseInt accepts only an integer's canonical text, as Redis does: not 007, +1 or -0.
-func parseInt(arg []byte) (int64, error) {
-	s := dense.View(arg)
-	if digits := strings.TrimPrefix(s, "-"); s != "0" && (digits == "" || digits[0] < '1' || len(s) > 20) {
-		return 0, errNotInteger
-	}
-	n, err := strconv.ParseInt(s, 10, 64)
-	if err != nil {
-		return 0, errNotInteger
-	}
-	return n, nil
-}
-
-// parseFloat accepts what C's strtod does, but for NaN and a number beyond the range of a float64.
-func parseFloat(arg []byte) (float64, error) {
-	s, exponent, digits := dense.View(arg), "eE", "123456789"
-	if strings.ContainsAny(s, "xX") {
-		if exponent, digits = "pP", "123456789abcdefABCDEF"; !strings.ContainsAny(s, exponent) {
-			s += "p0" // which Go demands of a hexadecimal number
-		}
-	}
-	f, err := strconv.ParseFloat(s, 64)
-	if err != nil || math.IsNaN(f) || strings.Contains(s, "_") {
-		return 0, errNotFloat
-	}
-	if f == 0 && strings.ContainsAny(s[:max(0, strings.IndexAny(s, exponent))], digits) {
-		return 0, errNotFloat // too small to tell from zero
-	}
-	return f, nil
-}
-
-// zeroIsAll turns a count in which 0 means no bound into a plain bound.
-func zeroIsAll(count int64) int64 {
-	if count == 0 {
-		return math.MaxInt64
-	}
-	return count
-}
-
-// window turns an inclusive range of indexes, negative ones counting from the
-// end, into a half-open range within n elements. An empty one has from == to.
-func window(start, stop int64, n int) (from, to int) {
-	if start < 0 {
-		start = max(start+int64(n), 0)
-	}
-	if stop < 0 {
-		stop += int64(n)
-	}
-	if stop = min(stop, int64(n)-1); start > stop {
-		return 0, 0
-	}
-	return int(start), int(stop) + 1
-}

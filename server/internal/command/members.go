@@ -41,7 +41,7 @@ func (o *scanOptions) matches(name string) bool {
 }
 
 func parseCursor(arg []byte) (uint64, error) {
-	cursor, err := strconv.ParseUint(dense.View(arg), 10, 64)
+	cursor, err := parseUint(dense.View(arg))
 	if err != nil {
 		return 0, errInvalidCursor
 	}

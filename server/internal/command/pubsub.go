@@ -1,9 +1,6 @@
 package command
 
 import (
-	"bytes"
-	"fmt"
-
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -74,19 +71,4 @@ func pubsubNumSub(c *Call) error {
 func pubsubNumPat(c *Call) error {
 	c.Out.Count(c.Hub.PatternCount())
 	return nil
-}
-
-// wordsFrom copies the arguments from a position on.
-func (c *Call) wordsFrom(pos int) []string {
-	words := make([]string, len(c.Args)-pos)
-	for i, arg := range c.Args[pos:] {
-		words[i] = string(arg)
-	}
-	return words
-}
-
-// errSubcommandSyntax is Redis's answer to a subcommand with too many optional arguments.
-func (c *Call) errSubcommandSyntax() error {
-	return fmt.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.",
-		c.Args[1], bytes.ToUpper(c.Args[0]))
 }

@@ -136,9 +136,5 @@ func scriptFlush(c *Call) error {
 	return c.ok(nil)
 }
 
-func onlyFlushMode(args [][]byte) bool {
-	return len(args) == 0 || len(args) == 1 && (is(args[0], "ASYNC") || is(args[0], "SYNC"))
-}
-
 // SCRIPT KILL, and FUNCTION KILL. Upstash kills nothing: its time limit does that.
 func scriptKill(*Call) error { return errors.New("NOTBUSY No scripts in execution right now.") }

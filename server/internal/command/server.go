@@ -39,15 +39,15 @@ func dbsize(c *Call) error {
 
 // FLUSHALL [ASYNC | SYNC], and FLUSHDB
 func flushDatabase(c *Call) error {
-	p := c.parse(1)
-	if !p.flag("ASYNC") {
-		p.flag("SYNC")
-	}
-	if err := p.done(); err != nil {
-		return err
+	if !onlyFlushMode(c.Args[1:]) {
+		return errSyntax
 	}
 	c.Engine.Flush()
 	return c.ok(nil)
+}
+
+func onlyFlushMode(args [][]byte) bool {
+	return len(args) == 0 || len(args) == 1 && (is(args[0], "ASYNC") || is(args[0], "SYNC"))
 }
 
 // TIME

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/fakestash/fakestash/store/dense"
@@ -23,19 +22,14 @@ func parseStreamID(arg []byte, seq uint64) (stream.ID, error) {
 		return stream.ID{}, errStreamID
 	}
 	msText, seqText, whole := strings.Cut(dense.View(arg), "-")
-	ms, err := parseStreamIDPart(msText)
+	ms, err := parseUint(msText)
 	if whole && err == nil {
-		seq, err = parseStreamIDPart(seqText)
+		seq, err = parseUint(seqText)
 	}
 	if err != nil {
 		return stream.ID{}, errStreamID
 	}
 	return stream.ID{Ms: ms, Seq: seq}, nil
-}
-
-// parseStreamIDPart is as lenient as C's strtoull, which Redis uses.
-func parseStreamIDPart(text string) (uint64, error) {
-	return strconv.ParseUint(strings.TrimPrefix(strings.TrimLeft(text, " \t\n\v\f\r"), "+"), 10, 64)
 }
 
 // parseStreamIDs reads a list of IDs.

@@ -144,28 +144,6 @@ func getrange(c *Call) error {
 	return err
 }
 
-// stringWindow is window for the n bytes or bits of a string.
-func stringWindow(start, end, n int64) (from, to int64) {
-	if end < 0 && end < start && start < 0 {
-		return 0, 0
-	}
-	return clampedWindow(start, end, n)
-}
-
-// clampedWindow is like window, but an end before the first element means that element.
-func clampedWindow(start, end, n int64) (from, to int64) {
-	if start < 0 {
-		start = max(start+n, 0)
-	}
-	if end < 0 {
-		end = max(end+n, 0)
-	}
-	if end = min(end, n-1); start > end {
-		return 0, 0
-	}
-	return start, end + 1
-}
-
 // APPEND key value
 func appendString(c *Call) error {
 	s, err := open[str.String](c, c.Args[1])

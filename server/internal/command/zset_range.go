@@ -59,7 +59,7 @@ func parseScoreBound(text []byte) (float64, error) {
 	if len(text) == 0 {
 		return 0, nil
 	}
-	text = bytes.TrimLeft(text, " \t\n\v\f\r")
+	text = bytes.TrimLeft(text, cSpace)
 	score, err := parseFloat(text)
 	if err == nil {
 		return score, nil
