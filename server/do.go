@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"encoding"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/tidwall/redcon"
 
 	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/resp"
 )
 
 // Do runs one command, and returns its reply as nil, an int64, a string or a
@@ -71,11 +71,10 @@ func argBytes(arg any) ([]byte, error) {
 	return nil, fmt.Errorf("cannot send a %T: pass a string, bytes, a number or a boolean", arg)
 }
 
-// replyValue opens arrays itself, as redcon parses all that is inside one again at each level.
+// replyValue converts the first of some RESP2 values, and returns the others.
 func replyValue(b []byte) (value any, rest []byte) {
 	if b[0] == redcon.Array {
-		header, rest, _ := bytes.Cut(b[1:], []byte("\r\n"))
-		n, _ := strconv.Atoi(string(header))
+		n, rest := resp.ArrayHeader(b)
 		if n < 0 {
 			return nil, rest
 		}

@@ -59,7 +59,11 @@ func playCollections(l *lab) {
 
 	db.fillHash(bigKey, 200_000)
 	rows := []Row{same("Fields read, of 200,000", count(200_000), count(len(db.try("HGETALL", bigKey).items())/2))}
-	db.fillHash(bigKey, 205_000)
+	more := []string{"HSET", bigKey} // as a client, whom no limit stops from adding them
+	for i := 200_000; i < 205_000; i++ {
+		more = append(more, field(i), fieldValue)
+	}
+	db.do(more...)
 	whole := db.try("HGETALL", bigKey)
 	l.table("HGETALL", whole.refusal(), append(rows,
 		same("205,000 fields", refused, verdict(whole, tooBig)),

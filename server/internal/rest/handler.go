@@ -193,7 +193,7 @@ func (x *exchange) transaction() error {
 	if err := x.runSpecial([]byte("EXEC")); err != nil {
 		return err
 	}
-	n, replies := arrayHeader(x.session.Out.Bytes())
+	n, replies := resp.ArrayHeader(x.session.Out.Bytes())
 	for i := range n {
 		x.out.item(i)
 		replies = x.out.reply(replies)

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/redcon"
 
 	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/resp"
 )
 
 const (
@@ -105,7 +106,7 @@ func (o *output) reply(replies []byte) (rest []byte) {
 func (o *output) value(values []byte) (rest []byte) {
 	o.flushIfFull()
 	if values[0] == redcon.Array {
-		return o.array(arrayHeader(values))
+		return o.array(resp.ArrayHeader(values))
 	}
 	size, v := redcon.ReadNextRESP(values)
 	switch {
@@ -137,13 +138,6 @@ func (o *output) array(n int, values []byte) (rest []byte) {
 	}
 	o.buf = append(o.buf, ']')
 	return values
-}
-
-// arrayHeader reads only an array's length, where redcon would walk all that is in it.
-func arrayHeader(array []byte) (n int, elements []byte) {
-	line, elements, _ := bytes.Cut(array[1:], []byte("\r\n"))
-	n, _ = strconv.Atoi(string(line)) // the engine wrote it
-	return n, elements
 }
 
 // quote writes a JSON string, with U+FFFD for each byte of invalid UTF-8.
