@@ -135,6 +135,9 @@ func readInCrowd(t *testing.T, s *server.Server, reads int) []float64 {
 
 func TestClientsShareOneLink(t *testing.T) {
 	for size, article := range map[int]struct{ total, median float64 }{limits.KiB: {79, 1.2}, limits.MiB: {1542, 27}} {
+		if size == limits.MiB && testing.Short() {
+			continue // it moves a gigabyte
+		}
 		inBubble(t, func(t *testing.T, s *server.Server) {
 			preset(t, s, "SET", "k", make([]byte, size))
 			began := time.Now()
@@ -177,11 +180,16 @@ func TestARESTPipelinePaysOneRoundTrip(t *testing.T) {
 	}, fullLatency)
 }
 
-func TestCommandsWaitForThePlansRate(t *testing.T) {
+func TestTheLatencyOfALongPipeline(t *testing.T) {
+	if testing.Short() {
+		t.Skip("sends 100,000 commands")
+	}
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		likeArticle(t, 9400, newStopwatch(t, s).all(slices.Repeat([]string{"GET k"}, 100_000)...))
 	}, fullLatency)
+}
 
+func TestCommandsWaitForThePlansRate(t *testing.T) {
 	plan := limits.PayAsYouGo()
 	plan.CommandsPerSecond = 2
 	inBubble(t, func(t *testing.T, s *server.Server) {

@@ -18,7 +18,7 @@ func parse(args ...string) (*commandLine, error) {
 
 func TestAddresses(t *testing.T) {
 	for text, want := range map[string]string{
-		"7000": "127.0.0.1:7000", ":7000": "127.0.0.1:7000", " 0 ": "127.0.0.1:0", "007": "127.0.0.1:7",
+		"7000": "127.0.0.1:7000", ":7000": "127.0.0.1:7000", "  0  ": "127.0.0.1:0", "007": "127.0.0.1:7",
 		"LocalHost": "localhost:6379", "0.0.0.0": "0.0.0.0:6379", "::1": "[::1]:6379", "[::1]:1": "[::1]:1",
 		"redis://default:secret@localhost:7000/": "localhost:7000",
 	} {

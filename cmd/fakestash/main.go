@@ -20,8 +20,8 @@ var version string
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve  serveCommand  `cmd:"" help:"Run a server until Ctrl-C." set:"addr=127.0.0.1:6379" set:"http_addr=127.0.0.1:8079"`
-	Run    runCommand    `cmd:"" help:"Run one command against a private server." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"`
+	Serve  serveCommand  `cmd:"" help:"Run a server until Ctrl-C." set:"addr=127.0.0.1:6379" set:"http_addr=127.0.0.1:8079"`          //nolint:staticcheck // kong takes a tag more than once
+	Run    runCommand    `cmd:"" help:"Run one command against a private server." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"` //nolint:staticcheck // likewise
 	Replay replayCommand `cmd:"" help:"Rerun the experiments of Upstash's article on big keys."`
 	Report reportCommand `cmd:"" help:"Print the findings and cost of a running server."`
 }
