@@ -119,9 +119,9 @@ type Union struct {
 func (u *Union) Add(s Sketch) {
 	if s.dense() {
 		u.dense = true
-		for i := range registers / 8 {
-			ranks, o := u.ranks[i*8:], loadOctet(s[headerSize+i*octetSize:])
-			binary.LittleEndian.PutUint64(ranks, maxOfEachByte(binary.LittleEndian.Uint64(ranks), unpack(o)))
+		ranks := u.ranks[:]
+		for b := s[headerSize:]; len(b) >= octetSize && len(ranks) >= 8; b, ranks = b[octetSize:], ranks[8:] {
+			binary.LittleEndian.PutUint64(ranks, maxOfEachByte(binary.LittleEndian.Uint64(ranks), unpack(loadOctet(b))))
 		}
 		return
 	}
@@ -140,8 +140,9 @@ func (u *Union) Sketch() Sketch {
 		}
 	}
 	s := append(header(denseEncoding), make([]byte, denseSize-headerSize)...)
-	for i := range registers / 8 {
-		storeOctet(s[headerSize+i*octetSize:], pack(binary.LittleEndian.Uint64(u.ranks[i*8:])))
+	ranks := u.ranks[:]
+	for b := s[headerSize:]; len(b) >= octetSize && len(ranks) >= 8; b, ranks = b[octetSize:], ranks[8:] {
+		storeOctet(b, pack(binary.LittleEndian.Uint64(ranks)))
 	}
 	return s
 }

@@ -100,44 +100,41 @@ func fold(sources []Source, a Aggregate) (folded []Source) {
 	return folded
 }
 
-// Sorted returns elements in a sorted set's order.
-func Sorted(elements iter.Seq[Element]) (sorted []Element) {
-	for e := range elements {
-		if len(sorted) == cap(sorted) { // append's 1.25x would copy a big result five times
-			sorted = slices.Grow(sorted, len(sorted))
-		}
-		sorted = append(sorted, e)
-	}
-	slices.SortFunc(sorted, compare)
-	return sorted
+// Sorted puts elements in a sorted set's order, and returns them.
+func Sorted(elements []Element) []Element {
+	slices.SortFunc(elements, compare)
+	return elements
 }
 
-// Union yields the members of any source, in no order. It reorders sources.
-func Union(sources []Source, a Aggregate) iter.Seq[Element] {
+// Union returns the members of any source, in no order. It reorders sources.
+func Union(sources []Source, a Aggregate) []Element {
 	sources = fold(sources, a)
-	return func(yield func(Element) bool) {
-		smallestFirst(sources)
-		var totals dense.Table[float64]
-		totals.Grow(sources[len(sources)-1].len())
-		for _, source := range sources {
-			for pos := range source.len() {
-				e := source.at(pos)
-				if total := totals.Find(e.Member); total != nil {
-					total.Value = a.apply(total.Value, zeroIfNaN(e.Score))
-				} else {
-					totals.Append(e.Member, zeroIfNaN(e.Score))
-				}
-			}
-		}
-		for _, total := range totals.Items() {
-			if !yield(Element{total.Value, total.Key}) {
-				return
+	smallestFirst(sources)
+	var totals dense.Table[float64]
+	totals.Grow(sources[len(sources)-1].len())
+	for _, source := range sources {
+		for pos := range source.len() {
+			e := source.at(pos)
+			if total := totals.Find(e.Member); total != nil {
+				total.Value = a.apply(total.Value, zeroIfNaN(e.Score))
+			} else {
+				totals.Append(e.Member, zeroIfNaN(e.Score))
 			}
 		}
 	}
+	return elementsOf(&totals)
 }
 
-// Intersection yields the members of every source, in no order. It reorders sources.
+func elementsOf(scores *dense.Table[float64]) []Element {
+	elements := make([]Element, scores.Len())
+	for i, item := range scores.Items() {
+		elements[i] = Element{item.Value, item.Key}
+	}
+	return elements
+}
+
+// Intersection yields the members of every source, in no order, and works only as
+// far as its result is read. It reorders sources.
 func Intersection(sources []Source, a Aggregate) iter.Seq[Element] {
 	sources = fold(sources, a)
 	return func(yield func(Element) bool) {
@@ -160,30 +157,29 @@ func Intersection(sources []Source, a Aggregate) iter.Seq[Element] {
 	}
 }
 
-// Difference yields the members that only the first source has, in no order.
+// Difference returns the members that only the first source has, in no order.
 // Each further source costs the smaller of its size and the first's.
-func Difference(sources []Source) iter.Seq[Element] {
+func Difference(sources []Source) (elements []Element) {
 	sources = fold(sources, Sum)
-	return func(yield func(Element) bool) {
-		first := sources[0]
-		shared := make([]bool, first.len())
-		for _, other := range sources[1:] {
-			if other.len() >= first.len() {
-				for pos := range shared {
-					shared[pos] = shared[pos] || other.position(first.at(pos).Member) >= 0
-				}
-				continue
+	first := sources[0]
+	shared := make([]bool, first.len())
+	for _, other := range sources[1:] {
+		if other.len() >= first.len() {
+			for pos := range shared {
+				shared[pos] = shared[pos] || other.position(first.at(pos).Member) >= 0
 			}
-			for pos := range other.len() {
-				if found := first.position(other.at(pos).Member); found >= 0 {
-					shared[found] = true
-				}
-			}
+			continue
 		}
-		for pos := range shared {
-			if !shared[pos] && !yield(first.at(pos)) {
-				return
+		for pos := range other.len() {
+			if found := first.position(other.at(pos).Member); found >= 0 {
+				shared[found] = true
 			}
 		}
 	}
+	for pos := range shared {
+		if !shared[pos] {
+			elements = append(elements, first.at(pos))
+		}
+	}
+	return elements
 }

@@ -28,6 +28,6 @@ func TestNamingASetManyTimesIsLikeNamingItsCopies(t *testing.T) {
 	require.Len(t, fold(repeats, Sum), 32)
 	for _, a := range []Aggregate{Sum, Min, Max} {
 		require.Equal(t, Sorted(Union(copies, a)), Sorted(Union(slices.Clone(repeats), a)))
-		require.Equal(t, Sorted(Intersection(copies, a)), Sorted(Intersection(slices.Clone(repeats), a)))
+		require.Equal(t, Sorted(slices.Collect(Intersection(copies, a))), Sorted(slices.Collect(Intersection(slices.Clone(repeats), a))))
 	}
 }

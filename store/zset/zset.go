@@ -8,7 +8,6 @@ package zset
 import (
 	"iter"
 	"math"
-	"slices"
 	"sort"
 	"strings"
 
@@ -228,13 +227,8 @@ func Decode(r *codec.Reader) *Set {
 
 // reorder builds the tree anew from the table.
 func (s *Set) reorder() {
-	elements := make([]Element, s.Len())
-	for i, item := range s.scores.Items() {
-		elements[i] = Element{item.Value, item.Key}
-	}
-	slices.SortFunc(elements, compare)
 	s.tree().Clear()
-	for _, e := range elements {
+	for _, e := range Sorted(elementsOf(&s.scores)) {
 		s.order.Load(e)
 	}
 }

@@ -149,8 +149,8 @@ func TestCombinationsAgreeWithAModel(t *testing.T) {
 			}
 		}
 		require.Equal(t, difference.sorted(), zset.Sorted(zset.Difference(sources)))
-		require.Equal(t, intersection.sorted(), zset.Sorted(zset.Intersection(sources, zset.Min)))
-		require.Equal(t, union.sorted(), zset.Sorted(zset.Union(sources, zset.Sum)))
+		require.Equal(t, intersection.sorted(), zset.Sorted(slices.Collect(zset.Intersection(sources, zset.Min))))
+		require.True(t, slices.Equal(union.sorted(), zset.Sorted(zset.Union(sources, zset.Sum))))
 	}
 }
 

@@ -3,7 +3,6 @@ package command
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/fakestash/fakestash/store/set"
@@ -23,11 +22,10 @@ const (
 // ZINTER takes the same; ZDIFF has no WEIGHTS or AGGREGATE.
 func (op zsetOperation) reply(c *Call) error {
 	p := c.parse(1)
-	result, withScores := op.combine(c, &p)
+	elements, withScores := op.combine(c, &p)
 	if p.err != nil {
 		return p.err
 	}
-	elements := zset.Sorted(result)
 	w := c.startElements(len(elements), withScores)
 	for _, e := range elements {
 		w.write(e)
@@ -39,11 +37,10 @@ func (op zsetOperation) reply(c *Call) error {
 // ZINTERSTORE takes the same; ZDIFFSTORE has no options.
 func (op zsetOperation) store(c *Call) error {
 	p := c.parse(2)
-	result, _ := op.combine(c, &p)
+	elements, _ := op.combine(c, &p)
 	if p.err != nil {
 		return p.err
 	}
-	elements := zset.Sorted(result)
 	z := zset.Collect(len(elements), slices.Values(elements))
 	return c.storeSortedSet(c.Args[1], z, [...]string{"zunionstore", "zinterstore", "zdiffstore"}[op])
 }
@@ -59,8 +56,8 @@ func zintercard(c *Call) error {
 	return nil
 }
 
-// combine reads the keys and options. Its result is worked out only when ranged over.
-func (op zsetOperation) combine(c *Call, p *parser) (result iter.Seq[zset.Element], withScores bool) {
+// combine reads the keys and options, and returns the result in order, unless p fails.
+func (op zsetOperation) combine(c *Call, p *parser) (elements []zset.Element, withScores bool) {
 	sources, aggregate := parseZsetSources(c, p), zset.Sum
 	for p.more() {
 		switch {
@@ -76,13 +73,16 @@ func (op zsetOperation) combine(c *Call, p *parser) (result iter.Seq[zset.Elemen
 			p.fail(errSyntax)
 		}
 	}
-	switch op {
-	case zunion:
-		return zset.Union(sources, aggregate), withScores
-	case zinter:
-		return zset.Intersection(sources, aggregate), withScores
+	switch {
+	case p.err != nil:
+	case op == zunion:
+		elements = zset.Union(sources, aggregate)
+	case op == zinter:
+		elements = slices.Collect(zset.Intersection(sources, aggregate))
+	default:
+		elements = zset.Difference(sources)
 	}
-	return zset.Difference(sources), withScores
+	return zset.Sorted(elements), withScores
 }
 
 func parseAggregate(p *parser) zset.Aggregate {
