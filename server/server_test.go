@@ -99,7 +99,7 @@ func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 		assert.Contains(t, other.do("INFO"), "evicted_clients:1\r\n")
 		n, err := io.Copy(io.Discard, deaf)
 		require.NoError(t, err)
-		assert.Less(t, n, int64(8<<20))
+		assert.Less(t, n, int64(16<<20), "no more than the first reply")
 	})
 }
 

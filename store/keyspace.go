@@ -12,7 +12,7 @@ import (
 
 const shardCount = 32
 
-// KeepTTL, as the expiry of [Keyspace.Put], leaves the key's TTL as it is.
+// KeepTTL is the expiry with which [Keyspace.Put] leaves the key's TTL as it is.
 const KeepTTL = -1
 
 // Keyspace maps names to entries. Its own mutexes guard only that map, for

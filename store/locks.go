@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-
-	"github.com/fakestash/fakestash/store/dense"
 )
 
 // Locks is the lock table: one reader-writer lock for each hash tag, under one
@@ -18,7 +16,8 @@ import (
 //     never share one. A fixed array of striped locks would be simpler, but then a
 //     stalled key would stall the strangers on its stripe.
 //   - An owner takes the global lock first, shared unless it wants the whole
-//     database, and then its tags in byte order. So there is no cycle of waiters.
+//     database. If its tags are not all free at once, it takes them in byte order.
+//     So there is no cycle of waiters.
 //   - Each lock's queue is first come, first served, and no one gets past a queue.
 //     So neither readers nor writers starve. It also means that one owner waiting
 //     for the global lock holds up everyone behind it: whoever may be slow
@@ -31,8 +30,7 @@ type Locks struct {
 
 	mu     sync.Mutex // guards everything below, and every active Owner
 	global lock
-	tags   dense.Table[*lock]
-	spare  []*lock
+	tags   tagTable
 	active []*Owner // holding or waiting
 }
 
@@ -40,6 +38,9 @@ type lock struct {
 	tag     []byte
 	holders int // -1 when held alone
 	queue   []*Owner
+
+	hash uint64 // of tag
+	next *lock  // in its bucket, or among the spare locks
 }
 
 type claim struct {
@@ -65,7 +66,6 @@ type Owner struct {
 }
 
 const (
-	spareLocks = 64
 	keptClaims = 4 << 10 // that an idle owner has room for
 	// patience is how often an owner yields before it joins a queue. Most locks
 	// are held for nanoseconds, and a queue that always hands over would cost a
@@ -106,9 +106,6 @@ func byTag(a, b claim) int { return bytes.Compare(a.tag, b.tag) }
 
 // order sorts the claims, and merges those on one tag.
 func (o *Owner) order() {
-	if len(o.claims) <= 2 {
-		return
-	}
 	slices.SortFunc(o.claims[1:], byTag)
 	merged := o.claims[:2]
 	for _, c := range o.claims[2:] {
@@ -124,8 +121,7 @@ func (o *Owner) order() {
 
 // Acquire takes all the locks that o wants, waiting as long as it must.
 func (t *Locks) Acquire(o *Owner) {
-	t.enter(o)
-	for tries := 0; !t.advance(o); tries++ {
+	for has, tries := t.enter(o), 0; !has; has, tries = t.advance(o), tries+1 {
 		if tries < patience {
 			t.mu.Unlock()
 			runtime.Gosched()
@@ -139,13 +135,12 @@ func (t *Locks) Acquire(o *Owner) {
 
 // TryAcquire takes all the locks that o wants if it can without waiting, or else none.
 func (t *Locks) TryAcquire(o *Owner) bool {
-	t.enter(o)
-	defer t.mu.Unlock()
-	if t.advance(o) {
-		return true
+	has := t.enter(o)
+	if !has {
+		t.leave(o)
 	}
-	t.leave(o)
-	return false
+	t.mu.Unlock()
+	return has
 }
 
 // Release lets go of all of o's locks.
@@ -155,12 +150,20 @@ func (t *Locks) Release(o *Owner) {
 	t.mu.Unlock()
 }
 
-// enter lists o as active, and returns with t.mu held.
-func (t *Locks) enter(o *Owner) {
-	o.order()
+// enter lists o as active, takes what it can, and reports whether that is all.
+// It returns with t.mu held.
+func (t *Locks) enter(o *Owner) bool {
 	t.mu.Lock()
 	o.slot = len(t.active)
 	t.active = append(t.active, o)
+	if has := t.advance(o); has || len(o.claims) <= 2 {
+		return has
+	}
+	t.drop(o)
+	t.mu.Unlock() // sorting many tags takes a while
+	o.order()
+	t.mu.Lock()
+	return t.advance(o)
 }
 
 // advance takes o's next locks while they are free, and reports whether it has them all.
@@ -168,7 +171,7 @@ func (t *Locks) advance(o *Owner) bool {
 	for o.held < len(o.claims) {
 		c := &o.claims[o.held]
 		if c.lock = &t.global; o.held > 0 {
-			c.lock = t.tagLock(c.tag)
+			c.lock = t.tags.get(c.tag)
 		}
 		if len(c.lock.queue) > 0 || !c.lock.grant(o) {
 			return false
@@ -197,16 +200,18 @@ func (t *Locks) wait(o *Owner) {
 	<-o.granted
 }
 
-func (t *Locks) leave(o *Owner) {
+// drop lets go of the locks that o holds.
+func (t *Locks) drop(o *Owner) {
 	for _, c := range o.claims[:o.held] {
 		if c.lock.release(); c.lock.holders == 0 && c.lock != &t.global {
-			t.tags.Remove(t.tags.Position(dense.View(c.lock.tag)))
-			if len(t.spare) < spareLocks {
-				t.spare = append(t.spare, c.lock)
-			}
+			t.tags.remove(c.lock)
 		}
 	}
 	o.held = 0
+}
+
+func (t *Locks) leave(o *Owner) {
+	t.drop(o)
 	clear(o.claims) // they point into the request
 	if cap(o.claims) > keptClaims {
 		o.claims = make([]claim, 1)
@@ -215,21 +220,6 @@ func (t *Locks) leave(o *Owner) {
 	t.active[o.slot], t.active[last].slot = t.active[last], o.slot
 	t.active[last] = nil
 	t.active = t.active[:last]
-}
-
-func (t *Locks) tagLock(tag []byte) *lock {
-	if item := t.tags.Find(dense.View(tag)); item != nil {
-		return item.Value
-	}
-	var l *lock
-	if n := len(t.spare); n > 0 {
-		l, t.spare = t.spare[n-1], t.spare[:n-1]
-	} else {
-		l = new(lock)
-	}
-	l.tag = append(l.tag[:0], tag...)
-	t.tags.Append(dense.View(l.tag), l) // l.tag is not rewritten until l has left the table
-	return l
 }
 
 // grant gives o its next lock, which is l, if the holders allow it.

@@ -27,21 +27,25 @@ func (t *Locks) Snapshot() []LockState {
 	defer t.mu.Unlock()
 	holders := map[*lock][]Party{}
 	for _, o := range t.active {
-		for i, c := range o.claims[:o.held] {
-			holders[c.lock] = append(holders[c.lock], o.party(i))
+		for i := range o.held {
+			l := o.claims[i].lock
+			holders[l] = append(holders[l], o.party(i))
 		}
 	}
 	state := func(l *lock) LockState {
 		s := LockState{Global: l == &t.global, Tag: string(l.tag), Holders: holders[l]}
 		slices.SortFunc(s.Holders, func(a, b Party) int { return cmp.Compare(a.Client, b.Client) })
+		s.Holders = slices.Compact(s.Holders) // one that named a tag twice
 		for _, o := range l.queue {
 			s.Waiters = append(s.Waiters, o.party(o.held))
 		}
 		return s
 	}
 	var states []LockState
-	for _, item := range t.tags.Items() {
-		states = append(states, state(item.Value))
+	for l := range holders { // a lock that is waited for is held too
+		if l != &t.global {
+			states = append(states, state(l))
+		}
 	}
 	slices.SortFunc(states, func(a, b LockState) int { return cmp.Compare(a.Tag, b.Tag) })
 	if t.global.holders < 0 || len(t.global.queue) > 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/fakestash/fakestash/store/str"
 )
 
-// poisoned makes the handlers that encode a value, such as COPY's, panic.
+// poisoned makes the handlers that encode a value, such as DUMP's, panic.
 type poisoned struct{ str.String }
 
 func (*poisoned) Encode(*codec.Writer) { panic("poison") }
@@ -24,10 +24,10 @@ func TestAPanicBecomesAnErrorAndReleasesItsLocks(t *testing.T) {
 		commands []string
 		want     string
 	}{
-		"alone":               {[]string{"COPY,bad,k"}, failure},
-		"in a transaction":    {[]string{"MULTI", "INCR,n", "COPY,bad,k", "INCR,n", "EXEC"}, "*3\r\n:1\r\n" + failure + ":2\r\n"},
-		"in a script":         {[]string{"EVAL,return redis.call(unpack(ARGV)),0,COPY,bad,k"}, "internal error in fakestash: poison"},
-		"in a flagged script": {[]string{"EVAL,#!lua flags=allow-key-locking\nreturn redis.pcall(unpack(ARGV)),2,bad,k,COPY,bad,k"}, failure},
+		"alone":               {[]string{"DUMP,bad"}, failure},
+		"in a transaction":    {[]string{"MULTI", "INCR,n", "DUMP,bad", "INCR,n", "EXEC"}, "*3\r\n:1\r\n" + failure + ":2\r\n"},
+		"in a script":         {[]string{"EVAL,return redis.call(unpack(ARGV)),0,DUMP,bad"}, "internal error in fakestash: poison"},
+		"in a flagged script": {[]string{"EVAL,#!lua flags=allow-key-locking\nreturn redis.pcall(unpack(ARGV)),2,bad,k,DUMP,bad"}, failure},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -10,10 +10,12 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/fakestash/fakestash/server/internal/spare"
 )
 
 // capacity is the number of unread bytes from which a write waits.
-const capacity = 256 << 10
+const capacity = 2 << 20
 
 // Conn is one end of a connection.
 type Conn struct{ in, out *stream }
@@ -92,11 +94,14 @@ func (s *side) close(other *side) {
 // put buffers as much of p as there is room for.
 func (s *stream) put(p []byte) int {
 	n := min(len(p), capacity-(len(s.buf)-s.read))
-	if n == 0 {
+	if n <= 0 {
 		return 0
 	}
 	if s.read > 0 && len(s.buf)+n > cap(s.buf) {
 		s.buf, s.read = append(s.buf[:0], s.buf[s.read:]...), 0
+	}
+	if len(s.buf)+n > cap(s.buf) {
+		s.buf = spare.Grow(s.buf, max(n, len(s.buf)))
 	}
 	s.buf = append(s.buf, p[:n]...)
 	s.reader.changed.Broadcast()
@@ -115,7 +120,10 @@ func (c *Conn) Read(p []byte) (int, error) {
 		case s.read < len(s.buf) || len(p) == 0:
 			n := copy(p, s.buf[s.read:])
 			if s.read += n; s.read == len(s.buf) {
-				s.buf, s.read = s.buf[:0], 0
+				if s.buf, s.read = s.buf[:0], 0; cap(s.buf) > spare.Large {
+					spare.Recycle(s.buf)
+					s.buf = nil
+				}
 			}
 			s.writer.changed.Broadcast()
 			return n, nil
@@ -163,6 +171,20 @@ func (c *Conn) TryWrite(p []byte) int {
 		return 0
 	}
 	return s.put(p)
+}
+
+// Adopt writes p without copying it, if the peer has read all else. If it
+// reports true, p belongs to the connection.
+func (c *Conn) Adopt(p []byte) bool {
+	s := c.out
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.buf) > 0 || s.writer.closed || s.reader.closed {
+		return false
+	}
+	s.buf = p
+	s.reader.changed.Broadcast()
+	return true
 }
 
 // Poll reports whether there is something to read, and if not, whether the peer has closed.

@@ -2,28 +2,17 @@
 package resp
 
 import (
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/redcon"
 
+	"github.com/fakestash/fakestash/server/internal/spare"
 	"github.com/fakestash/fakestash/store/dense"
 )
 
 // MaxSize bounds a command or a reply whatever the plan allows.
 const MaxSize = 512 << 20
-
-const (
-	// keptBuffer is about the largest buffer that an idle connection keeps.
-	keptBuffer   = 64 << 10
-	largeBuffer  = 2 * keptBuffer
-	largestSpare = 16 << 20
-)
-
-// spareBuffers spares the next large reply the growing of its buffer.
-var spareBuffers sync.Pool
 
 // Reply collects replies in RESP2 or RESP3. It measures each one as RESP2, and
 // past a cap it goes on measuring but stops storing. The zero Reply writes RESP2.
@@ -81,15 +70,16 @@ func (r *Reply) Len() int { return len(r.buf) }
 // Reset empties the buffer. It must not be called inside a reply.
 func (r *Reply) Reset() { r.buf = r.buf[:0] }
 
+// Abandon empties the buffer, whose memory now belongs to another.
+func (r *Reply) Abandon() { r.buf = nil }
+
 // Truncate drops what is stored past n bytes. It must not be called inside a reply.
 func (r *Reply) Truncate(n int) { r.buf = r.buf[:min(n, len(r.buf))] }
 
 // Shrink lets go of an empty buffer that has grown large.
 func (r *Reply) Shrink() {
-	if len(r.buf) == 0 && cap(r.buf) > largeBuffer {
-		if cap(r.buf) <= largestSpare {
-			spareBuffers.Put(new(r.buf))
-		}
+	if len(r.buf) == 0 && cap(r.buf) > spare.Large {
+		spare.Recycle(r.buf)
 		r.buf = nil
 	}
 }
@@ -109,17 +99,11 @@ func (r *Reply) room(size int) bool {
 
 // grow doubles the buffer, as append's 1.25x would copy a big reply five times.
 func (r *Reply) grow(size int) {
-	if len(r.buf)+size > largeBuffer {
-		if spare, ok := spareBuffers.Get().(*[]byte); ok && cap(*spare) >= len(r.buf)+size {
-			r.buf = append(*spare, r.buf...)
-			return
-		}
-	}
-	more := max(size, len(r.buf))
+	more := max(size, len(r.buf), 64)
 	if r.full != 0 {
 		more = min(more, r.full-len(r.buf))
 	}
-	r.buf = slices.Grow(r.buf, more)
+	r.buf = spare.Grow(r.buf, more)
 }
 
 // trim takes back, and counts, a short element that has gone past the cap.

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/fakestash/fakestash/server/internal/spare"
 )
 
 const (
+	keptBuffer   = 64 << 10
 	firstBuffer  = 1 << 10
 	leastMaxArgs = 1 << 20 // each argument costs memory, even an empty one
 	keptArgs     = 4 << 10
@@ -36,6 +39,7 @@ type Reader struct {
 	src io.Reader
 	// buf[start:pos] is the current command so far, and buf[pos:end] is unread.
 	buf             []byte
+	small           []byte // what buf was before it grew large
 	start, pos, end int
 	filled          bool // the last read filled buf, so a bigger one would save reads
 
@@ -80,8 +84,9 @@ func (r *Reader) Next(limit func() int64) ([][]byte, error) {
 // forget drops the last command, and any large buffer that it needed.
 func (r *Reader) forget() {
 	r.start, r.spans, r.args = r.pos, r.spans[:0], r.args[:0]
-	if len(r.buf) > keptBuffer && r.end-r.pos <= keptBuffer/2 {
-		r.move(make([]byte, keptBuffer))
+	if large := r.buf; len(large) > spare.Large && r.end-r.pos <= len(r.small) {
+		r.move(r.small)
+		spare.Recycle(large)
 		r.spans, r.args = nil, nil
 	}
 	if cap(r.args) > keptArgs {
@@ -191,7 +196,11 @@ func (r *Reader) fill(want int) error {
 		size *= 2
 	}
 	if size > len(r.buf) {
-		r.move(make([]byte, size))
+		if len(r.buf) <= spare.Large {
+			r.small = r.buf
+		}
+		grown := spare.Grow(nil, size)
+		r.move(grown[:cap(grown)])
 	} else if r.start > 0 {
 		r.move(r.buf)
 	}

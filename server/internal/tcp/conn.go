@@ -10,7 +10,9 @@ import (
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/memnet"
 	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/spare"
 )
 
 // flushSize is how many bytes of replies a pipeline collects before they are sent.
@@ -153,7 +155,10 @@ func (c *conn) depart() {
 
 // Flush implements [engine.Link].
 func (c *conn) Flush() {
-	if out := &c.session.Out; out.Len() > 0 {
+	out := &c.session.Out
+	if pipe, ok := c.net.(*memnet.Conn); ok && out.Len() > spare.Large && c.backlog() == 0 && pipe.Adopt(out.Bytes()) {
+		out.Abandon()
+	} else if out.Len() > 0 {
 		c.send(out.Bytes())
 		out.Reset()
 	}
