@@ -25,7 +25,7 @@ const (
 	victimDirVariable = "FAKESTASH_TEST_VICTIM_DIR"
 	victimWriters     = 4
 	victimSlots       = 40
-	victimPadding     = 16
+	victimPadding     = 32
 )
 
 // victimStep returns a writer's nth step, which does not repeat harmlessly, and

@@ -194,6 +194,18 @@ func TestDataDirLoadsValuesOnFirstUse(t *testing.T) {
 	}
 }
 
+func TestDataDirMovesBusyValuesToBadgerOnClose(t *testing.T) {
+	s, value := openDir(t, t.TempDir()), strings.Repeat("v", 4000)
+	for i := range 300 {
+		s.must("SET", i, value)
+	}
+	s.checkpoint()
+	assert.NoDirExists(t, filepath.Join(s.dir, "badger"))
+	s.reopen()
+	assert.EqualValues(t, 300, s.engine.Keys.ColdKeys())
+	assert.True(t, s.must("GET", 0) == value)
+}
+
 func TestDataDirStaysNearTheLiveSize(t *testing.T) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {

@@ -106,8 +106,9 @@ type Resident struct {
 }
 
 // Residents returns the keys that count against the limit, least recently used first.
-func (k *Keyspace) Residents() []Resident {
-	residents := make([]Resident, 0, max(0, k.keys.Load()-k.ColdKeys()))
+// It writes over reuse.
+func (k *Keyspace) Residents(reuse []Resident) []Resident {
+	residents := slices.Grow(reuse[:0], int(max(0, k.keys.Load()-k.ColdKeys())))
 	for name, e := range k.All() {
 		if memory, _ := k.charge(e); memory > 0 {
 			residents = append(residents, Resident{name, memory, e.turn})
@@ -115,6 +116,13 @@ func (k *Keyspace) Residents() []Resident {
 	}
 	slices.SortFunc(residents, func(a, b Resident) int { return cmp.Compare(a.turn, b.turn) })
 	return residents
+}
+
+// UnusedSince reports whether a key is as Residents found it.
+func (k *Keyspace) UnusedSince(r Resident) bool {
+	e := k.Peek([]byte(r.Name))
+	memory, _ := k.charge(&e)
+	return memory > 0 && e.turn == r.turn
 }
 
 // Detach makes a key cold. The caller holds the key's lock alone. If the disk

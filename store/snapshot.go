@@ -53,16 +53,27 @@ func (e *Entry) EncodeCold(w *codec.Writer) {
 	w.Int(t.lastElement)
 }
 
-// RestoreCold reads what [Entry.EncodeCold] wrote, as a key whose value is the copy id.
-func (k *Keyspace) RestoreCold(name string, id DiskID, r *codec.Reader) {
+// DecodeCold reads what [Entry.EncodeCold] wrote, as a key whose value is the copy id.
+func DecodeCold(r *codec.Reader, id DiskID) Entry {
 	kind, elements, size := r.Uint(), r.Uint(), r.Int()
-	t := times{r.Int(), r.Int(), r.Int()}
 	if kind == uint64(None) || kind > uint64(JSON) || elements > math.MaxUint32 || size < 0 {
 		r.Fail()
-		return
 	}
-	k.update(name, func(e *Entry) {
-		e.Kind, e.len, e.Size, e.Disk = Kind(kind), uint32(elements), size, id
-		e.setDeadlines(t)
-	})
+	e := Entry{Kind: Kind(kind), len: uint32(elements), Size: size, Disk: id}
+	e.setDeadlines(times{r.Int(), r.Int(), r.Int()})
+	return e
+}
+
+// Restore adds a key that [DecodeCold] has read, before any snapshot is begun.
+func (k *Keyspace) Restore(name string, cold Entry) { k.update(name, func(e *Entry) { *e = cold }) }
+
+// Expect makes room for so many keys, which growing would copy over and over.
+func (k *Keyspace) Expect(keys int) {
+	share := keys / shardCount
+	for i := range k.shards {
+		s := &k.shards[i]
+		s.mu.Lock()
+		s.entries.Grow(share + share/32) // shards differ a little
+		s.mu.Unlock()
+	}
 }

@@ -4,20 +4,19 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
-	"github.com/dustin/go-humanize"
 
 	"github.com/fakestash/fakestash/store"
 )
 
 // disk keeps encoded values by id. It is the seam at which tests inject faults.
 type disk interface {
+	// write keeps no reference to the records.
 	write(records []record) error
 	// read returns a record's data, which is about size bytes.
 	read(id store.DiskID, size int) ([]byte, error)
@@ -47,10 +46,6 @@ const (
 	ballastFile = "ballast"
 
 	readAttempts = 3
-
-	leastGarbage = 2 * logFileSize // worth reclaiming
-	// Flattening cannot be interrupted, and Close waits for it, so a larger tree is left alone.
-	mostFlattened = 128 << 20
 
 	// Badger's keys start with a byte that says what they are.
 	chunkPrefix = 'c'
@@ -153,14 +148,6 @@ func (c *chunks) survey() (ids []store.DiskID, err error) {
 	return slices.Compact(ids), err
 }
 
-func checkRoom(dir string, need int64) error {
-	free, err := freeSpace(dir)
-	if err == nil && free < uint64(need) {
-		return fmt.Errorf("the disk is full: %s has %s free, which is %s too little", dir, humanize.IBytes(free), humanize.IBytes(uint64(need)-free))
-	}
-	return err
-}
-
 func chunkKey(id store.DiskID, chunk uint32) []byte {
 	key := append(make([]byte, 0, 13), chunkPrefix)
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(key, uint64(id)), chunk)
@@ -241,81 +228,6 @@ func (c *chunks) read(id store.DiskID, size int) (data []byte, err error) {
 		}
 	}
 	return data, err
-}
-
-func (c *chunks) remove(ctx context.Context, ids []store.DiskID) error {
-	c.writer <- struct{}{}
-	defer func() { <-c.writer }()
-	var freed int64
-	err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error {
-		for _, id := range ids {
-			var n uint32
-			err := c.each(id, func(item *badger.Item) error {
-				n, freed = n+1, freed+item.ValueSize()
-				return ctx.Err()
-			})
-			if errors.Is(err, badger.ErrKeyNotFound) { // as after a failed write
-				err = nil
-			}
-			// Last first, so that what a kill leaves can still be found from its start.
-			for ; n > 0 && err == nil; n-- {
-				err = batch.Delete(chunkKey(id, n-1))
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err // the ids come again, and must count once
-	}
-	if c.live, c.garbage = c.live-freed, c.garbage+freed; c.garbage < max(leastGarbage, c.live/2) {
-		return nil
-	}
-	return c.reclaim(ctx)
-}
-
-// reclaim gives garbage back to the file system. Badger learns what is dead in
-// its value log only by compacting, and a few chunk pointers never fill a
-// memtable, so dropping a dummy prefix forces the compaction. Unlike DropAll,
-// that is safe beside reads, which wait while it runs.
-func (c *chunks) reclaim(ctx context.Context) error {
-	dummy := []byte{dummyPrefix}
-	err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error {
-		// A compaction spares what a read in progress can see, and never comes back
-		// to a table that no new key falls into. These two make it take in them all.
-		return errors.Join(batch.Set(dummy, nil), batch.Set([]byte{chunkPrefix - 1}, nil), batch.Set([]byte{chunkPrefix + 1}, nil))
-	})
-	if err != nil {
-		return err
-	}
-	if err := c.db.DropPrefix(dummy); err != nil {
-		return err
-	}
-	defer c.restrict()
-	// That reaches one level. A delete frees its value only on meeting it, which may be lower.
-	var tree int64
-	for _, level := range c.db.Levels() {
-		tree += level.Size
-	}
-	if tree <= mostFlattened && ctx.Err() == nil && checkRoom(c.dir, tree+leastHeadroom) == nil {
-		if err := c.db.Flatten(1); err != nil {
-			return err
-		}
-	}
-	for {
-		err := errors.Join(ctx.Err(), checkRoom(c.dir, leastHeadroom))
-		if err == nil {
-			err = c.db.RunValueLogGC(0.5)
-		}
-		if errors.Is(err, badger.ErrNoRewrite) {
-			c.garbage = 0
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
 }
 
 func (c *chunks) close() error {

@@ -19,6 +19,8 @@ import (
 	"github.com/dgraph-io/badger/v4/table"
 	"github.com/dgraph-io/badger/v4/y"
 	"github.com/dgraph-io/ristretto/v2/z"
+
+	"github.com/fakestash/fakestash/tiering/fault"
 )
 
 const (
@@ -75,9 +77,6 @@ func isEmpty(path string) bool {
 
 func checkFile(dir, name string, check func(*z.MmapFile) error) (err error) {
 	defer func() {
-		if recover() != nil {
-			err = errors.New("it is malformed")
-		}
 		if err != nil {
 			err = fmt.Errorf("%s: %w", filepath.Join(badgerFolder, name), err)
 		}
@@ -95,7 +94,7 @@ func checkFile(dir, name string, check func(*z.MmapFile) error) (err error) {
 		return err
 	}
 	defer func() { _ = z.Munmap(mapped.Data) }()
-	return check(mapped)
+	return fault.Contain(func() error { return check(mapped) })
 }
 
 func checkTable(f *z.MmapFile) error {

@@ -77,7 +77,7 @@ func TestCopiesLastAsLongAsACheckpointNeedsThem(t *testing.T) {
 		require.NoError(t, d.Evict("k"))
 	}
 	checkpoint := func() {
-		s, err := d.Cut(func() []byte { return nil })
+		s, err := d.Cut(func() []byte { return nil }, false)
 		require.NoError(t, err)
 		require.NoError(t, s.Save(t.Context()))
 	}

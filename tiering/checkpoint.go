@@ -20,7 +20,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -33,6 +32,7 @@ import (
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/tiering/fault"
 	"github.com/fakestash/fakestash/tiering/journal"
 )
 
@@ -40,6 +40,11 @@ const (
 	// A value up to this memory goes into the checkpoint file. It is hardly larger
 	// than the entry that would point to it, and far quicker to save.
 	inlineMemory = 512
+	// While writes go on, so do larger values that Badger lacks, up to a total that
+	// is quick to open. They are apt to change again, and each change would cost
+	// Badger a write, a delete and a share of a compaction.
+	busyMemory = 8 << 10
+	busyTotal  = mostJournal / 2
 
 	// The journal may grow to twice the live data, within these bounds. The upper
 	// one bounds the time of a replay, and rises with the size of the checkpoint file.
@@ -56,6 +61,10 @@ func (d *Directory) Waste() int64 {
 	return d.Log.Total() - d.savedTotal.Load() + max(0, d.savedWeight.Load()-d.weight())
 }
 
+// Eager returns the bytes that the next start would load at once, and that a
+// parting checkpoint would let it load on first use or not at all.
+func (d *Directory) Eager() int64 { return d.Waste() + d.savedBusy.Load() }
+
 // Debt returns the waste as a multiple of what is allowed. From 1 on, a checkpoint is due.
 func (d *Directory) Debt() int64 {
 	return d.Waste() / max(leastJournal, min(2*d.Keys.DataSize(), mostJournal)+keyWeight*d.Keys.Count())
@@ -68,6 +77,7 @@ type Snapshot struct {
 	*Directory
 	first         uint64
 	total, weight int64
+	parting       bool
 	failures      int // the tier's, at the cut
 	outdated      int // how many of the tier's kept copies were retired before the cut
 
@@ -77,7 +87,9 @@ type Snapshot struct {
 	index   codec.Writer
 	scratch []byte
 	batch   []detached
-	size    int // of batch
+	size    int   // of batch
+	busy    int64 // the memory of the values above inlineMemory in index
+	lost    error // why a key that was claimed could not be copied
 
 	// Only Save uses these.
 	out    *os.File
@@ -88,12 +100,16 @@ type Snapshot struct {
 
 // Cut begins a checkpoint, which the caller must Save before it cuts another.
 // The caller holds the global lock. settings is called once the journal has moved on.
-func (d *Directory) Cut(settings func() []byte) (*Snapshot, error) {
+// A parting checkpoint is one that no write will follow.
+func (d *Directory) Cut(settings func() []byte, parting bool) (*Snapshot, error) {
+	if err := d.checkOurs(); err != nil {
+		return nil, err
+	}
 	first, err := d.Log.Rotate()
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Directory: d, first: first, total: d.Log.Total(), weight: d.weight(), hash: xxh3.New()}
+	s := &Snapshot{Directory: d, first: first, parting: parting, total: d.Log.Total(), weight: d.weight(), hash: xxh3.New()}
 	s.index.Uint(first)
 	s.index.Bytes(settings())
 	d.mu.Lock()
@@ -118,8 +134,19 @@ func (s *Snapshot) copy(name string) {
 	if !e.Exists() {
 		return
 	}
+	if err := fault.Contain(func() error { s.add(name, e); return nil }); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.lost = err
+	}
+}
+
+func (s *Snapshot) add(name string, e store.Entry) {
+	if e.Disk == 0 && s.addInline(name, e) {
+		return
+	}
 	var unsaved detached
-	if e.Disk == 0 && e.Memory() > inlineMemory {
+	if e.Disk == 0 {
 		data := Encode(e.Value)
 		e.Disk = s.beginWrite(data)
 		unsaved = detached{strings.Clone(name), e.Disk, e.Value, data}
@@ -132,13 +159,25 @@ func (s *Snapshot) copy(name string) {
 	}
 	s.index.String(name)
 	s.index.Uint(uint64(e.Disk))
-	if e.Disk != 0 {
-		e.EncodeCold(&s.index)
-		return
+	e.EncodeCold(&s.index)
+}
+
+// addInline puts a key into the index with its value, if that is small enough.
+func (s *Snapshot) addInline(name string, e store.Entry) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if memory := e.Memory(); memory > inlineMemory {
+		if s.parting || memory > busyMemory || s.busy+memory > busyTotal {
+			return false
+		}
+		s.busy += memory
 	}
 	s.scratch = appendValue(s.scratch[:0], e.Value)
+	s.index.String(name)
+	s.index.Uint(0)
 	s.index.Int(e.ExpireAt())
 	s.index.Bytes(s.scratch)
+	return true
 }
 
 // Save copies the keys, and switches to the new checkpoint unless ctx ends first.
@@ -152,16 +191,19 @@ func (s *Snapshot) Save(ctx context.Context) error {
 	s.copying.Unlock()
 	s.flush(true)
 	s.put(binary.LittleEndian.AppendUint64(nil, s.hash.Sum64()))
-	err := cmp.Or(s.settle(), s.err, s.out.Close())
+	err := cmp.Or(s.settle(), s.err, s.lost, s.out.Close(), s.checkOurs())
 	if err == nil {
 		err = os.Rename(unfinished, s.file(checkpointFile))
 	}
 	if err != nil {
-		_ = os.Remove(unfinished)
+		if s.checkOurs() == nil {
+			_ = os.Remove(unfinished)
+		}
 		return err
 	}
 	s.savedTotal.Store(s.total)
 	s.savedWeight.Store(s.weight)
+	s.savedBusy.Store(s.busy)
 	s.release(s.outdated)
 	return journal.RemoveBefore(s.path, s.first)
 }
@@ -231,55 +273,4 @@ func (s *Snapshot) settle() error {
 		return cmp.Or(err, t.failure, errors.New("a value could not be written to disk"))
 	}
 	return err
-}
-
-// release lets the janitor remove the n copies that have been kept the longest.
-func (t *Tier) release(n int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.retired, t.kept = append(t.retired, t.kept[:n]...), slices.Clone(t.kept[n:])
-	t.wake()
-}
-
-// adopt takes over the copies found on opening: the checkpoint's, and the others.
-func (t *Tier) adopt(needed, orphans []store.DiskID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.horizon = slices.Max(append(needed, 0))
-	t.lastID = slices.Max(append(orphans, t.horizon))
-	t.retired = orphans
-	t.wake()
-}
-
-// restore reads the checkpoint into keys, and returns the copies that it needs.
-// A directory that has had no checkpoint has no such file.
-func (d *Directory) restore(keys *store.Keyspace) (ids []store.DiskID, err error) {
-	data, err := os.ReadFile(d.file(checkpointFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		d.first = 1
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	end := len(data) - checksumSize
-	if end < 0 || binary.LittleEndian.Uint64(data[end:]) != xxh3.Hash(data[:end]) {
-		return nil, errors.New("the checksum is wrong")
-	}
-	r := codec.NewReader(dense.View(data[:end]))
-	d.first, d.Settings = r.Uint(), strings.Clone(r.String())
-	for r.More() {
-		name, id := r.String(), store.DiskID(r.Uint())
-		if id != 0 {
-			keys.RestoreCold(name, id, r)
-			ids = append(ids, id)
-			continue
-		}
-		expireAt := r.Int()
-		v, err := Decode([]byte(r.String()))
-		if err != nil {
-			return nil, err
-		}
-		keys.Put([]byte(name), v, expireAt, 0)
-	}
-	return ids, r.Close()
 }

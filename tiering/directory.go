@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/tiering/fault"
 	"github.com/fakestash/fakestash/tiering/journal"
 )
 
@@ -41,12 +43,14 @@ type Directory struct {
 
 	path   string
 	lock   *flock.Flock
+	locked fs.FileInfo // the lock's file
 	values *lazyChunks
 	first  uint64 // the segment that follows the checkpoint found on opening
 
 	snapshot atomic.Pointer[Snapshot] // the one being taken
-	// As of the latest checkpoint: the journal's total, and the weight of the data.
-	savedTotal, savedWeight atomic.Int64
+	// As of the latest checkpoint: the journal's total, the weight of the data, and
+	// the memory of the values that are in its file because they were busy.
+	savedTotal, savedWeight, savedBusy atomic.Int64
 }
 
 // OpenDirectory opens or makes a data directory, and fills cfg.Keys from its
@@ -54,17 +58,17 @@ type Directory struct {
 // first write, so a directory that is refused stays as it was. Work ends with
 // ctx, after which the caller must Close the Directory.
 func OpenDirectory(ctx context.Context, cfg Config, path string) (*Directory, error) {
-	path, err := filepath.Abs(path)
+	path, err := absolute(path)
 	if err != nil {
 		return nil, err
 	}
 	d := &Directory{path: path, lock: flock.New(filepath.Join(path, lockFile))}
-	d.values = newLazyChunks(func() (*chunks, error) { return createChunks(d.file(badgerFolder)) })
+	d.values = newLazyChunks(d.createValues)
 	if err = d.claim(); err == nil {
-		err = d.open(ctx, cfg)
+		err = fault.Contain(func() error { return d.open(ctx, cfg) })
 	}
 	if err != nil {
-		return nil, errors.Join(d.explain(err), d.values.close(), d.lock.Close())
+		return nil, errors.Join(d.explain(err), fault.Contain(d.values.close), d.lock.Close())
 	}
 	return d, nil
 }
@@ -75,72 +79,12 @@ func (d *Directory) explain(err error) error {
 	return fmt.Errorf("cannot open the data directory %q: %w", d.path, err)
 }
 
+// damaged blames the directory, unless the system would not let us look at it.
 func damaged(cause error) error {
-	if errors.Is(cause, fs.ErrPermission) {
+	if errors.As(cause, new(syscall.Errno)) && !errors.Is(cause, fs.ErrNotExist) {
 		return cause
 	}
 	return fmt.Errorf("it is damaged (%w): restore it from a copy, or remove it to start empty", cause)
-}
-
-// claim locks a directory that is ours or empty, and makes an empty one ours.
-func (d *Directory) claim() error {
-	if err := os.MkdirAll(d.path, 0o700); err != nil {
-		return err
-	}
-	if _, err := d.identify(); err != nil { // before the lock, which is a new file
-		return err
-	}
-	if locked, err := d.lock.TryLock(); err != nil {
-		return err
-	} else if !locked {
-		return errors.New("it is in use by another fakestash: stop that one, or choose another directory")
-	}
-	if empty, err := d.identify(); err != nil || !empty {
-		return err
-	}
-	_ = os.Chmod(d.path, 0o700) // it may be another's, as a mounted volume is; all that we put in it is private
-	if err := journal.Create(d.path, 1); err != nil {
-		return err
-	}
-	return journal.WriteFile(d.file(formatFile), fmt.Appendf(nil, formatLine, formatVersion))
-}
-
-// identify returns an error unless the directory is empty or in our format.
-func (d *Directory) identify() (empty bool, err error) {
-	line, err := os.ReadFile(d.file(formatFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return true, d.checkEmpty()
-	} else if err != nil {
-		return false, err
-	}
-	var version int
-	if _, err := fmt.Sscanf(string(line), formatLine, &version); err != nil || version < 1 {
-		return false, damaged(errors.New(formatFile + " names no format"))
-	}
-	if version > formatVersion {
-		return false, fmt.Errorf("a newer fakestash wrote it, in format %d, and this one reads up to format %d: upgrade fakestash", version, formatVersion)
-	}
-	return false, nil
-}
-
-// checkEmpty allows for what tools leave in an empty folder, and for an interrupted claim.
-func (d *Directory) checkEmpty() error {
-	harmless := []string{
-		".DS_Store", ".gitignore", ".gitkeep", "lost+found",
-		lockFile, formatFile + journal.Unfinished, journal.Name(1) + journal.Unfinished,
-	}
-	files, err := os.ReadDir(d.path)
-	for _, file := range files {
-		info, err := file.Info()
-		if err != nil || slices.Contains(harmless, file.Name()) || file.Name() == journal.Name(1) && info.Size() == journal.HeaderSize {
-			continue
-		}
-		if _, err := os.Stat(d.file(lockFile)); err == nil {
-			return damaged(errors.New(formatFile + " is missing"))
-		}
-		return fmt.Errorf("it is not a fakestash data directory, and holds %q: choose a new or empty one", file.Name())
-	}
-	return err
 }
 
 func (d *Directory) open(ctx context.Context, cfg Config) error {
@@ -169,6 +113,13 @@ func (d *Directory) open(ctx context.Context, cfg Config) error {
 	d.savedWeight.Store(d.weight())
 	d.adopt(ids, orphans)
 	return nil
+}
+
+func (d *Directory) createValues() (*chunks, error) {
+	if err := d.checkOurs(); err != nil {
+		return nil, err
+	}
+	return createChunks(d.file(badgerFolder))
 }
 
 // openValues opens Badger if it holds any of ids, and returns what else it holds.
@@ -213,6 +164,9 @@ func (d *Directory) removeLeftovers() error {
 
 // room keeps the journal and checkpoints from taking the space that Badger counts on.
 func (d *Directory) room(size int64) error {
+	if err := d.checkOurs(); err != nil {
+		return err
+	}
 	if d.values.Load() != nil {
 		return checkRoom(d.path, size+headroom)
 	}
@@ -221,7 +175,11 @@ func (d *Directory) room(size int64) error {
 
 // Replay visits the records that follow the checkpoint, before any is appended.
 func (d *Directory) Replay(visit func(record []byte) error) error {
-	if _, err := journal.Read(d.path, d.first, visit); err != nil {
+	err := fault.Contain(func() error {
+		_, err := journal.Read(d.path, d.first, visit)
+		return err
+	})
+	if err != nil {
 		return d.explain(damaged(err))
 	}
 	return nil

@@ -2,7 +2,6 @@ package tiering
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,13 +11,13 @@ import (
 const (
 	giantIdle = 1000 // milliseconds that a key bigger than memory stays after its last use
 
-	// A round of eviction sorts all keys in memory, so it frees a sixteenth more
-	// than it must where small keys allow, and the next round comes that much later.
+	// Each write to disk has a fixed cost, so a round of eviction frees a sixteenth
+	// more than it must where small keys allow, and the next comes that much later.
 	slackShare = 16
-	// Writers wait for the janitor once memory is a quarter over the limit.
-	overrunShare = 4
+	// Writers wait for the janitor once memory is an eighth over the limit.
+	overrunShare = 8
 
-	batchMemory = 4 << 20 // of the values in one write to disk
+	batchMemory = 2 << 20 // of the values in one write to disk
 
 	busyRetry    = 5 * time.Millisecond // when keys that must go are locked or pinned
 	failureRetry = time.Second          // when the disk refused them
@@ -27,26 +26,10 @@ const (
 // ErrNoKey is the error of evicting a key that does not exist.
 var ErrNoKey = errors.New("no such key")
 
-// detached is a value that its key takes to be on disk, and that is not there yet.
-type detached struct {
-	key   string
-	id    store.DiskID
-	value store.Value
-	data  []byte // the value encoded, if it stays in use meanwhile
-}
-
-// pendingWrite is a copy on its way to disk.
-type pendingWrite struct {
-	done chan struct{}
-	// data is set if a checkpoint writes it. Loads must not wait for that, as the
-	// checkpoint may be waiting for a lock that a loading script holds.
-	data []byte
-}
-
 // Evict moves a key's value to disk, waiting for its lock if it must. A key that
 // a waiting command has pinned stays, as if that command had reloaded it at once.
 func (t *Tier) Evict(key string) error {
-	o := evictor(key)
+	o := evictor(new(store.Owner), key)
 	t.Locks.Acquire(o)
 	e := t.Keys.Peek([]byte(key))
 	if !e.Exists() || e.Expired(t.Clock.Now()) {
@@ -142,6 +125,7 @@ func (t *Tier) balance() (next int64, retry time.Duration) {
 // round is one pass of eviction.
 type round struct {
 	*Tier
+	owner  store.Owner
 	batch  []detached
 	memory int64 // of batch
 	busy   bool  // a key could not leave
@@ -149,25 +133,42 @@ type round struct {
 }
 
 // shrink evicts the least recently used keys until the rest fit in limit.
+//
+// Listing them takes a walk over all keys, cold ones too, so one list serves many
+// rounds. Those on it that no one has used since are still the oldest.
 func (r *round) shrink(limit int64) {
-	residents := r.Keys.Residents()
-	excess := -limit
-	for _, key := range residents {
-		excess += key.Memory
+	excess, done := r.evictOldest(r.Keys.Memory()-limit, limit)
+	if !done {
+		r.oldest = r.Keys.Residents(r.oldest)
+		r.evictOldest(excess, limit)
 	}
-	for _, key := range residents {
-		if excess <= 0 && excess-key.Memory < -limit/slackShare || r.err != nil || r.ctx.Err() != nil {
+}
+
+// evictOldest returns the excess that is left, and false if the list ran out first.
+func (r *round) evictOldest(excess, limit int64) (_ int64, done bool) {
+	var busy []store.Resident
+	next := 0
+	for ; next < len(r.oldest); next++ {
+		key := r.oldest[next]
+		if !r.Keys.UnusedSince(key) {
+			continue
+		}
+		if done = excess <= 0 && excess-key.Memory < -limit/slackShare || r.err != nil || r.ctx.Err() != nil; done {
 			break
 		}
 		if r.evict(key.Name, key.Memory) {
 			excess -= key.Memory
+		} else {
+			busy = append(busy, key)
 		}
 	}
+	r.oldest = slices.Replace(r.oldest, 0, next, busy...)
+	return excess, done
 }
 
 // evict moves a key out if no one is using it, and reports whether it did.
 func (r *round) evict(key string, memory int64) (evicted bool) {
-	if o := evictor(key); r.Locks.TryAcquire(o) {
+	if o := evictor(&r.owner, key); r.Locks.TryAcquire(o) {
 		r.batch, evicted = r.detach(r.batch, key)
 		r.Locks.Release(o)
 	}
@@ -181,11 +182,13 @@ func (r *round) evict(key string, memory int64) (evicted bool) {
 
 func (r *round) flush() {
 	r.err = errors.Join(r.err, r.write(r.batch))
-	r.batch, r.memory = nil, 0
+	clear(r.batch)
+	r.batch, r.memory = r.batch[:0], 0
 }
 
-func evictor(key string) *store.Owner {
-	o := &store.Owner{Command: "(evict)"}
+// evictor readies o to lock a key alone.
+func evictor(o *store.Owner, key string) *store.Owner {
+	o.Command = "(evict)"
 	o.Want(false)
 	o.WantKey([]byte(key), true)
 	return o
@@ -201,79 +204,11 @@ func (t *Tier) detach(batch []detached, key string) (_ []detached, cold bool) {
 		return batch, false
 	}
 	id := t.beginWrite(nil)
-	v := t.Keys.Detach(key, id)
-	if v == nil {
-		t.endWrite(id)
-		return batch, true
-	}
-	return append(batch, detached{key: key, id: id, value: v}), true
-}
-
-// write saves a batch with no lock held. If it cannot, the values go back into memory.
-func (t *Tier) write(batch []detached) error {
-	if len(batch) == 0 {
-		return nil
-	}
-	records := make([]record, len(batch))
-	for i, d := range batch {
-		if records[i] = (record{d.id, d.data}); d.data == nil {
-			records[i].data = Encode(d.value)
-		}
-	}
-	err := t.disk.write(records)
-	if err != nil {
-		err = fmt.Errorf("cannot move keys to disk, so they stay in memory: %w", err)
-		for _, d := range batch {
-			t.Keys.Attach(d.key, d.id, d.value, false, t.Clock.Now())
-		}
-	}
-	t.mu.Lock()
-	if t.failure = err; err != nil {
-		t.failures++ // before the writes end, for a checkpoint that awaits them
-	}
-	t.mu.Unlock()
-	for _, d := range batch {
-		t.endWrite(d.id)
+	if v := t.Keys.Detach(key, id); v != nil {
+		return append(batch, detached{key: key, id: id, value: v}), true
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.retired) > 0 {
-		t.wake()
-	}
-	return err
-}
-
-// beginWrite returns a new id, whose loads take data, or without any wait until endWrite.
-func (t *Tier) beginWrite(data []byte) store.DiskID {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.lastID++
-	t.writes[t.lastID] = pendingWrite{make(chan struct{}), data}
-	return t.lastID
-}
-
-func (t *Tier) endWrite(id store.DiskID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	close(t.writes[id].done)
-	delete(t.writes, id)
-}
-
-// removeRetired deletes the copies that no key needs, but for those still being written.
-func (t *Tier) removeRetired() {
-	var ids []store.DiskID
-	t.mu.Lock()
-	t.retired = slices.DeleteFunc(t.retired, func(id store.DiskID) bool {
-		_, writing := t.writes[id]
-		if !writing {
-			ids = append(ids, id)
-		}
-		return !writing
-	})
-	t.mu.Unlock()
-	if len(ids) > 0 && t.disk.remove(t.ctx, ids) != nil {
-		t.mu.Lock()
-		t.retired = append(t.retired, ids...) // for the next round
-		t.mu.Unlock()
-	}
+	t.endWrite(id)
+	return batch, true
 }

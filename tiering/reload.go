@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/tiering/fault"
 )
 
 // shortestStall is the least modelled delay worth a timer, which would overshoot it.
@@ -87,15 +88,7 @@ func (t *Tier) reload(l *load) error {
 	if !e.Cold() || e.Disk != l.id {
 		return nil // it changed before the load was listed, where retire would have found it
 	}
-	var v store.Value
-	var err error
-	data := slices.Clone(pending.data)
-	if data == nil {
-		data, err = t.disk.read(l.id, encodedSize(e.Size, e.Len()))
-	}
-	if err == nil {
-		v, err = Decode(data)
-	}
+	v, err := t.read(e, pending)
 	if err != nil {
 		return fmt.Errorf("ERR cannot read the key back from disk: %w", err)
 	}
@@ -115,17 +108,19 @@ func (t *Tier) reload(l *load) error {
 	return nil
 }
 
-// pending returns the write of a copy, or the zero pendingWrite if it has ended.
-func (t *Tier) pending(id store.DiskID) pendingWrite {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.writes[id]
-}
-
-func (w pendingWrite) await() {
-	if w.done != nil {
-		<-w.done
-	}
+// read decodes a cold key's copy, which a checkpoint may still be writing.
+func (t *Tier) read(e store.Entry, pending pendingWrite) (v store.Value, err error) {
+	err = fault.Contain(func() (err error) {
+		data := slices.Clone(pending.data)
+		if data == nil {
+			data, err = t.disk.read(e.Disk, encodedSize(e.Size, e.Len()))
+		}
+		if err == nil {
+			v, err = Decode(data)
+		}
+		return err
+	})
+	return v, err
 }
 
 // LoadState is one reload in progress.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/tiering/fault"
 )
 
 // Clock is the server's clock, in Unix milliseconds.
@@ -36,7 +37,8 @@ type Tier struct {
 	disk    disk
 	workers sync.WaitGroup
 	kick    chan struct{} // wakes the janitor
-	sweeper chan struct{} // a semaphore: one Balance at a time
+	sweeper chan struct{} // a semaphore: one Balance at a time; guards oldest
+	oldest  []store.Resident
 
 	// mu guards the fields below. The keyspace calls retire inside its own
 	// mutexes, so nothing may call the keyspace while holding mu.
@@ -84,7 +86,7 @@ func (t *Tier) Wait() { t.workers.Wait() }
 // Close waits for work in progress and closes the disk.
 func (t *Tier) Close() error {
 	t.Wait()
-	return t.disk.close()
+	return fault.Contain(t.disk.close)
 }
 
 // Failure returns why the latest write to disk failed, or nil if it did not.
@@ -112,21 +114,6 @@ func (t *Tier) Unpin(keys ...string) {
 			delete(t.pins, key)
 		}
 	}
-}
-
-// retire ends the reload of a copy that no key needs, and schedules its removal.
-func (t *Tier) retire(id store.DiskID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if l := t.loads[id]; l != nil {
-		t.finish(l, nil)
-	}
-	if id <= t.horizon {
-		t.kept = append(t.kept, id)
-		return
-	}
-	t.retired = append(t.retired, id)
-	t.wake()
 }
 
 func (t *Tier) wake() {

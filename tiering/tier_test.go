@@ -3,6 +3,9 @@ package tiering
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -31,7 +34,7 @@ func (d *faultyDisk) write(records []record) error {
 		return d.fault
 	}
 	for _, r := range records {
-		d.records[r.id] = r.data
+		d.records[r.id] = slices.Clone(r.data)
 		d.writes++
 	}
 	return nil
@@ -128,6 +131,25 @@ func TestLeastRecentlyUsedKeysLeave(t *testing.T) {
 		f.Pin("c")
 		f.put("e", 10_000)
 		require.Equal(t, []string{"a", "b"}, f.cold("a", "b", "c", "d", "e"))
+	})
+}
+
+func TestOrderOfUseHoldsFromRoundToRound(t *testing.T) {
+	withTier(t, 55_000, func(t *testing.T, f fixture) {
+		rng := rand.New(rand.NewPCG(1, 1))
+		var recent []string // in memory, oldest first
+		for range 500 {
+			key := strconv.Itoa(rng.IntN(12))
+			recent = slices.DeleteFunc(recent, func(other string) bool { return other == key })
+			if rng.IntN(10) == 0 {
+				f.Keys.Delete([]byte(key))
+				continue
+			}
+			f.put(key, 10_000)
+			recent = append(recent[max(0, len(recent)-4):], key)
+			require.Empty(t, f.cold(recent...))
+			require.EqualValues(t, len(recent), f.Keys.Count()-f.Keys.ColdKeys())
+		}
 	})
 }
 

@@ -4,13 +4,17 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/fakestash/fakestash/conformance/internal/wire"
 	"github.com/fakestash/fakestash/server"
 )
 
@@ -95,19 +99,80 @@ func reload() {
 }
 
 func durable() {
+	heading("thousand commands a second", "with", "without", "of its rate")
+	for _, size := range []int{16, 100, 1000} {
+		onDirectory(func(dir string) {
+			with, without := child("fakestash", dir), child("fakestash", "")
+			defer with.stop()
+			defer without.stop()
+			rate := inTurns(overwrite(with, size), overwrite(without, size))
+			row(fmt.Sprintf("SET of %d bytes", size), rate[0], rate[1], rate[0]/rate[1])
+		})
+	}
+	onDirectory(func(dir string) {
+		with, without := child("fakestash", dir), child("fakestash", "")
+		defer with.stop()
+		defer without.stop()
+		rate := inTurns(benchmark(with, "hset", 16, million), benchmark(without, "hset", 16, million))
+		row("HSET, 50 clients", rate[0], rate[1], rate[0]/rate[1])
+	})
+	heading("opening 1M keys", "seconds")
+	for _, size := range []int{16, 400} { // which the checkpoint file holds, and which Badger does
+		onDirectory(func(dir string) {
+			writer := child("fakestash", dir)
+			setKeys(writer, size, million, million)
+			writer.stop()
+			began := time.Now()
+			s := must(server.Start(server.WithDataDir(dir)))
+			defer func() { check(s.Close()) }()
+			row(fmt.Sprintf("values of %d bytes", size), time.Since(began).Seconds())
+			if keys := must(s.Do("DBSIZE")); keys != int64(million) {
+				panic(fmt.Sprint("the directory opened with ", keys, " keys"))
+			}
+		})
+	}
+}
+
+func onDirectory(use func(dir string)) {
 	dir := must(os.MkdirTemp("", "speed"))
 	defer os.RemoveAll(dir)
-	with, without := child("fakestash", dir), child("fakestash", "")
-	heading("thousand commands a second", "with", "without", "of its rate")
-	for _, test := range []string{"set", "hset"} {
-		rate := inTurns(benchmark(with, test, 16, million), benchmark(without, test, 16, million))
-		row(test+", depth 16", rate[0], rate[1], rate[0]/rate[1])
+	use(dir)
+}
+
+// overwrite returns a sampler of the rate of SET, in thousands a second. A sample
+// is long enough to take in checkpoints, and ends once the server is idle, so that
+// a checkpoint is not charged to the rival whose turn is next.
+func overwrite(p process, size int) func() float64 {
+	const keys, writes = 100_000, 500_000
+	return func() float64 {
+		began := time.Now()
+		setKeys(p, size, keys, writes)
+		rate := writes / time.Since(began).Seconds() / 1000
+		for busy := true; busy; {
+			before := p.status(false).CPU
+			time.Sleep(turn)
+			busy = p.status(false).CPU-before > micros(turn)/10
+		}
+		return rate
 	}
-	fillNames(with.Client, "MSET")
-	without.stop()
-	with.stop()
-	began := time.Now()
-	s := must(server.Start(server.WithDataDir(dir)))
-	row("seconds to open 1M keys", time.Since(began).Seconds())
-	check(s.Close())
+}
+
+// setKeys writes so many keys in turn, from one client, in pipelines of 100.
+func setKeys(p process, size, keys, writes int) {
+	const depth = 100
+	conn := must(net.Dial("tcp", p.Options().Addr))
+	defer conn.Close()
+	value, want := strings.Repeat("v", size), strings.Repeat("+OK\r\n", depth)
+	var pipeline []byte
+	replies := make([]byte, len(want))
+	for first := 0; first < writes; first += depth {
+		pipeline = pipeline[:0]
+		for i := range depth {
+			pipeline = wire.AppendCommand(pipeline, "SET", "key:"+strconv.Itoa((first+i)%keys), value)
+		}
+		must(conn.Write(pipeline))
+		if must(io.ReadFull(conn, replies)); string(replies) != want {
+			panic(fmt.Sprintf("SET was answered with %q", replies))
+		}
+	}
 }

@@ -9,13 +9,8 @@ package journal
 import (
 	"encoding/binary"
 	"errors"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"unsafe"
-
-	"github.com/dgraph-io/ristretto/v2/z"
 )
 
 const (
@@ -29,8 +24,6 @@ const (
 	// Unfinished ends the name of a file that has yet to be renamed into place.
 	Unfinished = ".tmp"
 )
-
-var zeros [mostStep]byte
 
 // Log appends to a journal. It is safe for concurrent use.
 type Log struct {
@@ -47,31 +40,6 @@ type Log struct {
 	backlog  []byte // framed records for which there was no room
 }
 
-type segment struct {
-	number uint64
-	file   *os.File
-	data   []byte // the whole file
-	end    int
-}
-
-// Create makes a segment without records.
-func Create(dir string, number uint64) error {
-	return WriteFile(filepath.Join(dir, Name(number)), header(number, HeaderSize))
-}
-
-func header(number uint64, end int64) []byte {
-	return binary.LittleEndian.AppendUint64([]byte(magic), mark(number, end, false))
-}
-
-// WriteFile makes a file that is the owner's alone, and is whole or absent.
-func WriteFile(path string, data []byte) error {
-	if err := os.WriteFile(path+Unfinished, data, 0o600); err != nil {
-		_ = os.Remove(path + Unfinished)
-		return err
-	}
-	return os.Rename(path+Unfinished, path)
-}
-
 // Open continues a journal from the end that [Read] found, over any torn tail.
 func Open(dir string, tail Tail, room func(size int64) error) (*Log, error) {
 	s, err := openSegment(dir, tail.number, tail.end)
@@ -81,18 +49,6 @@ func Open(dir string, tail Tail, room func(size int64) error) (*Log, error) {
 	l := &Log{Room: room, dir: dir, segment: s}
 	l.total.Store(tail.total)
 	return l, nil
-}
-
-func openSegment(dir string, number uint64, end int64) (*segment, error) {
-	f, err := os.OpenFile(filepath.Join(dir, Name(number)), os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	data, err := z.Mmap(f, true, end)
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return &segment{number, f, data, int(end)}, nil
 }
 
 // Total returns the bytes of all records that were read or have been appended.
@@ -110,8 +66,8 @@ func (l *Log) Reserve(size, spare int) error {
 }
 
 // Append adds a record, unless it is empty, and gives back the bytes reserved
-// for it. It fails only for want of room beyond those. The record then waits in
-// memory, and is written ahead of the next one that is.
+// for it. It fails only for want of room beyond those, or with its disk. The
+// record then waits in memory, and is written ahead of the next one that is.
 func (l *Log) Append(record []byte, reserved int) error {
 	sum := checksum(record)
 	l.mu.Lock()
@@ -122,13 +78,15 @@ func (l *Log) Append(record []byte, reserved int) error {
 	}
 	size := framedSize(len(record))
 	l.total.Add(int64(size))
-	if err := l.ensure(size); err != nil {
-		l.backlog = appendFramed(l.backlog, record, sum)
-		return err
+	add := func(records []byte) []byte { return appendFramed(records, record, sum) }
+	err := l.ensure(size)
+	if err == nil {
+		err = l.segment.publish(add, false)
 	}
-	s := l.segment
-	s.publish(len(appendFramed(s.data[:s.end], record, sum)), false)
-	return nil
+	if err != nil {
+		l.backlog = add(l.backlog)
+	}
+	return err
 }
 
 func appendFramed(to, record []byte, sum uint32) []byte {
@@ -148,7 +106,9 @@ func (l *Log) ensure(size int) error {
 		}
 	}
 	if len(l.backlog) > 0 {
-		s.publish(s.end+copy(s.data[s.end:], l.backlog), false)
+		if err := s.publish(func(records []byte) []byte { return append(records, l.backlog...) }, false); err != nil {
+			return err
+		}
 		l.backlog = nil
 	}
 	return nil
@@ -170,8 +130,7 @@ func (l *Log) Rotate() (uint64, error) {
 		return 0, err // an empty segment after the last does no harm
 	}
 	l.segment = next
-	old.publish(old.end, true)
-	return number, old.close()
+	return number, errors.Join(old.publish(func(records []byte) []byte { return records }, true), old.close())
 }
 
 // Close trims the last segment to its records.
@@ -180,31 +139,4 @@ func (l *Log) Close() error {
 	defer l.mu.Unlock()
 	_ = l.ensure(0) // no one was told that the backlog is saved
 	return l.segment.close()
-}
-
-func (s *segment) grow(size int) error {
-	for at := len(s.data); at < size; at += len(zeros) {
-		if _, err := s.file.WriteAt(zeros[:min(len(zeros), size-at)], int64(at)); err != nil {
-			_ = s.file.Truncate(int64(len(s.data))) // to give the space back
-			return err
-		}
-	}
-	data, err := z.Mmap(s.file, true, int64(size))
-	if err != nil {
-		return err
-	}
-	data, s.data = s.data, data
-	return z.Munmap(data)
-}
-
-// publish moves the end of the records, by one store that follows their copy.
-func (s *segment) publish(end int, sealed bool) {
-	var word [8]byte
-	binary.LittleEndian.PutUint64(word[:], mark(s.number, int64(end), sealed))
-	atomic.StoreUint64((*uint64)(unsafe.Pointer(&s.data[len(magic)])), binary.NativeEndian.Uint64(word[:]))
-	s.end = end
-}
-
-func (s *segment) close() error {
-	return errors.Join(z.Munmap(s.data), s.file.Truncate(int64(s.end)), s.file.Close())
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/tiering"
 )
 
@@ -64,12 +63,12 @@ func (e *Engine) Checkpoint() error {
 // partingCheckpoint lets the next start load values on first use, where it would
 // replay them. Every session has closed. If it fails, the journal has all.
 func (e *Engine) partingCheckpoint() {
-	if e.journal.dir.Waste() < partingWaste {
+	if e.journal.dir.Eager() < partingWaste {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), partingTime)
 	defer cancel()
-	if snapshot, err := e.journal.dir.Cut(e.settings); err == nil {
+	if snapshot, err := e.journal.dir.Cut(e.settings, true); err == nil {
 		_ = snapshot.Save(ctx)
 	}
 }
@@ -101,14 +100,5 @@ func (e *Engine) cut() (*tiering.Snapshot, error) {
 		}
 	}
 	defer e.Locks.Release(o)
-	return e.journal.dir.Cut(e.settings)
-}
-
-// settings returns what a checkpoint holds beside the keys.
-func (e *Engine) settings() []byte {
-	var w codec.Writer
-	e.savedClock().write(&w)
-	writeStrings(&w, e.Users.Export())
-	writeStrings(&w, e.Scripts.Libraries())
-	return w.Buf
+	return e.journal.dir.Cut(e.settings, false)
 }

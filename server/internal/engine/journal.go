@@ -155,29 +155,3 @@ func (s *Session) journalClock() error {
 	}
 	return nil
 }
-
-// savedClock is how a clock was started, and where it has been moved since.
-type savedClock struct{ manual, start, offset int64 }
-
-func (e *Engine) savedClock() savedClock {
-	c := savedClock{start: e.journal.clockStart, offset: e.Clock.offset.Load()}
-	if e.Clock.manual {
-		c.manual = 1
-	}
-	return c
-}
-
-func (c savedClock) write(w *codec.Writer) {
-	w.Int(c.manual)
-	w.Int(c.start)
-	w.Int(c.offset)
-}
-
-func readClock(r *codec.Reader) savedClock { return savedClock{r.Int(), r.Int(), r.Int()} }
-
-func writeStrings(w *codec.Writer, list []string) {
-	w.Count(len(list))
-	for _, s := range list {
-		w.String(s)
-	}
-}

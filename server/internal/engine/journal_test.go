@@ -120,7 +120,7 @@ func TestJournalHoldsABlockedCommandOnceServed(t *testing.T) {
 func TestCheckpointIsOfOneMoment(t *testing.T) {
 	dir := t.TempDir()
 	j := openJournaled(t, dir, limits.PayAsYouGo())
-	j.must("MSET counter 1 old name source " + strings.Repeat("v", 1000))
+	j.must("MSET counter 1 old name source " + strings.Repeat("v", 10_000))
 	j.must("SET expiring 1 EX 1")
 	snapshot, err := j.e.cut()
 	require.NoError(t, err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/fakestash/fakestash/limits"
@@ -82,20 +81,6 @@ func (s *Session) recoverFrom(dir *tiering.Directory) error {
 		_ = s.journalClock() // on a full disk it waits in the backlog
 	}
 	return nil
-}
-
-func (p *replay) restoreSettings(settings string) error {
-	if settings == "" {
-		return nil
-	}
-	r := codec.NewReader(settings)
-	p.clock = readClock(r)
-	err := p.e.Users.Import(readStrings(r))
-	for _, source := range readStrings(r) {
-		_, failure := p.e.Scripts.LoadLibrary(source, false)
-		err = cmp.Or(err, failure)
-	}
-	return cmp.Or(r.Close(), err)
 }
 
 func (p *replay) record(data []byte) (err error) {
@@ -178,12 +163,4 @@ func (p *replay) warm(key []byte) error {
 		return nil
 	}
 	return p.e.Tier.Load(string(key), store.Party{Command: p.owner.Command})
-}
-
-func readStrings(r *codec.Reader) []string {
-	list := make([]string, r.Count())
-	for i := range list {
-		list[i] = strings.Clone(r.String())
-	}
-	return list
 }
