@@ -9,6 +9,10 @@ package engine
 // own next command take the element first, which Redis never does. A waiter that
 // must reload a key, or has joined the queue of a key's lock, steps aside, so that
 // its stall does not become the writer's. The queue keeps its place.
+//
+// All the turns that follow one write are a round. A key that a waiter fills, as
+// BLMOVE does, joins the end of the round, and a served waiter goes on only when
+// the round is over. So neither overtakes a waiter whose turn is still to come.
 
 import (
 	"cmp"
@@ -26,16 +30,27 @@ import (
 // ErrCallerGone ends a blocked command whose client has left.
 var ErrCallerGone = errors.New("ERR caller gone")
 
+// round is the turns that one writer gives.
+type round struct {
+	keys []string      // yet to be offered; the writer's, and a waiter's during its turn
+	over chan struct{} // closed after the last turn
+}
+
+type turn struct {
+	round *round
+	done  chan struct{} // closed after the attempt
+}
+
 type waiter struct {
 	arrival int64
 	keys    []string
 	kind    store.Kind
 	wake    chan struct{}
-	attempt chan struct{} // the turn being taken; only the waiter's goroutine uses it
+	attempt *turn // the turn being taken; only the waiter's goroutine uses it
 
 	// Guarded by blocked.mu.
-	turn    chan struct{} // given, and not yet taken; closed after the attempt
-	stalled bool          // it has stepped aside, and will try again unasked
+	turn    *turn // given, and not yet taken
+	stalled bool  // it has stepped aside, and will try again unasked
 }
 
 // blocked holds the waiters of each key, oldest first.
@@ -73,7 +88,7 @@ func after(queue []*waiter, arrival int64) int {
 
 // offer gives a turn to the next waiter whom a key of the given kind may serve.
 // A stream's waiters get one whatever happened, as a lost group is an error to them.
-func (b *blocked) offer(key string, kind store.Kind, previous int64) (arrival int64, done <-chan struct{}) {
+func (b *blocked) offer(r *round, key string, kind store.Kind, previous int64) (arrival int64, done <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	queue := b.queues[key]
@@ -82,10 +97,10 @@ func (b *blocked) offer(key string, kind store.Kind, previous int64) (arrival in
 			continue
 		}
 		if w.turn == nil {
-			w.turn = make(chan struct{})
+			w.turn = &turn{r, make(chan struct{})}
 		}
 		nudge(w.wake)
-		return w.arrival, w.turn
+		return w.arrival, w.turn.done
 	}
 	return 0, nil
 }
@@ -98,18 +113,29 @@ func (s *Session) noteChanged(key string) {
 
 // serveBlocked gives a turn to those who wait for the keys that the session changed.
 func (s *Session) serveBlocked() {
-	changed := s.changed.Items()
-	s.changed = dense.Table[struct{}]{}
-	for _, item := range changed {
-		key := item.Key
+	if s.changed.Len() == 0 {
+		return
+	}
+	r := &round{over: make(chan struct{})}
+	defer close(r.over)
+	for s.handOver(r); len(r.keys) > 0; r.keys = r.keys[1:] {
+		key := r.keys[0]
 		for arrival := int64(0); ; {
 			var done <-chan struct{}
-			if arrival, done = s.e.blocked.offer(key, s.e.Keys.Peek([]byte(key)).Kind, arrival); done == nil {
+			if arrival, done = s.e.blocked.offer(r, key, s.e.Keys.Peek([]byte(key)).Kind, arrival); done == nil {
 				break
 			}
 			<-done
 		}
 	}
+}
+
+// handOver moves the keys that the session changed to the end of a round.
+func (s *Session) handOver(r *round) {
+	for _, item := range s.changed.Items() {
+		r.keys = append(r.keys, item.Key)
+	}
+	s.changed = dense.Table[struct{}]{}
 }
 
 // enlist makes the command a waiter, or one that takes turns again.
@@ -167,10 +193,10 @@ func (s *Session) stepAside() {
 	}
 }
 
-func endTurn(turn *chan struct{}) {
-	if *turn != nil {
-		close(*turn)
-		*turn = nil
+func endTurn(t **turn) {
+	if *t != nil {
+		close((*t).done)
+		*t = nil
 	}
 }
 
@@ -178,7 +204,8 @@ func endTurn(turn *chan struct{}) {
 // is up or its client leaves.
 func (s *Session) block(f *frame) error {
 	w := s.waiter
-	defer endTurn(&w.attempt)
+	s.takesTurns = true
+	defer s.leaveRound(w)
 	var deadline int64
 	if timeout := f.Notes.Wait.Timeout; timeout > 0 {
 		deadline = s.now() + timeout
@@ -197,11 +224,13 @@ func (s *Session) block(f *frame) error {
 		w.attempt, w.turn = w.turn, nil
 		s.e.blocked.mu.Unlock()
 		if ctx.Err() != nil || s.link != nil && s.link.Gone() {
-			s.delist()
 			return cmp.Or(context.Cause(s.e.ctx), ErrCallerGone)
 		}
+		if !f.MayBlock && len(w.keys) > 0 {
+			s.timeOut(f)
+			return nil
+		}
 		if err := s.authorize(f); err != nil { // the user may have changed, or be gone
-			s.delist()
 			return err
 		}
 		if err := s.execute(f); !errors.Is(err, command.ErrBlocked) {
@@ -209,4 +238,29 @@ func (s *Session) block(f *frame) error {
 		}
 		endTurn(&w.attempt)
 	}
+}
+
+// timeOut answers a command that waited for its keys in vain. It does not look at
+// them again, since one of the wrong type by now is no error.
+func (s *Session) timeOut(f *frame) {
+	s.readClock()
+	mark := s.Out.Begin(0)
+	s.Out.NullArray()
+	s.Out.End(mark)
+	f.replySize = s.Out.Size(mark)
+}
+
+// leaveRound ends a waiter's last attempt. One that was on no one's turn, having
+// stepped aside, starts a round of its own.
+func (s *Session) leaveRound(w *waiter) {
+	s.delist()
+	s.takesTurns = false
+	if w.attempt == nil {
+		s.serveBlocked()
+		return
+	}
+	r := w.attempt.round
+	s.handOver(r)
+	endTurn(&w.attempt)
+	<-r.over
 }

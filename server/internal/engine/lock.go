@@ -110,7 +110,7 @@ func (s *Session) unlock() error {
 		s.e.Tier.Unpin(s.pinned...)
 		s.pinned = nil
 	}
-	if s.changed.Len() > 0 && s.waiter == nil {
+	if s.waiter == nil && !s.takesTurns {
 		s.serveBlocked()
 	}
 	return err

@@ -59,14 +59,15 @@ type Session struct {
 	initialUser *acl.User
 	steering    bool // inside RunSpecial
 
-	owner     store.Owner
-	exclusive bool  // every lock that is held is held alone
-	micros    int64 // the time of the command, read after locking
-	top       frame // the client's command
-	current   *frame
-	pinned    []string
-	changed   dense.Table[struct{}] // keys on which commands are blocked, each once
-	waiter    *waiter               // set while the command is blocked
+	owner      store.Owner
+	exclusive  bool  // every lock that is held is held alone
+	micros     int64 // the time of the command, read after locking
+	top        frame // the client's command
+	current    *frame
+	pinned     []string
+	changed    dense.Table[struct{}] // keys on which commands are blocked, each once
+	waiter     *waiter               // set while the command is blocked
+	takesTurns bool                  // from its first wait until it leaves the round that serves it
 
 	tx      transaction
 	pace    pace
