@@ -10,5 +10,5 @@ func (s *Server) Now() time.Time { return s.engine.Clock.Time() }
 func (s *Server) FastForward(d time.Duration) { s.check(s.engine.FastForward(d)) }
 
 // SetTime moves the server's clock to t, in the years 1970 to 9998. Unless it is
-// manual, it runs on from there. Going back revives no key.
+// manual, it runs on from there. Going back revives nothing.
 func (s *Server) SetTime(t time.Time) { s.check(s.engine.SetTime(t)) }

@@ -63,6 +63,16 @@ func TestOneClockMovesEverything(t *testing.T) {
 	}
 }
 
+func TestGoingBackRevivesNoFieldOnDisk(t *testing.T) {
+	s := server.RunT(t, server.WithManualClock(clockStart))
+	p := newPeer(t, s)
+	p.do("HSET h stays 1 goes 2", "HEXPIRE h 10 FIELDS 1 goes")
+	require.NoError(t, s.Evict("h"))
+	s.FastForward(time.Minute)
+	s.SetTime(clockStart)
+	assert.Equal(t, "[stays]", p.do("HKEYS h"))
+}
+
 func TestGoingBackRevivesNoKey(t *testing.T) {
 	s := server.RunT(t, server.WithManualClock(clockStart))
 	p := newPeer(t, s)

@@ -43,6 +43,15 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	var names []string
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
+	for _, name := range flag.Args() {
+		if *serve == "" && !slices.Contains(names, name) {
+			log.Fatalf("unknown section %q: choose among %v", name, names)
+		}
+	}
 	if *cpuProfile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*cpuProfile))))
 		defer pprof.StopCPUProfile()
@@ -50,15 +59,6 @@ func main() {
 	if *serve != "" {
 		beChild(*serve, flag.Arg(0))
 		return
-	}
-	var names []string
-	for _, s := range sections {
-		names = append(names, s.name)
-	}
-	for _, name := range flag.Args() {
-		if !slices.Contains(names, name) {
-			log.Fatalf("unknown section %q: choose among %v", name, names)
-		}
 	}
 	for _, s := range sections {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {

@@ -124,7 +124,12 @@ func (e *Engine) ResetClock() error {
 // for those that a command has locked.
 func (e *Engine) moveClock(target func(now time.Time) time.Time) error {
 	return e.maintain(func(s *Session) error {
-		s.reapIdle() // so that moving back revives nothing
+		if now := e.Clock.Time(); target(now).Before(now) { // so that moving back revives nothing
+			s.reapIdle()
+			if err := s.reapColdFields(); err != nil {
+				return err
+			}
+		}
 		if err := e.Clock.move(target); err != nil {
 			return err
 		}

@@ -51,6 +51,19 @@ func (e *Engine) reaper() {
 // reapIdle expires all that is due and not locked.
 func (s *Session) reapIdle() { s.reapDue(math.MaxInt, false) }
 
+// reapColdFields reloads the cold hashes that hold expired fields, which removes those.
+func (s *Session) reapColdFields() error {
+	now := s.e.Clock.Now()
+	for name, e := range s.e.Keys.All() {
+		if e.Cold() && e.Stale(now) {
+			if err := s.Run([][]byte{[]byte("HLEN"), []byte(name)}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // reapDue expires up to limit keys. If it may wait and all of them are locked,
 // it waits for the first.
 func (s *Session) reapDue(limit int, wait bool) {

@@ -194,6 +194,7 @@ func (s *Session) load(keys []string) error {
 		if !entry.Cold() {
 			continue
 		}
+		s.grew = true
 		s.traceLoad(key)
 		err := s.e.Tier.Load(key, store.Party{Client: s.ID, Command: s.owner.Command})
 		s.traceResume()

@@ -213,7 +213,10 @@ func (s *Session) finish(f *frame, err error) {
 		s.charge(f)
 	}
 	s.traceDone(f)
-	s.e.Tier.Relieve()
+	if s.grew {
+		s.grew = false
+		s.e.Tier.Relieve()
+	}
 	f.forget()
 }
 

@@ -100,17 +100,17 @@ type declaredKeys struct {
 }
 
 // declares reports whether key has the hash tag of one of the script's KEYS.
-func (script *frame) declares(key []byte) bool {
+func (f *frame) declares(key []byte) bool {
 	const few = 32
-	tag, d := store.Tag(key), &script.declared
-	if len(script.keys) <= few {
-		return slices.ContainsFunc(script.keys, func(k command.Key) bool {
+	tag, d := store.Tag(key), &f.declared
+	if len(f.keys) <= few {
+		return slices.ContainsFunc(f.keys, func(k command.Key) bool {
 			return bytes.Equal(k.Name, key) || bytes.Equal(store.Tag(k.Name), tag)
 		})
 	}
 	if d.tags == nil {
-		d.tags = make(map[string]bool, len(script.keys))
-		for _, k := range script.keys {
+		d.tags = make(map[string]bool, len(f.keys))
+		for _, k := range f.keys {
 			d.tags[dense.View(store.Tag(k.Name))] = true
 		}
 	}

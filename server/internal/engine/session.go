@@ -64,6 +64,7 @@ type Session struct {
 	micros     int64 // the time of the command, read after locking
 	top        frame // the client's command
 	current    *frame
+	grew       bool // the command has stored or reloaded a value
 	pinned     []string
 	changed    dense.Table[struct{}] // keys on which commands are blocked, each once
 	waiter     *waiter               // set while the command is blocked
@@ -192,6 +193,7 @@ func (s *Session) Clients() []*command.Client {
 // Changed implements [command.Engine].
 func (s *Session) Changed(key []byte, v store.Value, event string) {
 	s.current.changes++
+	s.grew = s.grew || v != nil
 	if event != "" {
 		s.announce(key, v, event)
 	}
