@@ -15,7 +15,7 @@ import (
 )
 
 // capacity is the number of unread bytes from which a write waits.
-const capacity = 2 << 20
+const capacity = 256 << 10
 
 // Conn is one end of a connection.
 type Conn struct{ in, out *stream }
@@ -100,9 +100,6 @@ func (s *stream) put(p []byte) int {
 	if s.read > 0 && len(s.buf)+n > cap(s.buf) {
 		s.buf, s.read = append(s.buf[:0], s.buf[s.read:]...), 0
 	}
-	if len(s.buf)+n > cap(s.buf) {
-		s.buf = spare.Grow(s.buf, max(n, len(s.buf)))
-	}
 	s.buf = append(s.buf, p[:n]...)
 	s.reader.changed.Broadcast()
 	return n
@@ -120,7 +117,7 @@ func (c *Conn) Read(p []byte) (int, error) {
 		case s.read < len(s.buf) || len(p) == 0:
 			n := copy(p, s.buf[s.read:])
 			if s.read += n; s.read == len(s.buf) {
-				if s.buf, s.read = s.buf[:0], 0; cap(s.buf) > spare.Large {
+				if s.buf, s.read = s.buf[:0], 0; cap(s.buf) > 2*capacity { // adopted
 					spare.Recycle(s.buf)
 					s.buf = nil
 				}

@@ -58,11 +58,11 @@ func TestAnOversizedCommandIsMeasuredButNotKept(t *testing.T) {
 	for _, form := range [][3]string{{"POST /set/k"}, {"POST /", `["SET","k","`, `"]`}, {"POST /", `["SET","k",`, `]`}} {
 		var got answer
 		allocated := allocatedBy(func() {
-			got = c.upload(form[0], io.MultiReader(strings.NewReader(form[1]), repeated(megabyte, 40), strings.NewReader(form[2])))
+			got = c.upload(form[0], io.MultiReader(strings.NewReader(form[1]), repeated(megabyte, 20), strings.NewReader(form[2])))
 		})
 		assert.Equal(t, http.StatusRequestEntityTooLarge, got.status)
-		assert.Contains(t, got.body, "Actual: 40000004 bytes")
-		assert.Less(t, allocated, uint64(15e6), "%v; the connection has buffers of its own", form)
+		assert.Contains(t, got.body, "Actual: 20000004 bytes")
+		assert.Less(t, allocated, uint64(5e6), form)
 	}
 	c.fails("POST /", `["DEL"`+strings.Repeat(`,""`, 1<<20)+"]", 413, "ERR 1048577 arguments are more than")
 }
