@@ -107,8 +107,8 @@ func usePipeline(t *testing.T, c *redis.Client) {
 		require.EqualValues(t, i, reply.(*redis.IntCmd).Val())
 	}
 	seen := map[string]bool{}
-	for scan := c.Scan(ctx, 0, "key:*", 100).Iterator(); scan.Next(ctx); {
-		seen[scan.Val()] = true
+	for key := range c.Scan(ctx, 0, "key:*", 100).Iterator().Vals(ctx) {
+		seen[key] = true
 	}
 	assert.Len(t, seen, keys)
 }

@@ -15,13 +15,9 @@ import (
 // TestReopening runs a sequence on two servers, and reopens the data directory of
 // one. Odd seeds replay the whole journal; even ones have a checkpoint halfway.
 func TestReopening(t *testing.T) {
-	temp := t.TempDir()
 	eachSequence(t, false, func(s source, seed uint64, steps []step) (int, error) {
-		dir, err := os.MkdirTemp(temp, "")
-		if err != nil {
-			return 0, err
-		}
-		defer os.RemoveAll(dir)
+		dir := t.TempDir()
+		defer os.RemoveAll(dir) // now, as shrinking a failure makes hundreds
 		kept, err := fake.StartRepeatable(seed)
 		if err != nil {
 			return 0, err

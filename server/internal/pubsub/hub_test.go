@@ -15,10 +15,10 @@ import (
 var anyone = acl.NewUsers("token", "").Default()
 
 // listen returns a subscriber whose confirmations have been taken.
-func listen(t *testing.T, h *Hub, user *acl.User, scope Scope, names ...string) *Subscriber {
+func listen(t *testing.T, h *Hub, user *acl.User, names ...string) *Subscriber {
 	t.Helper()
 	s := new(Subscriber)
-	require.NoError(t, h.Subscribe(s, user, scope, names))
+	require.NoError(t, h.Subscribe(s, user, Channels, names))
 	require.Len(t, s.Take(), len(names))
 	return s
 }
@@ -54,7 +54,7 @@ func TestMessagesArriveOnlyBetweenConfirmations(t *testing.T) {
 
 func TestSubscribersAgreeOnOrder(t *testing.T) {
 	var h Hub
-	a, b := listen(t, &h, anyone, Channels, "c"), listen(t, &h, anyone, Channels, "c")
+	a, b := listen(t, &h, anyone, "c"), listen(t, &h, anyone, "c")
 	var publishers sync.WaitGroup
 	for p := range 4 {
 		publishers.Go(func() {
@@ -72,7 +72,7 @@ func TestSubscribersAgreeOnOrder(t *testing.T) {
 
 func TestLeaveForgetsEverything(t *testing.T) {
 	var h Hub
-	s := listen(t, &h, anyone, Channels, "a", "b", "a")
+	s := listen(t, &h, anyone, "a", "b", "a")
 	require.NoError(t, h.Subscribe(s, anyone, Patterns, []string{"*"}))
 	require.NoError(t, h.Monitor(s, anyone))
 	assert.Equal(t, 3, s.Count())
@@ -89,7 +89,7 @@ func TestLeaveForgetsEverything(t *testing.T) {
 
 func TestOverflowDropsOnlyTheSlowSubscriber(t *testing.T) {
 	var h Hub
-	slow, quick := listen(t, &h, anyone, Channels, "c"), listen(t, &h, anyone, Channels, "c")
+	slow, quick := listen(t, &h, anyone, "c"), listen(t, &h, anyone, "c")
 	payload := make([]byte, QueueLimit/4)
 	for sent := 1; sent <= 5; sent++ {
 		h.Publish([]byte("c"), payload)
@@ -105,7 +105,7 @@ func TestLosingPermissionDropsASubscriber(t *testing.T) {
 	users := acl.NewUsers("token", "")
 	require.NoError(t, users.Set("ann", []string{"&a", "&b"}, nil))
 	ann, monitor := users.Find("ann"), new(Subscriber)
-	onA, onB := listen(t, &h, ann, Channels, "a"), listen(t, &h, ann, Channels, "b")
+	onA, onB := listen(t, &h, ann, "a"), listen(t, &h, ann, "b")
 	require.NoError(t, h.Monitor(monitor, ann))
 	require.ErrorContains(t, h.Subscribe(onA, ann, Channels, []string{"b", "c"}), "NOPERM")
 
@@ -134,7 +134,7 @@ func TestEachEventHasOneClass(t *testing.T) {
 		"x": "expired", "e": "evicted", "n": "new", "m": "keymiss",
 	}
 	var h Hub
-	s := listen(t, &h, anyone, Channels, "__keyspace@0__:k")
+	s := listen(t, &h, anyone, "__keyspace@0__:k")
 	for class, want := range classes {
 		require.NoError(t, h.SetEvents("K"+class))
 		for _, events := range classes {
