@@ -29,6 +29,8 @@ type Engine interface {
 	// gone or only its TTL changed. The event is the keyspace notification's name.
 	// Without one, the change is stored but tells no WATCH, waiter or subscriber.
 	Changed(key []byte, v store.Value, event string)
+	// Created announces that a key is new. Changed follows.
+	Created(key []byte)
 	// Reload brings a cold key into memory while the command keeps its locks.
 	Reload(key []byte) error
 	// Flush removes every key. The command holds the global lock.

@@ -30,6 +30,8 @@ func newStreamRig(t *testing.T, lines ...string) *streamRig {
 	return r
 }
 
+func (*streamRig) Created([]byte) {}
+
 func (r *streamRig) Changed(_ []byte, _ store.Value, event string) {
 	r.events = append(r.events, event)
 }

@@ -15,6 +15,7 @@ import (
 // deafEngine ignores changes, and can do nothing else.
 type deafEngine struct{ Engine }
 
+func (deafEngine) Created([]byte)                      {}
 func (deafEngine) Changed([]byte, store.Value, string) {}
 
 func TestCommonStringCommandsDoNotAllocate(t *testing.T) {

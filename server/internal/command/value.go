@@ -106,7 +106,7 @@ func (c *Call) replace(key []byte, v store.Value, expireAt int64, event string) 
 
 func (c *Call) put(key []byte, v store.Value, expireAt int64, event string) {
 	if c.Keys.Put(key, v, expireAt, c.Now) {
-		c.Hub.Notify("new", key)
+		c.Engine.Created(key)
 	}
 	c.Engine.Changed(key, v, event)
 }

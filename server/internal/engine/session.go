@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fakestash/fakestash/limits"
@@ -199,9 +200,17 @@ func (s *Session) Changed(key []byte, v store.Value, event string) {
 	}
 }
 
+// Created implements [command.Engine].
+func (s *Session) Created(key []byte) {
+	s.e.watches.touch(key)
+	s.e.Hub.Notify("new", key)
+}
+
 // announce tells of a change to all who watch, wait for or subscribe to the key.
 func (s *Session) announce(key []byte, v store.Value, event string) {
-	s.e.watches.touch(key)
+	if !strings.HasPrefix(event, "xgroup-") { // WATCH guards a stream's entries, not its groups
+		s.e.watches.touch(key)
+	}
 	if s.e.blocked.on(key) {
 		s.noteChanged(string(key))
 	}
