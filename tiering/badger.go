@@ -36,6 +36,9 @@ const (
 	memTableSize = 4 << 20
 	logFileSize  = 16 << 20
 	leastLogged  = 256 // smaller values stay in the tree, where each compaction copies them
+	// Badger maps twice a log's size, and starts a new log only between batches. A
+	// batch that overran the map would move it, with no lock, from under readers.
+	largestBatch = logFileSize / 2
 	// Badger writes through memory maps, so a full disk would kill the process.
 	// This much must stay free: a log file, the memtables and a compaction.
 	headroom = 4 * logFileSize
@@ -171,25 +174,34 @@ func (c *chunks) update(room int64, change func(*badger.WriteBatch) error) error
 func (c *chunks) write(records []record) error {
 	c.writer <- struct{}{}
 	defer func() { <-c.writer }()
-	var size int64
+	var entries []*badger.Entry
+	var left int64
 	for _, r := range records {
-		size += int64(len(r.data))
+		left += int64(len(r.data))
+		for n, rest := uint32(0), r.data; len(rest) > 0; n++ {
+			entry := badger.NewEntry(chunkKey(r.id, n), rest[:min(len(rest), chunkSize)])
+			if rest = rest[len(entry.Value):]; len(rest) > 0 {
+				entry.UserMeta = moreChunks
+			}
+			entries = append(entries, entry)
+		}
 	}
-	return c.update(size+headroom, func(batch *badger.WriteBatch) error {
-		c.live += size
-		for _, r := range records {
-			for n, rest := uint32(0), r.data; len(rest) > 0; n++ {
-				entry := badger.NewEntry(chunkKey(r.id, n), rest[:min(len(rest), chunkSize)])
-				if rest = rest[len(entry.Value):]; len(rest) > 0 {
-					entry.UserMeta = moreChunks
-				}
-				if err := batch.SetEntry(entry); err != nil {
+	for len(entries) > 0 {
+		err := c.update(left+headroom, func(batch *badger.WriteBatch) error {
+			for size := int64(0); len(entries) > 0 && size < largestBatch; entries = entries[1:] {
+				n := int64(len(entries[0].Value))
+				size, left, c.live = size+n, left-n, c.live+n
+				if err := batch.SetEntry(entries[0]); err != nil {
 					return err
 				}
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // each visits the chunks of a record in order.
