@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Locks is the lock table: one reader-writer lock for each hash tag, under one
@@ -65,12 +66,15 @@ type Owner struct {
 	granted chan struct{}
 }
 
+// keptClaims is how many an idle owner has room for.
+const keptClaims = 4 << 10
+
+// An owner yields so often, or so long, before it joins a queue. Most locks are
+// held for nanoseconds. A queue hands over with a goroutine switch, and on a busy
+// key it would never empty if everyone joined it at once.
 const (
-	keptClaims = 4 << 10 // that an idle owner has room for
-	// patience is how often an owner yields before it joins a queue. Most locks
-	// are held for nanoseconds, and a queue that always hands over would cost a
-	// goroutine switch for each command on a busy key.
-	patience = 4
+	patientYields = 200
+	patientTime   = time.Millisecond
 )
 
 // Tag returns the part of a key that is locked: the text between the first {
@@ -121,8 +125,17 @@ func (o *Owner) order() {
 
 // Acquire takes all the locks that o wants, waiting as long as it must.
 func (t *Locks) Acquire(o *Owner) {
-	for has, tries := t.enter(o), 0; !has; has, tries = t.advance(o), tries+1 {
-		if tries < patience {
+	if !t.enter(o) {
+		t.contend(o)
+	}
+	t.mu.Unlock()
+}
+
+// contend takes the rest of o's locks. t.mu is held before and after.
+func (t *Locks) contend(o *Owner) {
+	began := time.Now()
+	for yields := 0; !t.advance(o); yields++ {
+		if yields < patientYields && time.Since(began) < patientTime {
 			t.mu.Unlock()
 			runtime.Gosched()
 		} else {
@@ -130,7 +143,6 @@ func (t *Locks) Acquire(o *Owner) {
 		}
 		t.mu.Lock()
 	}
-	t.mu.Unlock()
 }
 
 // TryAcquire takes all the locks that o wants if it can without waiting, or else none.

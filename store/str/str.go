@@ -10,7 +10,19 @@ import (
 type String struct{ Bytes []byte }
 
 // New returns a String that holds a copy of b.
-func New(b []byte) *String { return &String{append([]byte(nil), b...)} }
+// A short one keeps its bytes beside it, which spares each read a cache miss.
+func New(b []byte) *String {
+	const short = 24
+	if len(b) > short {
+		return &String{append([]byte(nil), b...)}
+	}
+	s := new(struct {
+		String
+		room [short]byte
+	})
+	s.Bytes = append(s.room[:0], b...)
+	return &s.String
+}
 
 // Clone returns a copy that can change by itself.
 func (s *String) Clone() *String { return New(s.Bytes) }

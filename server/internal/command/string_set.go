@@ -187,10 +187,11 @@ func (c *Call) storeString(key, value []byte, expireAt int64) {
 		return
 	}
 	s, reused := c.entry(key).Value.(*str.String)
-	if !reused {
-		s = new(str.String)
+	if reused {
+		s.Set(value)
+	} else {
+		s = str.New(value)
 	}
-	s.Set(value)
 	c.put(key, s, expireAt, "set")
 	if expireAt > 0 {
 		c.Engine.Changed(key, nil, "expire")
