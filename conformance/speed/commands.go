@@ -124,6 +124,9 @@ func expand(template string, rng *rand.Rand, element func() int) (args []any) {
 // fill adds n elements, a thousand to a command where the template allows.
 func fill(client *redis.Client, template string, n int) error {
 	rng := rand.New(rand.NewPCG(2, 2))
+	if command, ok := strings.CutPrefix(template, "last "); ok {
+		return client.Do(ctx, expand(command, rng, func() int { return n - 1 })...).Err()
+	}
 	head, each, batched := strings.Cut(template, " : ")
 	for from := 0; from < n; from += 1000 {
 		pipe, args := client.Pipeline(), expand(head, rng, func() int { return from })

@@ -7,7 +7,7 @@ package main
 // workload that changes the size also changes it back, and both commands count.
 // ~ is six random digits, and @ the SHA of the small script.
 type family struct {
-	fill      string // after the colon comes what each element adds
+	fill      string // after a colon comes what each element adds; "last" adds only the last
 	workloads []string
 	whole     []string // read everything, and so only run where the reply is allowed
 }
@@ -40,7 +40,7 @@ var families = []family{
 		"XLEN x", "XRANGE x # + COUNT 100", "XREVRANGE x + - COUNT 10", "XREAD COUNT 10 STREAMS x #",
 		"XADD t MAXLEN 100 * f v",
 	}, nil},
-	{"SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 0", "BITOP XOR t b b"}, nil},
+	{"last SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 1", "BITOP XOR t b b"}, nil},
 	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFCOUNT p p", "PFMERGE t p"}, nil},
 	{"GEOADD g : 13.~ 52.~ p#", []string{
 		"GEOADD g 13.~ 52.~ p#", "GEOPOS g p#", "GEODIST g p# p#", "GEORADIUS g 13.5 52.5 100 m ASC",
