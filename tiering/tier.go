@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fakestash/fakestash/internal/nudge"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/tiering/fault"
 )
@@ -116,12 +117,7 @@ func (t *Tier) Unpin(keys ...string) {
 	}
 }
 
-func (t *Tier) wake() {
-	select {
-	case t.kick <- struct{}{}:
-	default:
-	}
-}
+func (t *Tier) wake() { nudge.Send(t.kick) }
 
 // Sleep waits on a plain timer, which a manual clock cannot hang, unless ctx ends first.
 func Sleep(ctx context.Context, d time.Duration) error {

@@ -22,6 +22,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fakestash/fakestash/internal/nudge"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/dense"
@@ -99,7 +100,7 @@ func (b *blocked) offer(r *round, key string, kind store.Kind, previous int64) (
 		if w.turn == nil {
 			w.turn = &turn{r, make(chan struct{})}
 		}
-		nudge(w.wake)
+		nudge.Send(w.wake)
 		return w.arrival, w.turn.done
 	}
 	return 0, nil

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fakestash/fakestash/internal/nudge"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/acl"
 	"github.com/fakestash/fakestash/server/internal/command"
@@ -74,7 +75,7 @@ func New(cfg Config, plan limits.Plan) (*Engine, error) {
 	e.seeds.Seed(cfg.Seed, 0)
 	e.Users = acl.NewUsers(cfg.Token, cfg.ReadOnlyToken)
 	e.Locks.Queued = e.queued.signal
-	e.Keys.Sooner = func() { nudge(e.reap) }
+	e.Keys.Sooner = func() { nudge.Send(e.reap) }
 	e.usePlan(plan)
 	err := e.openStorage(tiering.Config{
 		Keys: &e.Keys, Locks: &e.Locks, Clock: e.Clock, ReloadTime: e.reloadTime, Queued: e.queued.signal,
@@ -143,14 +144,6 @@ func (e *Engine) maintain(work func(*Session) error) error {
 	}
 	defer s.Close()
 	return work(s)
-}
-
-// nudge signals a channel of capacity one, unless a signal is waiting there.
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 // broadcast wakes everyone who waits for the next time something happens.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fakestash/fakestash/internal/nudge"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/tiering"
@@ -134,7 +135,7 @@ func (s *Session) journalCommit() error {
 		record.Buf = nil
 	}
 	if j.dir.Debt() > 0 {
-		nudge(j.due)
+		nudge.Send(j.due)
 	}
 	return err
 }

@@ -179,10 +179,3 @@ func (c *conn) drop() {
 	}
 	_ = nc.Close()
 }
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}

@@ -3,6 +3,8 @@ package tcp
 import (
 	"context"
 	"sync"
+
+	"github.com/fakestash/fakestash/internal/nudge"
 )
 
 // maxReadAhead bounds what is read from a client whose command is blocked.
@@ -50,7 +52,7 @@ func (c *conn) readAhead() {
 			again = err == nil && in.watching && len(in.data) < maxReadAhead
 			in.reading = again
 			in.mu.Unlock()
-			if nudge(in.arrived); err != nil {
+			if nudge.Send(in.arrived); err != nil {
 				c.cancel()
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/fakestash/fakestash/internal/nudge"
 )
 
 const (
@@ -76,7 +78,7 @@ func (c *conn) writeQueue() {
 		out.backlog.Add(-int64(p.size))
 		p.size = 0
 		pieces.Put(p)
-		nudge(out.sent)
+		nudge.Send(out.sent)
 	}
 }
 
