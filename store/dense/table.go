@@ -104,16 +104,25 @@ func (t *Table[V]) Grow(n int) {
 }
 
 // Remove removes the item at a position.
-func (t *Table[V]) Remove(pos int) {
+func (t *Table[V]) Remove(pos int) { t.RemoveKeeping(pos, t.KeepsOrder()) }
+
+// KeepsOrder reports whether the next Remove leaves the other items in order.
+func (t *Table[V]) KeepsOrder() bool { return len(t.items) <= Ordered }
+
+// RemoveKeeping is Remove, but the caller chooses: the other items keep their
+// order, which takes linear time, or the last one fills the gap.
+func (t *Table[V]) RemoveKeeping(pos int, order bool) {
 	last := len(t.items) - 1
 	if t.index != nil {
 		*t.slot(pos) = tombstone
 	}
-	if len(t.items) <= Ordered {
+	if order {
 		t.renumberAbove(pos)
 		copy(t.items[pos:], t.items[pos+1:])
 	} else if pos != last {
-		*t.slot(last) -= uint32(last - pos)
+		if t.index != nil {
+			*t.slot(last) -= uint32(last - pos)
+		}
 		t.items[pos] = t.items[last]
 	}
 	t.items[last] = Item[V]{}

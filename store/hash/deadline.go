@@ -2,6 +2,7 @@ package hash
 
 import (
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/btree"
 
@@ -16,6 +17,15 @@ const MaxDeadline = 1<<46 - 1
 type deadlines struct {
 	byField dense.Table[int64]
 	byTime  *btree.BTreeG[deadline]
+	size    int64 // the bytes of the names, which are copies
+}
+
+func (d *deadlines) memory() int64 {
+	if d == nil {
+		return 0
+	}
+	n := d.byField.Len()
+	return int64(unsafe.Sizeof(*d)) + d.byField.Memory() + dense.TreeMemory[deadline](n) + dense.StringsMemory(n, d.size)
 }
 
 type deadline struct {
@@ -35,6 +45,11 @@ func (h *Hash) Deadline(field []byte) int64 {
 
 // SetDeadline changes when an existing field expires; 0 is never.
 func (h *Hash) SetDeadline(field []byte, at int64) {
+	if h.Recording() {
+		w := h.Step(stepDeadline)
+		w.Bytes(field)
+		w.Uint(uint64(at))
+	}
 	switch item := h.findDeadline(dense.View(field)); {
 	case at == 0:
 		h.forgetDeadline(dense.View(field))
@@ -59,6 +74,7 @@ func (h *Hash) addDeadline(field string, at int64) {
 		h.deadlines = &deadlines{byTime: btree.NewBTreeGOptions(deadline.before, btree.Options{NoLocks: true})}
 	}
 	field = strings.Clone(field) // the table's copy would keep a replaced value alive
+	h.deadlines.size += int64(len(field))
 	h.deadlines.byField.Append(field, at)
 	h.deadlines.byTime.Load(deadline{at, field})
 }
@@ -71,6 +87,7 @@ func (h *Hash) forgetDeadline(field string) {
 	if pos := d.byField.Position(field); pos >= 0 {
 		d.byTime.Delete(deadline{d.byField.Items()[pos].Value, field})
 		d.byField.Remove(pos)
+		d.size -= int64(len(field))
 	}
 	if d.byField.Len() == 0 {
 		h.deadlines = nil
@@ -90,7 +107,8 @@ func (h *Hash) Deadlines() (first, last int64) {
 	return earliest.at, latest.at
 }
 
-// Expire implements [store.Expiring].
+// Expire implements [store.Expiring]. It records no step: the log holds the call
+// itself, so what it removes must never change.
 func (h *Hash) Expire(now int64) {
 	for h.deadlines != nil {
 		earliest, _ := h.deadlines.byTime.Min()

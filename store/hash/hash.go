@@ -3,6 +3,7 @@ package hash
 
 import (
 	"strings"
+	"unsafe"
 
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
@@ -12,6 +13,7 @@ import (
 // Hash maps fields to values. The zero Hash is empty and ready. It copies each
 // field and value that it keeps.
 type Hash struct {
+	codec.Edits
 	fields    dense.Table[string]
 	deadlines *deadlines // nil while no field has one
 	size      int64
@@ -44,6 +46,11 @@ func (h *Hash) Len() int { return h.fields.Len() }
 // Size returns the bytes of all fields and values.
 func (h *Hash) Size() int64 { return h.size }
 
+// Memory estimates the bytes of heap that the hash takes. A reload leaves it the same.
+func (h *Hash) Memory() int64 {
+	return int64(unsafe.Sizeof(*h)) + h.fields.Memory() + dense.StringsMemory(h.Len(), h.size) + h.deadlines.memory()
+}
+
 // Table returns the fields and their values, for reading only.
 func (h *Hash) Table() *dense.Table[string] { return &h.fields }
 
@@ -61,11 +68,18 @@ func (h *Hash) Has(field []byte) bool { return h.fields.Position(dense.View(fiel
 // Set stores a field with no deadline, and reports whether it is new.
 func (h *Hash) Set(field, value []byte) bool {
 	h.forgetDeadline(dense.View(field))
-	return h.Update(field, value)
+	return h.put(stepSet, field, value)
 }
 
 // Update is Set, but keeps the field's deadline.
-func (h *Hash) Update(field, value []byte) bool {
+func (h *Hash) Update(field, value []byte) bool { return h.put(stepUpdate, field, value) }
+
+func (h *Hash) put(step uint64, field, value []byte) bool {
+	if h.Recording() {
+		w := h.Step(step)
+		w.Bytes(field)
+		w.Bytes(value)
+	}
 	fresh := copyOf(dense.View(field), dense.View(value))
 	item := h.fields.Find(fresh.Key)
 	if item == nil {
@@ -80,7 +94,13 @@ func (h *Hash) Update(field, value []byte) bool {
 }
 
 // Delete removes a field, and reports whether it was there.
-func (h *Hash) Delete(field []byte) bool { return h.remove(dense.View(field)) }
+func (h *Hash) Delete(field []byte) bool {
+	found := h.remove(dense.View(field))
+	if found && h.Recording() {
+		h.Step(stepDelete).Bytes(field)
+	}
+	return found
+}
 
 func (h *Hash) remove(field string) bool {
 	pos := h.fields.Position(field)

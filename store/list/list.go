@@ -6,15 +6,17 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 // End is one of the two ends of a list.
 type End uint8
 
-// The ends. Indexes count from the Left.
+// The ends. Indexes count from the Left. The numbers are stored in steps.
 const (
 	Left End = iota
 	Right
@@ -26,6 +28,7 @@ const keptSlots = 16
 // List is a sequence of strings. The zero List is empty and ready. It copies
 // each element that it keeps.
 type List struct {
+	codec.Edits
 	ring []string // its length is zero or a power of two; unused slots are ""
 	head int      // the slot of index 0
 	n    int
@@ -36,6 +39,7 @@ type List struct {
 // Clone returns a copy that can change by itself.
 func (l *List) Clone() *List {
 	clone := *l
+	clone.Record(nil)
 	clone.ring = slices.Clone(l.ring)
 	return &clone
 }
@@ -49,6 +53,12 @@ func (l *List) Len() int { return l.n }
 // Size returns the bytes of all elements.
 func (l *List) Size() int64 { return l.size }
 
+// Memory estimates the bytes of heap that the list takes. A reload leaves it the same.
+func (l *List) Memory() int64 {
+	ring := int64(slotsFor(l.n)) * int64(unsafe.Sizeof(""))
+	return int64(unsafe.Sizeof(*l)) + ring + dense.StringsMemory(l.n, l.size)
+}
+
 // At returns the element at an index, from 0 to Len()-1.
 func (l *List) At(index int) string { return *l.slot(index) }
 
@@ -58,13 +68,28 @@ func (l *List) Set(index int, element string) {
 	*l.slot(index) = strings.Clone(element)
 	l.size += int64(len(element))
 	l.dropped(old)
+	if l.Recording() {
+		l.recordAt(stepSet, index, element)
+	}
 }
 
 // Push adds an element at one end.
-func (l *List) Push(end End, element string) { l.keep(end, strings.Clone(element)) }
+func (l *List) Push(end End, element string) {
+	l.keep(end, strings.Clone(element))
+	if l.Recording() {
+		l.recordAt(stepPush, int(end), element)
+	}
+}
 
 // Pop removes and returns the element at one end. The list must not be empty.
 func (l *List) Pop(end End) string {
+	if l.Recording() {
+		l.Step(stepPop).Uint(uint64(end))
+	}
+	return l.pop(end)
+}
+
+func (l *List) pop(end End) string {
 	slot := l.slot(l.index(end, 0))
 	element := *slot
 	*slot = ""
@@ -85,19 +110,27 @@ func (l *List) Insert(index int, element string) {
 	if index > l.n/2 {
 		end, depth = Right, l.n-index
 	}
-	l.Push(end, element)
+	l.keep(end, strings.Clone(element))
 	for i := range depth {
 		l.swap(end, i, i+1)
+	}
+	if l.Recording() {
+		l.recordAt(stepInsert, index, element)
 	}
 }
 
 // Trim keeps only the elements with an index in [from, to).
 func (l *List) Trim(from, to int) {
+	if l.Recording() {
+		w := l.Step(stepTrim)
+		w.Uint(uint64(from))
+		w.Uint(uint64(min(to, l.n)))
+	}
 	for l.n > to {
-		l.Pop(Right)
+		l.pop(Right)
 	}
 	for range from {
-		l.Pop(Left)
+		l.pop(Left)
 	}
 }
 
@@ -131,7 +164,10 @@ func (l *List) Remove(end End, element string, limit int) (removed int) {
 		}
 	}
 	for range removed {
-		l.Pop(end)
+		l.pop(end)
+	}
+	if removed > 0 && l.Recording() {
+		l.recordAt(stepRemove, int(end), element).Uint(uint64(removed))
 	}
 	return removed
 }
@@ -173,6 +209,9 @@ func (l *List) dropped(element string) {
 	}
 }
 
+// slotsFor returns the size of the smallest ring that holds n elements.
+func slotsFor(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
+
 func (l *List) resize(slots int) {
 	ring := make([]string, slots)
 	copied := copy(ring[:l.n], l.ring[l.head:])
@@ -192,7 +231,7 @@ func (l *List) Encode(w *codec.Writer) {
 func Decode(r *codec.Reader) *List {
 	l := &List{loan: r.Borrow()}
 	n := r.Count()
-	l.resize(1 << bits.Len(uint(n)))
+	l.resize(slotsFor(n))
 	for range n {
 		l.keep(Right, r.String())
 	}

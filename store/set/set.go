@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
@@ -14,6 +15,7 @@ import (
 // Set is a collection of distinct strings. The zero Set is empty and ready. It
 // copies each member that it keeps.
 type Set struct {
+	codec.Edits
 	members dense.Table[struct{}]
 	size    int64
 	loan    codec.Loan
@@ -48,6 +50,11 @@ func (s *Set) Len() int { return s.members.Len() }
 // Size returns the bytes of all members.
 func (s *Set) Size() int64 { return s.size }
 
+// Memory estimates the bytes of heap that the set takes. A reload leaves it the same.
+func (s *Set) Memory() int64 {
+	return int64(unsafe.Sizeof(*s)) + s.members.Memory() + dense.StringsMemory(s.Len(), s.size)
+}
+
 // Table returns the members, for reading only.
 func (s *Set) Table() *dense.Table[struct{}] { return &s.members }
 
@@ -63,6 +70,9 @@ func (s *Set) Add(member string) bool {
 		return false
 	}
 	s.keep(strings.Clone(member))
+	if s.Recording() {
+		s.Step(stepAdd).String(member)
+	}
 	return true
 }
 
@@ -81,9 +91,16 @@ func (s *Set) Remove(member string) bool {
 }
 
 // Take removes and returns the member at a position.
-func (s *Set) Take(pos int) string {
+func (s *Set) Take(pos int) string { return s.TakeKeeping(pos, s.members.KeepsOrder()) }
+
+// TakeKeeping is Take with the choice of [dense.Table.RemoveKeeping]. The step
+// that it records names the member, and leaves that choice out.
+func (s *Set) TakeKeeping(pos int, order bool) string {
 	member := s.At(pos)
-	s.members.Remove(pos)
+	s.members.RemoveKeeping(pos, order)
+	if s.Recording() {
+		s.Step(stepRemove).String(member)
+	}
 	s.size -= int64(len(member))
 	if s.loan.Drop(len(member)) {
 		items := s.members.Items()

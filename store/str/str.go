@@ -2,9 +2,15 @@
 package str
 
 import (
+	"unsafe"
+
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/dense"
 )
+
+// short is the size up to which a new String keeps its bytes beside it.
+const short = 24
 
 // String is a run of bytes that its key's writer may change in place.
 type String struct{ Bytes []byte }
@@ -12,7 +18,6 @@ type String struct{ Bytes []byte }
 // New returns a String that holds a copy of b.
 // A short one keeps its bytes beside it, which spares each read a cache miss.
 func New(b []byte) *String {
-	const short = 24
 	if len(b) > short {
 		return &String{append([]byte(nil), b...)}
 	}
@@ -36,11 +41,16 @@ func (*String) Len() int { return 1 }
 // Size implements [store.Value].
 func (s *String) Size() int64 { return int64(len(s.Bytes)) }
 
+// Memory estimates the bytes of heap that the string takes. A reload leaves it the same.
+func (s *String) Memory() int64 {
+	return int64(unsafe.Sizeof(*s)) + max(short, dense.StringsMemory(1, s.Size()))
+}
+
 // Encode implements [store.Value].
 func (s *String) Encode(w *codec.Writer) { w.Bytes(s.Bytes) }
 
 // Decode reads what Encode wrote.
-func Decode(r *codec.Reader) *String { return &String{[]byte(r.String())} }
+func Decode(r *codec.Reader) *String { return New([]byte(r.String())) }
 
 // Set makes the string a copy of b. It keeps its memory unless most of that would go unused.
 func (s *String) Set(b []byte) {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"sort"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/btree"
 
@@ -42,6 +43,7 @@ func compare(a, b Element) int {
 
 // Set is a sorted set. The zero Set is empty and ready.
 type Set struct {
+	codec.Edits
 	scores dense.Table[float64]
 	order  *btree.BTreeG[Element] // nil until the first member
 	size   int64
@@ -54,7 +56,7 @@ func Collect(n int, elements iter.Seq[Element]) *Set {
 	s := new(Set)
 	s.scores.Grow(n)
 	for e := range elements {
-		s.tree().Load(s.record(strings.Clone(e.Member), e.Score))
+		s.tree().Load(s.keep(strings.Clone(e.Member), e.Score))
 	}
 	return s
 }
@@ -64,7 +66,7 @@ func (s *Set) Clone() *Set {
 	clone := &Set{loan: s.loan}
 	clone.scores.Grow(s.Len())
 	for _, item := range s.scores.Items() {
-		clone.record(item.Key, item.Value)
+		clone.keep(item.Key, item.Value)
 	}
 	for e := range s.Range(0, s.Len(), false) { // the tree's own Copy writes to it, which a reader must not
 		clone.tree().Load(e)
@@ -80,6 +82,12 @@ func (s *Set) Len() int { return s.scores.Len() }
 
 // Size returns the bytes of the members, and eight for each score.
 func (s *Set) Size() int64 { return s.size }
+
+// Memory estimates the bytes of heap that the set takes. A reload leaves it the same.
+func (s *Set) Memory() int64 {
+	names := dense.StringsMemory(s.Len(), s.size-scoreSize*int64(s.Len()))
+	return int64(unsafe.Sizeof(*s)) + s.scores.Memory() + dense.TreeMemory[Element](s.Len()) + names
+}
 
 // Table returns the scores by member, for reading only.
 func (s *Set) Table() *dense.Table[float64] { return &s.scores }
@@ -108,9 +116,14 @@ func (s *Set) Score(member string) (float64, bool) {
 
 // Put gives a member a score. It keeps a copy of a new member.
 func (s *Set) Put(member string, score float64) {
+	if s.Recording() {
+		w := s.Step(stepPut)
+		w.String(member)
+		w.Float(score)
+	}
 	item := s.scores.Find(member)
 	if item == nil {
-		s.tree().Set(s.record(strings.Clone(member), score))
+		s.tree().Set(s.keep(strings.Clone(member), score))
 		return
 	}
 	s.order.Delete(Element{item.Value, item.Key})
@@ -124,7 +137,7 @@ func (s *Set) Remove(member string) bool {
 	if pos >= 0 {
 		item := s.scores.Items()[pos]
 		s.order.Delete(Element{item.Value, item.Key})
-		s.dropped(s.forget(pos))
+		s.removed(pos, member)
 	}
 	return pos >= 0
 }
@@ -132,8 +145,16 @@ func (s *Set) Remove(member string) bool {
 // RemoveAt removes and returns the element with the given rank, which must exist.
 func (s *Set) RemoveAt(rank int) Element {
 	e, _ := s.order.DeleteAt(rank)
-	s.dropped(s.forget(s.scores.Position(e.Member)))
+	s.removed(s.scores.Position(e.Member), e.Member)
 	return e
+}
+
+// removed follows the removal of one member from the tree.
+func (s *Set) removed(pos int, member string) {
+	s.dropped(s.forget(pos))
+	if s.Recording() {
+		s.Step(stepRemove).String(member)
+	}
 }
 
 // RemoveRange removes the elements whose ranks are in [from, to), which is within [0, Len].
@@ -149,6 +170,11 @@ func (s *Set) RemoveRange(from, to int) {
 	}
 	s.order.DeleteRange(first, last, &btree.DeleteRangeOptions{MaxInclusive: true, NoReturn: true})
 	s.dropped(size)
+	if s.Recording() {
+		w := s.Step(stepRemoveRange)
+		w.Uint(uint64(from))
+		w.Uint(uint64(to))
+	}
 }
 
 // Rank returns the number of elements that sort before e.
@@ -219,7 +245,7 @@ func Decode(r *codec.Reader) *Set {
 			r.Fail()
 			return new(Set)
 		}
-		s.record(member, score)
+		s.keep(member, score)
 	}
 	s.reorder()
 	return s
@@ -240,8 +266,8 @@ func (s *Set) tree() *btree.BTreeG[Element] {
 	return s.order
 }
 
-// record adds a new member to the table, and returns its element for the tree.
-func (s *Set) record(member string, score float64) Element {
+// keep adds a new member to the table, and returns its element for the tree.
+func (s *Set) keep(member string, score float64) Element {
 	score = unsignedZero(score)
 	s.scores.Append(member, score)
 	s.size += int64(len(member)) + scoreSize
