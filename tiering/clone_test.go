@@ -65,10 +65,11 @@ func changeValue(t *testing.T, v store.Value, step int) {
 	case *stream.Stream:
 		v.Add(stream.ID{Ms: uint64(step + 1)}, [][]byte{[]byte(name), []byte(older)})
 		v.Delete(stream.ID{Ms: uint64(step / 2)}, stream.DeleteRefs)
-		g := v.AddGroup(name)
+		g := v.AddGroup(name, stream.ID{})
 		g.Advance(v.LastID())
 		c := g.AddConsumer(older, 1)
-		c.ActiveAt, g.Assign(v.LastID(), c, 2).Count = 3, 4
+		c.SetActiveAt(3)
+		c.Assign(v.LastID(), 2, 4)
 	case *jsondoc.Doc:
 		var j jsondoc.Job
 		root, err := jsondoc.ParsePath([]byte("$"))

@@ -8,11 +8,13 @@ import (
 )
 
 // Encode writes the entries, the counters, and every group with its consumers and their deliveries.
-func (s *Stream) Encode(w *codec.Writer) {
-	w.Count(s.Len())
-	for id, fields := range s.Range(Everything).All {
-		id.encode(w)
-		w.String(fields.packed)
+func (s *Stream) Encode(w *codec.Writer) { s.encodeLast(w, s.Len(), Everything) }
+
+// encodeLast is Encode for only the last count entries, which are those in span.
+func (s *Stream) encodeLast(w *codec.Writer, count int, span Span) {
+	w.Count(count)
+	for id, fields := range s.Range(span).All {
+		encodeEntry(w, id, fields)
 	}
 	s.lastID.encode(w)
 	s.maxDeleted.encode(w)
@@ -20,8 +22,7 @@ func (s *Stream) Encode(w *codec.Writer) {
 	w.Count(s.GroupCount())
 	for g := range s.Groups() {
 		w.String(g.Name)
-		g.LastID.encode(w)
-		w.Int(g.Read)
+		g.encodeProgress(w)
 		w.Count(g.ConsumerCount())
 		for c := range g.Consumers() {
 			c.encode(w)
@@ -29,16 +30,34 @@ func (s *Stream) Encode(w *codec.Writer) {
 	}
 }
 
+func encodeEntry(w *codec.Writer, id ID, fields Fields) {
+	id.encode(w)
+	w.String(fields.packed)
+}
+
+func (g *Group) encodeProgress(w *codec.Writer) {
+	g.lastID.encode(w)
+	w.Int(g.read)
+}
+
 func (c *Consumer) encode(w *codec.Writer) {
 	w.String(c.Name)
-	w.Int(c.SeenAt)
-	w.Int(c.ActiveAt)
+	c.encodeTimes(w)
 	w.Count(c.Pending.Len())
-	for id, d := range c.Pending.Range(Everything).All {
-		id.encode(w)
-		w.Int(d.At)
-		w.Int(d.Count)
+	for id, d := range c.Pending.Range(Everything) {
+		d.encode(w, id)
 	}
+}
+
+func (c *Consumer) encodeTimes(w *codec.Writer) {
+	w.Int(c.seenAt)
+	w.Int(c.activeAt)
+}
+
+func (d *Delivery) encode(w *codec.Writer, id ID) {
+	id.encode(w)
+	w.Int(d.at)
+	w.Int(d.count)
 }
 
 func (id ID) encode(w *codec.Writer) {
@@ -46,20 +65,18 @@ func (id ID) encode(w *codec.Writer) {
 	w.Uint(id.Seq)
 }
 
-// Decode reads what Encode wrote.
+func (s Span) encode(w *codec.Writer) {
+	s.First.encode(w)
+	s.Last.encode(w)
+}
+
+// Decode reads what Encode wrote. The stream shares no memory with r.
 func Decode(r *codec.Reader) *Stream {
-	s := &Stream{loan: r.Borrow()}
-	for n := r.Count(); n > 0 && !r.Failed(); n-- {
-		id, fields := decodeID(r), Fields{r.String()}
-		if expect(r, s.lastID.Less(id) && fields.valid()) {
-			s.add(id, fields)
-		}
-	}
-	s.lastID, s.maxDeleted, s.added = decodeID(r), decodeID(r), r.Int()
-	expect(r, !s.lastID.Less(s.Bounds().Last) && !s.lastID.Less(s.maxDeleted))
-	expect(r, int64(s.Len()) <= s.added && s.added <= maxCounter)
-	for n := r.Count(); n > 0 && !r.Failed(); n-- {
-		s.decodeGroup(r)
+	s := new(Stream)
+	s.decodeLast(r)
+	expect(r, s.added <= maxCounter)
+	for g := range s.Groups() {
+		expect(r, g.read <= maxCounter)
 	}
 	return s
 }
@@ -67,36 +84,78 @@ func Decode(r *codec.Reader) *Stream {
 // maxCounter leaves a restored counter more room to grow than it can ever use.
 const maxCounter = math.MaxInt64 / 2
 
-// Names are cloned, or they would hold on to all the data after its entries are trimmed.
-func (s *Stream) decodeGroup(r *codec.Reader) {
-	name := strings.Clone(r.String())
-	expect(r, s.Group(name) == nil)
-	g := s.AddGroup(name)
-	g.LastID, g.Read = decodeID(r), r.Int()
-	expect(r, Unknown <= g.Read && g.Read <= maxCounter)
+// decodeLast reads what encodeLast wrote, into a stream that has the earlier entries.
+func (s *Stream) decodeLast(r *codec.Reader) {
 	for n := r.Count(); n > 0 && !r.Failed(); n-- {
-		g.decodeConsumer(r)
+		if id, fields := s.decodeEntry(r); !r.Failed() {
+			s.addPacked(id, fields, 0)
+		}
+	}
+	s.lastID, s.maxDeleted, s.added = decodeID(r), decodeID(r), r.Int()
+	expect(r, !s.lastID.Less(s.Bounds().Last) && !s.lastID.Less(s.maxDeleted) && int64(s.Len()) <= s.added)
+	for n := r.Count(); n > 0 && !r.Failed(); n-- {
+		g := s.decodeGroup(r)
+		for n := r.Count(); n > 0 && !r.Failed(); n-- {
+			g.decodeConsumer(r).decodeDeliveries(r)
+		}
 	}
 }
 
-func (g *Group) decodeConsumer(r *codec.Reader) {
-	name := strings.Clone(r.String())
-	expect(r, g.Consumer(name) == nil)
-	c := g.AddConsumer(name, r.Int())
-	c.ActiveAt = r.Int()
-	for n := r.Count(); n > 0 && !r.Failed(); n-- {
-		id, at, count := decodeID(r), r.Int(), r.Int()
-		expect(r, id != ID{} && g.Pending.Get(id) == nil && count >= 0)
-		g.Assign(id, c, at).Count = count
+// decodeEntry reads an entry that can be added next.
+func (s *Stream) decodeEntry(r *codec.Reader) (ID, Fields) {
+	id, fields := decodeID(r), Fields{r.String()}
+	expect(r, s.lastID.Less(id) && fields.valid())
+	return id, fields
+}
+
+// decodeGroup reads and adds a group without its consumers. It returns nil if r fails.
+func (s *Stream) decodeGroup(r *codec.Reader) *Group {
+	name := r.String()
+	lastID, read := decodeProgress(r)
+	if !expect(r, s.Group(name) == nil) {
+		return nil
 	}
+	return s.addGroup(strings.Clone(name), lastID, read)
+}
+
+func decodeProgress(r *codec.Reader) (lastID ID, read int64) {
+	lastID, read = decodeID(r), r.Int()
+	expect(r, read >= Unknown)
+	return lastID, read
+}
+
+// decodeConsumer reads and adds a consumer without its deliveries. It returns nil if r fails.
+func (g *Group) decodeConsumer(r *codec.Reader) *Consumer {
+	name, seenAt, activeAt := r.String(), r.Int(), r.Int()
+	if !expect(r, g.Consumer(name) == nil) {
+		return nil
+	}
+	return g.addConsumer(strings.Clone(name), seenAt, activeAt)
+}
+
+func (c *Consumer) decodeDeliveries(r *codec.Reader) {
+	for n := r.Count(); n > 0 && !r.Failed(); n-- {
+		id, at, count := decodeDelivery(r)
+		if expect(r, c.group.Pending.Get(id) == nil) {
+			c.Assign(id, at, count)
+		}
+	}
+}
+
+func decodeDelivery(r *codec.Reader) (id ID, at, count int64) {
+	id, at, count = decodeID(r), r.Int(), r.Int()
+	expect(r, id != ID{} && count >= 0)
+	return id, at, count
 }
 
 func decodeID(r *codec.Reader) ID { return ID{r.Uint(), r.Uint()} }
 
-// expect fails r unless an invariant holds, and reports whether it does.
+func decodeSpan(r *codec.Reader) Span { return Span{decodeID(r), decodeID(r)} }
+
+// expect fails r unless an invariant holds, and reports whether r is still sound.
 func expect(r *codec.Reader, holds bool) bool {
 	if !holds {
 		r.Fail()
 	}
-	return holds
+	return !r.Failed()
 }

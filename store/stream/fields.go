@@ -4,29 +4,32 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
-	"strings"
 
 	"github.com/fakestash/fakestash/store/codec"
 )
 
-// Fields is the names and values of one entry, in turn. They are packed in one
-// allocation, as a [codec.Writer] would write their number and then each string.
+// Fields is the names and values of one entry, in turn. They are packed as a
+// [codec.Writer] would write their number and then each string. They share the
+// stream's memory, and are valid until an entry is next added or removed.
 type Fields struct{ packed string }
 
-func pack(words [][]byte) Fields {
-	size := varintSize(len(words))
+// measure returns the bare bytes of an entry with these words, and their length when packed.
+func measure(words [][]byte) (size int64, length int) {
+	size, length = idSize, varintSize(len(words))
 	for _, word := range words {
-		size += varintSize(len(word)) + len(word)
+		size += int64(len(word))
+		length += varintSize(len(word)) + len(word)
 	}
-	var b strings.Builder
-	var scratch [binary.MaxVarintLen64]byte
-	b.Grow(size)
-	b.Write(binary.AppendUvarint(scratch[:0], uint64(len(words))))
+	return size, length
+}
+
+// pack fills room, whose length measure gave.
+func pack(room []byte, words [][]byte) {
+	at := binary.PutUvarint(room, uint64(len(words)))
 	for _, word := range words {
-		b.Write(binary.AppendUvarint(scratch[:0], uint64(len(word))))
-		b.Write(word)
+		at += binary.PutUvarint(room[at:], uint64(len(word)))
+		at += copy(room[at:], word)
 	}
-	return Fields{b.String()}
 }
 
 func varintSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }

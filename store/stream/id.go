@@ -44,10 +44,20 @@ type Span struct{ First, Last ID }
 // Everything is the span of all IDs.
 var Everything = Span{Last: MaxID}
 
+func (s Span) covers(other Span) bool { return !other.First.Less(s.First) && !s.Last.Less(other.Last) }
+
 // After returns the span of the IDs greater than id.
 func After(id ID) Span {
 	if next, ok := id.Next(); ok {
 		return Span{next, MaxID}
 	}
 	return Span{First: MaxID}
+}
+
+// after returns the part of s after id, which is in s.
+func (s Span) after(id ID) Span {
+	if id == s.Last {
+		return Span{First: MaxID}
+	}
+	return Span{After(id).First, s.Last}
 }

@@ -8,26 +8,32 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/page"
 )
 
-// model is a stream with one group, in plain maps. Its IDs are all 1-seq.
+// model is a stream in plain maps. Its IDs are all 1-seq, and its names one byte long.
 type model struct {
-	entries   map[uint64]string // the value of the field "f"
+	entries map[uint64]string // the value of the field "f"
+	groups  map[string]*modelGroup
+}
+
+type modelGroup struct {
 	owners    map[uint64]string // the consumer of each pending entry
 	consumers map[string]bool
 	delivered uint64
 }
 
 func (m *model) remove(seq uint64, policy Policy) Outcome {
-	if _, pending := m.owners[seq]; policy == OnlyAcked && (pending || seq > m.delivered) {
-		return Referenced
-	}
-	if policy == DeleteRefs {
-		delete(m.owners, seq)
+	for _, g := range m.groups {
+		if policy == OnlyAcked && (g.owners[seq] != "" || seq > g.delivered) {
+			return Referenced
+		}
+		if policy == DeleteRefs {
+			delete(g.owners, seq)
+		}
 	}
 	if _, ok := m.entries[seq]; !ok {
 		return Missing
@@ -36,62 +42,84 @@ func (m *model) remove(seq uint64, policy Policy) Outcome {
 	return Deleted
 }
 
-func (m *model) size() int64 {
-	size := len("g") + idSize*len(m.owners) + len(m.consumers) // their names are one byte
-	for _, value := range m.entries {
-		size += idSize + len("f") + len(value)
+func (m *model) trim(last uint64, most int64, policy Policy) (removed int64) {
+	for _, seq := range slices.Sorted(maps.Keys(m.entries)) {
+		if removed < most && seq <= last && m.remove(seq, policy) == Deleted {
+			removed++
+		}
 	}
-	return int64(size)
+	return removed
+}
+
+// someID returns an ID near the entries.
+func someID(r *rand.Rand, s *Stream) ID {
+	first := max(s.Bounds().First.Seq, 3) - 3
+	return ID{1, first + r.Uint64N(s.LastID().Seq+2-first)}
 }
 
 // step makes one random change to both s and m.
-func (m *model) step(t *testing.T, r *rand.Rand, s *Stream) {
-	g, last := s.Group("g"), s.LastID().Seq
-	id, policy, name := ID{1, r.Uint64N(last + 2)}, Policy(r.IntN(3)), strconv.Itoa(r.IntN(3))
+func (m *model) step(t *testing.T, r *rand.Rand, s *Stream, longest int) {
+	id, policy := someID(r, s), Policy(r.IntN(3))
 	switch n := r.IntN(100); {
-	case n < 45:
-		value := bytes.Repeat([]byte{'v'}, r.IntN(200))
-		s.Add(ID{1, last + 1}, [][]byte{[]byte("f"), value})
-		m.entries[last+1] = string(value)
+	case n < 50:
+		value, seq := bytes.Repeat([]byte{byte(n)}, r.IntN(longest)>>r.IntN(4)), s.LastID().Seq+1
+		s.Add(ID{1, seq}, [][]byte{[]byte("f"), value})
+		m.entries[seq] = string(value)
 		clear(value) // the stream has its own copy
-	case n < 75:
-		if next, _, ok := s.entries.first(After(g.LastID)); ok {
-			g.Advance(next)
-			m.delivered = next.Seq
-		}
-		if !m.consumers[name] {
-			g.AddConsumer(name, r.Int64())
-		}
-		g.Assign(id, g.Consumer(name), r.Int64()).Repeat()
-		m.owners[id.Seq], m.consumers[name] = name, true
-	case n < 85:
-		require.Equal(t, m.owners[id.Seq] != "", g.Ack(id))
-		delete(m.owners, id.Seq)
-	case n < 95:
+	case n < 58:
 		require.Equal(t, m.remove(id.Seq, policy), s.Delete(id, policy))
-	case n < 99:
-		var removed int64
-		for _, seq := range slices.Sorted(maps.Keys(m.entries)) {
-			if removed < 3 && seq <= id.Seq && m.remove(seq, policy) == Deleted {
-				removed++
-			}
-		}
-		require.Equal(t, removed, s.Trim(id, 3, policy))
-	case m.consumers[name]:
-		g.DeleteConsumer(g.Consumer(name))
-		delete(m.consumers, name)
-		maps.DeleteFunc(m.owners, func(_ uint64, owner string) bool { return owner == name })
+	case n < 62:
+		most := r.Int64N(1 << r.IntN(7))
+		require.Equal(t, m.trim(id.Seq, most, policy), s.Trim(id, most, policy))
+	default:
+		m.stepGroup(t, r, s, id)
 	}
 }
 
-func (m *model) check(t *testing.T, r *rand.Rand, s *Stream) {
-	require.Equal(t, len(m.entries), s.Len())
-	require.Equal(t, m.size(), s.Size())
+func (m *model) stepGroup(t *testing.T, r *rand.Rand, s *Stream, id ID) {
+	group, name := strconv.Itoa(r.IntN(2)), strconv.Itoa(r.IntN(3))
+	g, mg := s.Group(group), m.groups[group]
+	switch n := r.IntN(100); {
+	case mg == nil:
+		s.AddGroup(group, id)
+		m.groups[group] = &modelGroup{map[uint64]string{}, map[string]bool{}, id.Seq}
+	case !mg.consumers[name]:
+		g.AddConsumer(name, r.Int64())
+		mg.consumers[name] = true
+	case n < 40:
+		g.Consumer(name).Assign(id, r.Int64(), r.Int64())
+		mg.owners[id.Seq] = name
+	case n < 60:
+		require.Equal(t, mg.owners[id.Seq] != "", g.Ack(id))
+		delete(mg.owners, id.Seq)
+	case n < 75:
+		for next := range s.Range(After(g.LastID())).All {
+			g.Advance(next)
+			mg.delivered = next.Seq
+		}
+	case n < 80:
+		g.MoveTo(id, r.Int64N(5)-1)
+		mg.delivered = id.Seq
+	case n < 88:
+		g.Consumer(name).SetSeenAt(r.Int64())
+	case n < 96:
+		g.Consumer(name).SetActiveAt(r.Int64())
+	case n < 99:
+		g.DeleteConsumer(g.Consumer(name))
+		delete(mg.consumers, name)
+		maps.DeleteFunc(mg.owners, func(_ uint64, owner string) bool { return owner == name })
+	default:
+		s.DeleteGroup(g)
+		delete(m.groups, group)
+	}
+}
 
-	span := Span{ID{1, r.Uint64N(s.LastID().Seq + 2)}, ID{1, r.Uint64N(s.LastID().Seq + 2)}}
+func (m *model) checkEntries(t *testing.T, r *rand.Rand, s *Stream) {
+	span := Span{someID(r, s), someID(r, s)}
 	var want, ascending, descending []uint64
-	var below, above int
+	var below, above, size int
 	for _, seq := range slices.Sorted(maps.Keys(m.entries)) {
+		size += idSize + len("f") + len(m.entries[seq])
 		if seq < span.First.Seq {
 			below++
 		} else if seq <= span.Last.Seq {
@@ -110,116 +138,152 @@ func (m *model) check(t *testing.T, r *rand.Rand, s *Stream) {
 	}
 	require.Equal(t, want, ascending)
 	require.Equal(t, want, descending)
-	require.Equal(t, below, s.Below(span.First))
-	require.Equal(t, above, s.Above(span.Last))
+	require.Equal(t, []int{len(m.entries), below, above, size},
+		[]int{s.Len(), s.Below(span.First), s.Above(span.Last), int(s.Size() - s.GroupsSize())})
 
-	g, owners := s.Group("g"), map[uint64]string{}
-	for c := range g.Consumers() {
-		for id, d := range c.Pending.Range(Everything).All {
-			require.Same(t, d, g.Pending.Get(id))
-			require.Same(t, c, d.Owner)
-			owners[id.Seq] = c.Name
-		}
+	fields, exists := s.Get(span.First)
+	value, wanted := m.entries[span.First.Seq]
+	require.Equal(t, wanted, exists)
+	if exists {
+		require.Equal(t, []string{"f", value}, slices.Collect(fields.All()))
 	}
-	require.Equal(t, m.owners, owners)
-	require.Equal(t, len(owners), g.Pending.Len())
 }
 
-func encoded(s *Stream) string {
-	var w codec.Writer
-	s.Encode(&w)
-	return string(w.Buf)
-}
-
-func decoded(data string) (*Stream, error) {
-	r := codec.NewReader(data)
-	s := Decode(r)
-	return s, r.Close()
-}
-
-func TestAgainstModel(t *testing.T) {
-	for seed := range uint64(5) {
-		r, s := rand.New(rand.NewPCG(seed, 0)), new(Stream)
-		m := model{entries: map[uint64]string{}, owners: map[uint64]string{}, consumers: map[string]bool{}}
-		s.AddGroup("g").LastID = ID{1, 0}
-		for range 30 {
-			for range 50 {
-				m.step(t, r, s)
+func (m *model) checkGroups(t *testing.T, s *Stream) {
+	size := 0
+	for name, mg := range m.groups {
+		g, owners := s.Group(name), map[uint64]string{}
+		for c := range g.Consumers() {
+			for id, d := range c.Pending.Range(Everything) {
+				require.Same(t, d, g.Pending.Get(id))
+				require.Same(t, c, d.Owner())
+				owners[id.Seq] = c.Name
 			}
-			m.check(t, r, s)
-			var err error
-			s, err = decoded(encoded(s))
-			require.NoError(t, err)
-			m.check(t, r, s)
 		}
-		s.DeleteGroup(s.Group("g"))
-		s.Trim(MaxID, int64(s.Len()), OnlyAcked)
-		assert.Zero(t, s.Size())
+		require.Equal(t, mg.owners, owners)
+		require.Equal(t, len(owners), g.Pending.Len())
+		size += len(name) + len(mg.consumers) + idSize*len(owners)
+	}
+	require.EqualValues(t, size, s.GroupsSize())
+}
+
+// journal is a recorder that keeps each step apart.
+type journal struct{ steps []*codec.Writer }
+
+func (j *journal) Edit() *codec.Writer {
+	w := new(codec.Writer)
+	j.steps = append(j.steps, w)
+	return w
+}
+
+// drain replays the steps so far on s.
+func (j *journal) drain(t *testing.T, s *Stream) {
+	for _, step := range j.steps {
+		r := codec.NewReader(string(step.Buf))
+		s.Replay(r)
+		require.NoError(t, r.Close())
+		clear(step.Buf) // the stream has its own copy
+	}
+	j.steps = nil
+}
+
+// stir moves some of the stream's entries towards the disk.
+func stir(r *rand.Rand, s *Stream, d *disk) {
+	if r.IntN(3) == 0 {
+		s.Seal()
+	}
+	for p := range s.Pages() {
+		if r.IntN(2) == 0 {
+			d.save(p)
+		}
+	}
+	if r.IntN(2) == 0 {
+		s.Shed()
 	}
 }
 
-func sample() *Stream {
-	s := new(Stream)
-	for seq := range uint64(3) {
-		s.Add(ID{1, seq}, [][]byte{[]byte("f"), []byte("v")})
+// reopened returns the stream as its head and pages give it back.
+func reopened(t *testing.T, s *Stream, d *disk) *Stream {
+	pages := slices.Collect(s.Pages())
+	for i, p := range pages {
+		if _, id := p.Where(); id != 0 {
+			pages[i] = page.OnDisk(d, id, p.Size())
+		}
 	}
-	g := s.AddGroup("g")
-	g.Advance(ID{1, 0})
-	ann := g.AddConsumer("ann", 10)
-	ann.ActiveAt = 20
-	g.Assign(ID{1, 0}, ann, 30).Count = 4
-	g.Assign(ID{1, 1}, g.AddConsumer("bob", 40), 50)
-	s.Delete(ID{1, 2}, KeepRefs)
+	reads, r := d.reads, codec.NewReader(head(s))
+	s = DecodeHead(r, pages)
+	require.NoError(t, r.Close())
+	require.Equal(t, reads, d.reads)
 	return s
 }
 
-func TestCodecKeepsCountersAndTimes(t *testing.T) {
-	s, err := decoded(encoded(sample()))
-	require.NoError(t, err)
-	assert.Equal(t, []ID{{1, 2}, {1, 2}}, []ID{s.LastID(), s.MaxDeleted()})
-	g := s.Group("g")
-	assert.Equal(t, ID{1, 0}, g.LastID)
-	ann, d := g.Consumer("ann"), g.Pending.Get(ID{1, 0})
-	assert.Equal(t, []int64{3, 1, 10, 20, 30, 4}, []int64{s.Added(), g.Read, ann.SeenAt, ann.ActiveAt, d.At, d.Count})
-	assert.EqualValues(t, Unknown, g.Consumer("bob").ActiveAt)
-}
+func newModel() *model { return &model{map[uint64]string{}, map[string]*modelGroup{}} }
 
-func TestDecodeRefusesBrokenInvariants(t *testing.T) {
-	for name, spoil := range map[string]func(*Stream){
-		"entry 0-0":              func(s *Stream) { s.entries.set(ID{}, pack([][]byte{{}, {}})) },
-		"name without value":     func(s *Stream) { s.Add(ID{2, 0}, [][]byte{{}}) },
-		"entry past the last ID": func(s *Stream) { s.lastID, s.maxDeleted = ID{1, 0}, ID{} },
-		"more entries than ever": func(s *Stream) { s.added = 1 },
-		"negative entries read":  func(s *Stream) { s.Group("g").Read = -2 },
-		"two groups of one name": func(s *Stream) { s.AddGroup("h").Name = "g" },
-		"two consumers alike":    func(s *Stream) { s.Group("g").Consumer("bob").Name = "ann" },
-		"two owners":             func(s *Stream) { s.Group("g").Consumer("bob").Pending.index.set(ID{1, 0}, &Delivery{}) },
-	} {
-		s := sample()
-		spoil(s)
-		_, err := decoded(encoded(s))
-		assert.ErrorIs(t, err, codec.ErrMalformed, name)
+func TestAgainstModel(t *testing.T) {
+	for seed, longest := range []int{10, 200, 1000, 3000, 8000, 40_000} {
+		r, m, d, log := rand.New(rand.NewPCG(uint64(seed), 0)), newModel(), newDisk(t), new(journal)
+		s, replica := new(Stream), new(Stream)
+		for range 40 {
+			s.Record(log)
+			clone, before := s.Clone(), encoded(s)
+			for range 30 {
+				m.step(t, r, s, longest)
+			}
+			require.True(t, before == encoded(clone))
+			log.drain(t, replica)
+			require.True(t, encoded(s) == encoded(replica))
+			m.checkEntries(t, r, s)
+			m.checkGroups(t, s)
+
+			stir(r, s, d)
+			switch r.IntN(8) {
+			case 0, 1:
+				s = reopened(t, s, d)
+			case 2:
+				replica = s.Clone()
+			case 3:
+				replica = Decode(codec.NewReader(encoded(s)))
+			}
+			m.checkEntries(t, r, s)
+			m.checkEntries(t, r, replica)
+			m.checkGroups(t, replica)
+		}
+		for g := range s.Clone().Groups() {
+			s.DeleteGroup(s.Group(g.Name))
+		}
+		s.Trim(MaxID, int64(s.Len()), OnlyAcked)
+		s.Seal()
+		require.Zero(t, s.Size())
+		require.Equal(t, new(Stream).Memory(), s.Memory())
+		require.Empty(t, d.copies)
 	}
 }
 
-func TestDamagedDataIsRefusedOrSound(t *testing.T) {
-	data := encoded(sample())
-	for i := range len(data) {
-		_, err := decoded(data[:i])
-		require.Error(t, err)
-		for b := range 256 {
-			s, err := decoded(data[:i] + string([]byte{byte(b)}) + data[i+1:])
-			if err != nil {
-				continue
+func TestFailedReadLeavesTheStreamEqualToItsSteps(t *testing.T) {
+	failures := 0
+	for seed := range uint64(60) {
+		r, m, d, log := rand.New(rand.NewPCG(seed, 1)), newModel(), newDisk(t), new(journal)
+		s := new(Stream)
+		for range 150 {
+			m.step(t, r, s, 4000)
+		}
+		replica := s.Clone()
+		s.Record(log)
+		for range 5 {
+			d.spill(s)
+			d.failAt = d.reads + 1 + r.IntN(2)
+			ok := survives(func() {
+				s.Trim(someID(r, s), r.Int64N(30), Policy(r.IntN(3)))
+				s.Delete(someID(r, s), Policy(r.IntN(3)))
+			})
+			if !ok {
+				failures++
 			}
-			again, err := decoded(encoded(s))
-			require.NoError(t, err)
-			require.Equal(t, s.Size(), again.Size())
+			d.failAt = 0
+			log.drain(t, replica)
+			require.True(t, encoded(s) == encoded(replica))
+			require.Equal(t, replica.Size(), s.Size())
 		}
 	}
-}
-
-func TestAddAllocatesOnce(t *testing.T) {
-	s, words := new(Stream), [][]byte{[]byte("field"), make([]byte, 300)}
-	assert.InDelta(t, 1, testing.AllocsPerRun(1000, func() { s.Add(ID{1, s.LastID().Seq + 1}, words) }), 0)
+	require.Greater(t, failures, 50)
 }

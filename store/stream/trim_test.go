@@ -4,11 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/fakestash/fakestash/store/codec"
 )
 
 func numbered(n int) *Stream {
@@ -23,14 +20,13 @@ func TestTrimOfABigStreamStepsOverPendingEntries(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 40 {
 		s := numbered(1 << rng.IntN(14))
-		g, oneIn := s.AddGroup("g"), 2<<rng.IntN(10)
-		g.LastID = s.LastID()
+		g, oneIn := s.AddGroup("g", s.LastID()), 2<<rng.IntN(10)
 		c, most := g.AddConsumer("c", 0), rng.IntN(s.Len()+1)
 		var want, got []ID
 		gone := 0
 		for id := range s.Range(Everything).All {
 			if rng.IntN(oneIn) == 0 {
-				g.Assign(id, c, 0)
+				c.Assign(id, 0, 1)
 			} else if gone < most {
 				gone++
 				continue
@@ -45,15 +41,4 @@ func TestTrimOfABigStreamStepsOverPendingEntries(t *testing.T) {
 		require.Equal(t, len(want), s.Len())
 		require.Equal(t, len(want), s.Below(MaxID))
 	}
-}
-
-func TestTrimmedStreamLetsGoOfItsDecodedData(t *testing.T) {
-	var w codec.Writer
-	numbered(1000).Encode(&w)
-	s := Decode(codec.NewReader(string(w.Buf)))
-	before, _ := s.Get(s.LastID())
-	s.Trim(MaxID, 900, KeepRefs)
-	after, _ := s.Get(s.LastID())
-	require.Equal(t, before, after)
-	require.NotSame(t, unsafe.StringData(before.packed), unsafe.StringData(after.packed))
 }

@@ -101,6 +101,9 @@ type Call struct {
 	MayBlock bool  // false inside a script or EXEC, and once the timeout has passed
 	Notes    Notes
 
+	// TrimSlack, unless nil, replaces [limits.TrimSlack], so that a replay can keep the rule it was written under.
+	TrimSlack func(threshold int64) int64
+
 	program *script.Program // resolved by Script
 	pcg     rand.PCG
 	rng     *rand.Rand

@@ -32,29 +32,35 @@ func (c *Call) claimInt(p *parser, what string) int64 {
 
 // take gives an entry to a consumer if the terms allow it. A pending entry that
 // is no longer in the stream is dropped instead, and reported as gone.
-func (t *streamClaim) take(s *stream.Stream, g *stream.Group, to *stream.Consumer, id stream.ID, now int64) (taken, gone bool) {
-	if _, exists := s.Get(id); !exists {
+func (t *streamClaim) take(entries *stream.Finder, g *stream.Group, to *stream.Consumer, id stream.ID, now int64) (taken, gone bool) {
+	if !entries.Has(id) {
 		return false, g.Ack(id)
 	}
-	if d := g.Pending.Get(id); d == nil && !t.force || d != nil && d.Idle(now) < t.minIdle {
+	d := g.Pending.Get(id)
+	if d == nil && !t.force || d != nil && d.Idle(now) < t.minIdle {
 		return false, false
 	}
-	if d := g.Assign(id, to, t.at); t.retries >= 0 {
-		d.Count = t.retries
-	} else if !t.justID {
-		d.Repeat()
+	count := int64(1)
+	if d != nil {
+		count = d.Count()
 	}
-	to.ActiveAt = now
+	if t.retries >= 0 {
+		count = t.retries
+	} else if !t.justID {
+		count = oneMoreDelivery(count)
+	}
+	to.Assign(id, t.at, count)
+	to.SetActiveAt(now)
 	return true, false
 }
 
-func (c *Call) writeClaimed(s *stream.Stream, ids []stream.ID, justID bool) {
+func (c *Call) writeClaimed(entries *stream.Finder, ids []stream.ID, justID bool) {
 	c.Out.Array(len(ids))
 	for _, id := range ids {
 		if justID {
 			c.writeStreamID(id)
 		} else {
-			fields, _ := s.Get(id)
+			fields, _ := entries.Get(id)
 			c.writeStreamEntry(id, fields)
 		}
 	}
@@ -72,18 +78,19 @@ func xclaim(c *Call) error {
 	if c.parseClaimOptions(&p, &terms); p.err != nil {
 		return p.err
 	}
-	if g.LastID.Less(terms.lastID) {
-		g.LastID = terms.lastID
+	if g.LastID().Less(terms.lastID) {
+		g.MoveTo(terms.lastID, g.Read())
 	}
 	consumer := c.seeConsumer(c.Args[1], s, g, c.Args[3])
+	entries := s.Finder()
 	claimed := ids[:0]
 	for _, id := range ids {
-		if taken, _ := terms.take(s, g, consumer, id, c.Now); taken {
+		if taken, _ := terms.take(&entries, g, consumer, id, c.Now); taken {
 			claimed = append(claimed, id)
 		}
 	}
 	c.save(c.Args[1], s, "")
-	c.writeClaimed(s, claimed, terms.justID)
+	c.writeClaimed(&entries, claimed, terms.justID)
 	return nil
 }
 
@@ -137,10 +144,11 @@ func xautoclaim(c *Call) error {
 		return err
 	}
 	consumer := c.seeConsumer(c.Args[1], s, g, c.Args[3])
+	entries := s.Finder()
 	var claimed, dropped []stream.ID
 	id, d := g.Pending.First(span)
 	for tries := count * claimTries; d != nil && tries > 0 && int64(len(claimed)+len(dropped)) < count; tries-- {
-		if taken, gone := terms.take(s, g, consumer, id, c.Now); taken {
+		if taken, gone := terms.take(&entries, g, consumer, id, c.Now); taken {
 			claimed = append(claimed, id)
 		} else if gone {
 			dropped = append(dropped, id)
@@ -150,8 +158,8 @@ func xautoclaim(c *Call) error {
 	c.save(c.Args[1], s, "")
 	c.Out.Array(3)
 	c.writeStreamID(id)
-	c.writeClaimed(s, claimed, terms.justID)
-	c.writeClaimed(s, dropped, true)
+	c.writeClaimed(&entries, claimed, terms.justID)
+	c.writeClaimed(&entries, dropped, true)
 	return nil
 }
 

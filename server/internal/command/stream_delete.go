@@ -66,8 +66,9 @@ func xackdel(c *Call) error {
 		return err
 	}
 	if g == nil {
-		s = nil
+		return c.deleteEntries(nil, c.parse(3), nil)
 	}
+	entries := s.Finder()
 	return c.deleteEntries(s, c.parse(3), func(id stream.ID, policy stream.Policy) stream.Outcome {
 		if g.Ack(id) {
 			if s.Delete(id, policy) == stream.Referenced {
@@ -76,7 +77,7 @@ func xackdel(c *Call) error {
 			return stream.Deleted // even if only the delivery was left
 		}
 		// Unlike Redis, Upstash also deletes an entry that the group acknowledged earlier.
-		if _, exists := s.Get(id); exists && !g.LastID.Less(id) {
+		if !g.LastID().Less(id) && entries.Has(id) {
 			return s.Delete(id, policy)
 		}
 		return stream.Missing

@@ -78,7 +78,7 @@ func (c *Call) checkPendingLimit(r *streamRead, sources []groupSource) error {
 		}
 		pending, requested := earlier[from.group], r.count
 		if requested == 0 {
-			requested = min(int64(from.stream.Above(from.group.LastID))-pending, c.streamCount(0))
+			requested = min(int64(from.stream.Above(from.group.LastID()))-pending, c.streamCount(0))
 		}
 		earlier[from.group] += requested
 		if consumer := from.group.Consumer(dense.View(r.consumer)); consumer != nil {
@@ -104,7 +104,7 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bo
 	}
 	held := int64(consumer.Pending.Len())
 	if !from.history {
-		from.after = g.LastID
+		from.after = g.LastID()
 	}
 	if served = from.history || from.hasEntries(); served {
 		c.writeStreamName(from.key)
@@ -124,21 +124,22 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bo
 }
 
 func (c *Call) deliverNew(r *streamRead, from groupSource, to *stream.Consumer) {
-	writeStreamPage(c, from.stream.Range(stream.After(from.after)), r.count, func(id stream.ID, fields stream.Fields) {
+	c.writeStreamPage(from.stream.Range(stream.After(from.after)), r.count, func(id stream.ID, fields stream.Fields) {
 		from.group.Advance(id)
 		if !r.noAck {
-			from.group.Assign(id, to, c.Now).Count = 1
-			to.ActiveAt = c.Now
+			to.Assign(id, c.Now, 1)
+			to.SetActiveAt(c.Now)
 		}
 		c.writeStreamEntry(id, fields)
 	})
 }
 
 func (c *Call) deliverAgain(r *streamRead, from groupSource, to *stream.Consumer) {
-	writeStreamPage(c, to.Pending.Range(stream.After(from.after)), r.count, func(id stream.ID, d *stream.Delivery) {
-		if fields, exists := from.stream.Get(id); exists {
-			d.At = c.Now
-			d.Repeat()
+	entries := from.stream.Finder()
+	query := pendingQuery{span: stream.After(from.after), count: c.streamCount(r.count)}
+	more := c.writePendingItems(&to.Pending, query, func(id stream.ID, d *stream.Delivery) {
+		if fields, exists := entries.Get(id); exists {
+			to.Assign(id, c.Now, oneMoreDelivery(d.Count()))
 			c.writeStreamEntry(id, fields)
 			return
 		}
@@ -146,7 +147,11 @@ func (c *Call) deliverAgain(r *streamRead, from groupSource, to *stream.Consumer
 		c.writeStreamID(id)
 		c.Out.NullArray()
 	})
+	c.noteCut(more, r.count)
 }
+
+// oneMoreDelivery raises a count of deliveries, which stops at its greatest value.
+func oneMoreDelivery(count int64) int64 { return max(count, count+1) }
 
 // XACK key group id [id ...]
 func xack(c *Call) error {

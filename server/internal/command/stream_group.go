@@ -39,7 +39,7 @@ func xgroupCreate(c *Call) error {
 	if g != nil {
 		return errors.New("BUSYGROUP Consumer Group name already exists")
 	}
-	s.AddGroup(string(c.Args[3])).LastID = id
+	s.AddGroup(string(c.Args[3]), id)
 	c.save(c.Args[2], s, "xgroup-create")
 	c.Out.OK()
 	return nil
@@ -59,7 +59,7 @@ func xgroupSetID(c *Call) error {
 	if err != nil {
 		return err
 	}
-	g.LastID, g.Read = id, min(read, s.Added())
+	g.MoveTo(id, min(read, s.Added()))
 	c.save(c.Args[2], s, "xgroup-setid")
 	c.Out.OK()
 	return nil
@@ -139,7 +139,7 @@ func (c *Call) seeConsumer(key []byte, s *stream.Stream, g *stream.Group, name [
 		consumer = g.AddConsumer(string(name), c.Now)
 		c.save(key, s, "xgroup-createconsumer")
 	}
-	consumer.SeenAt = c.Now
+	consumer.SetSeenAt(c.Now)
 	return consumer
 }
 

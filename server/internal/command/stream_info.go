@@ -35,14 +35,14 @@ func xinfoConsumers(c *Call) error {
 	}
 	c.Out.Array(g.ConsumerCount())
 	for consumer := range g.Consumers() {
-		inactive := consumer.ActiveAt
+		inactive := consumer.ActiveAt()
 		if inactive != stream.Unknown {
 			inactive = max(c.Now-inactive, 0)
 		}
 		c.Out.Array(2 * 4) // as in XINFO GROUPS
 		c.xinfoField("name").Out.String(consumer.Name)
 		c.xinfoField("pending").Out.Count(consumer.Pending.Len())
-		c.xinfoField("idle").Out.Int(max(c.Now-consumer.SeenAt, 0))
+		c.xinfoField("idle").Out.Int(max(c.Now-consumer.SeenAt(), 0))
 		c.xinfoField("inactive").Out.Int(inactive)
 	}
 	return nil
@@ -113,7 +113,7 @@ func (c *Call) writeEntryOrNull(s *stream.Stream, id stream.ID) {
 // writeStreamInFull lists up to most entries, and as many of each pending list.
 func (c *Call) writeStreamInFull(s *stream.Stream, most int64) {
 	c.writeStreamCounters(s, 2)
-	writeStreamItems(c.xinfoField("entries"), s.Range(stream.Everything), most, c.writeStreamEntry)
+	c.xinfoField("entries").writeStreamItems(s.Range(stream.Everything), most, c.writeStreamEntry)
 	c.xinfoField("groups").Out.Array(s.GroupCount())
 	for g := range s.Groups() {
 		c.Out.Map(7)
@@ -124,8 +124,8 @@ func (c *Call) writeStreamInFull(s *stream.Stream, most int64) {
 		for consumer := range g.Consumers() {
 			c.Out.Map(5)
 			c.xinfoField("name").Out.String(consumer.Name)
-			c.xinfoField("seen-time").Out.Int(consumer.SeenAt)
-			c.xinfoField("active-time").Out.Int(consumer.ActiveAt)
+			c.xinfoField("seen-time").Out.Int(consumer.SeenAt())
+			c.xinfoField("active-time").Out.Int(consumer.ActiveAt())
 			c.writeDeliveries(&consumer.Pending, most, false)
 		}
 	}
@@ -133,8 +133,8 @@ func (c *Call) writeStreamInFull(s *stream.Stream, most int64) {
 
 // writeGroupProgress writes three fields.
 func (c *Call) writeGroupProgress(g *stream.Group) {
-	c.xinfoField("last-delivered-id").writeStreamID(g.LastID)
-	c.xinfoField("entries-read").writeCountIfKnown(g.Read, g.Read != stream.Unknown)
+	c.xinfoField("last-delivered-id").writeStreamID(g.LastID())
+	c.xinfoField("entries-read").writeCountIfKnown(g.Read(), g.Read() != stream.Unknown)
 	c.xinfoField("lag").writeCountIfKnown(g.Lag())
 }
 
@@ -149,16 +149,17 @@ func (c *Call) writeCountIfKnown(n int64, known bool) {
 // writeDeliveries writes two fields.
 func (c *Call) writeDeliveries(list *stream.PendingList, most int64, withOwner bool) {
 	c.xinfoField("pel-count").Out.Count(list.Len())
-	writeStreamItems(c.xinfoField("pending"), list.Range(stream.Everything), most, func(id stream.ID, d *stream.Delivery) {
+	all := pendingQuery{span: stream.Everything, count: most}
+	c.xinfoField("pending").writePendingItems(list, all, func(id stream.ID, d *stream.Delivery) {
 		if withOwner {
 			c.Out.Array(4)
 			c.writeStreamID(id)
-			c.Out.String(d.Owner.Name)
+			c.Out.String(d.Owner().Name)
 		} else {
 			c.Out.Array(3)
 			c.writeStreamID(id)
 		}
-		c.Out.Int(d.At)
-		c.Out.Int(d.Count)
+		c.Out.Int(d.At())
+		c.Out.Int(d.Count())
 	})
 }

@@ -56,22 +56,31 @@ func (p *parser) pendingQuery() (q pendingQuery) {
 }
 
 func (c *Call) writePending(list *stream.PendingList, q pendingQuery) {
+	c.writePendingItems(list, q, func(id stream.ID, d *stream.Delivery) {
+		c.Out.Array(4)
+		c.writeStreamID(id)
+		c.Out.String(d.Owner().Name)
+		c.Out.Int(d.Idle(c.Now))
+		c.Out.Int(d.Count())
+	})
+}
+
+// writePendingItems writes an array of the deliveries that q selects, and reports whether its count ended it.
+func (c *Call) writePendingItems(list *stream.PendingList, q pendingQuery, write func(stream.ID, *stream.Delivery)) (more bool) {
 	c.Out.Later(c.Out.Array, func() (n int) {
-		for id, d := range list.Range(q.span).All {
-			if int64(n) >= q.count {
+		for id, d := range list.Range(q.span) {
+			more = int64(n) >= q.count
+			if more {
 				break
 			}
 			if d.Idle(c.Now) >= q.minIdle {
-				c.Out.Array(4)
-				c.writeStreamID(id)
-				c.Out.String(d.Owner.Name)
-				c.Out.Int(d.Idle(c.Now))
-				c.Out.Int(d.Count)
+				write(id, d)
 				n++
 			}
 		}
 		return n
 	})
+	return more
 }
 
 func (c *Call) writePendingSummary(g *stream.Group) {

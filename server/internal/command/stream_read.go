@@ -34,17 +34,23 @@ func (c *Call) rangeEntries(start, end []byte, backward bool) error {
 	case counted && count <= 0:
 		c.Out.NullArray()
 	case backward:
-		writeStreamPage(c, s.Range(span).Backward(), count, c.writeStreamEntry)
+		c.writeStreamPage(s.Range(span).Backward(), count, c.writeStreamEntry)
 	default:
-		writeStreamPage(c, s.Range(span), count, c.writeStreamEntry)
+		c.writeStreamPage(s.Range(span), count, c.writeStreamEntry)
 	}
 	return err
 }
 
 // writeStreamPage writes an array of up to count items. Without a count (0) it
 // stops silently at the plan's default, as Upstash does.
-func writeStreamPage[V any](c *Call, items stream.Range[V], count int64, write func(stream.ID, V)) {
-	if writeStreamItems(c, items, c.streamCount(count), write) && count == 0 {
+func (c *Call) writeStreamPage(items stream.Range, count int64, write func(stream.ID, stream.Fields)) {
+	more := c.writeStreamItems(items, c.streamCount(count), write)
+	c.noteCut(more, count)
+}
+
+// noteCut tells the engine if it was the plan's default count that left more unread.
+func (c *Call) noteCut(more bool, count int64) {
+	if more && count == 0 {
 		c.Notes.Cut = true
 	}
 }
@@ -52,7 +58,7 @@ func writeStreamPage[V any](c *Call, items stream.Range[V], count int64, write f
 func (c *Call) streamCount(count int64) int64 { return zeroIsAll(cmp.Or(count, c.Plan.StreamCount)) }
 
 // writeStreamItems writes an array of up to most items, and reports whether more remain.
-func writeStreamItems[V any](c *Call, items stream.Range[V], most int64, write func(stream.ID, V)) (more bool) {
+func (c *Call) writeStreamItems(items stream.Range, most int64, write func(stream.ID, stream.Fields)) (more bool) {
 	c.Out.Later(c.Out.Array, func() (n int) {
 		for id, item := range items.All {
 			if more = int64(n) >= most; more {
@@ -187,7 +193,7 @@ func (c *Call) writeStreams(ready []streamSource, count int64) error {
 	c.writeStreamCount(len(ready))
 	for _, from := range ready {
 		c.writeStreamName(from.key)
-		writeStreamPage(c, from.stream.Range(stream.After(from.after)), count, c.writeStreamEntry)
+		c.writeStreamPage(from.stream.Range(stream.After(from.after)), count, c.writeStreamEntry)
 		if seen[from.stream] {
 			if err := c.CheckReply(c.Out.Size(resp.Mark{}) - start); err != nil {
 				return err

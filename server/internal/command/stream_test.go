@@ -91,6 +91,14 @@ func TestStreamEvents(t *testing.T) {
 	}
 }
 
+func TestCallCanPinTheTrimSlack(t *testing.T) {
+	r := newStreamRig(t, "XADD s 1 a 1", "XADD s 2 a 2", "XTRIM s MAXLEN ~ 1")
+	assert.Empty(t, r.events)
+	r.TrimSlack = func(int64) int64 { return 0 }
+	r.do("XTRIM s MAXLEN ~ 1")
+	assert.Equal(t, []string{"xtrim"}, r.events)
+}
+
 func TestBlockedXREADKeepsItsPlace(t *testing.T) {
 	r := newStreamRig(t, "XADD s 1 n old")
 	const line = "XREAD BLOCK 0 STREAMS other s $ $"

@@ -104,7 +104,7 @@ func (t *streamTrim) apply(c *Call, s *stream.Stream) int64 {
 		excess = int64(s.Below(t.minID))
 		last, _ = t.minID.Prev()
 	}
-	if excess <= 0 || t.rough && excess <= limits.TrimSlack(length-excess) {
+	if excess <= 0 || t.rough && excess <= c.trimSlack(length-excess) {
 		return 0
 	}
 	removed := s.Trim(last, min(excess, zeroIsAll(t.limit)), t.refs.policy)
@@ -112,4 +112,11 @@ func (t *streamTrim) apply(c *Call, s *stream.Stream) int64 {
 		c.save(c.Args[1], s, "xtrim")
 	}
 	return removed
+}
+
+func (c *Call) trimSlack(threshold int64) int64 {
+	if c.TrimSlack != nil {
+		return c.TrimSlack(threshold)
+	}
+	return limits.TrimSlack(threshold)
 }
