@@ -1,10 +1,9 @@
 package jsondoc
 
 import (
+	"cmp"
 	"errors"
 	"slices"
-
-	"github.com/fakestash/fakestash/store/dense"
 )
 
 var errIndex = errors.New("ERR index out of bounds")
@@ -22,141 +21,162 @@ const (
 // Set stores a value at every match of a path. If there is none, it adds the
 // child that the path's last step names.
 func (j *Job) Set(d *Doc, p Path, t *Text, when Condition) {
-	matches := outermost(j.FindOnce(d, p))
-	if present := len(matches) > 0; when == Always || present == (when == IfPresent) {
-		j.put(d, p, matches, t, func(n, v *Node) { j.assign(n, v.value) })
+	matches := outermost(j.FindOnce(d, p), p)
+	if len(matches) == 0 && when != IfPresent {
+		j.create(d, p, t, func(v value) value { return v })
+	} else if when != IfMissing {
+		j.put(matches, t, j.assign)
 	}
 }
 
 // Merge is Set for a patch, as in RFC 7386.
-func (j *Job) Merge(d *Doc, p Path, t *Text) { j.put(d, p, j.FindOnce(d, p), t, j.merge) }
-
-func (j *Job) put(d *Doc, p Path, matches []Match, t *Text, apply func(n, v *Node)) {
+func (j *Job) Merge(d *Doc, p Path, t *Text) {
+	matches := j.FindOnce(d, p)
 	if len(matches) == 0 {
-		matches = j.create(d, p)
+		j.create(d, p, t, withoutNulls)
 	}
-	for _, m := range matches {
-		if v := j.build(t, m.parent); v != nil {
-			apply(m.Node, v)
+	j.put(matches, t, func(n *Node, patch value) { j.merge(n.current(), patch) })
+}
+
+func (j *Job) put(matches []Node, t *Text, apply func(*Node, value)) {
+	for i := range matches {
+		if v, ok := j.build(t, matches[i].at.depth()); ok {
+			apply(&matches[i], v)
 		}
 	}
 }
 
-// create adds a null for a path that matches nothing: a member of each object that
+// current brings n up to date with the changes inside it, and returns it.
+func (n *Node) current() *Node {
+	n.value, _ = n.doc.get(n.at)
+	return n
+}
+
+// create serves a path that matches nothing. It adds a member to each object that
 // the rest of the path matches, or an element just past the end of each array.
-func (j *Job) create(d *Doc, p Path) (created []Match) {
+func (j *Job) create(d *Doc, p Path, t *Text, prepare func(value) value) {
 	last := len(p.steps) - 1
 	if j.err != nil || p.steps[last].descend || len(p.steps[last].picks) != 1 {
 		j.Fail(p.Missing())
-		return nil
+		return
 	}
 	child := p.steps[last].picks[0]
-	for _, parent := range distinct(j.find(d, p.steps[:last])) {
-		var n *Node
-		switch {
-		case child.named && parent.typ == Object:
-			n = j.add(parent.body, child.name)
-			j.stored += int64(len(child.name))
-			if len(created) > 0 {
-				j.copy(int64(len(child.name)))
-			}
-		case child.named || parent.typ != Array:
-			continue
-		case child.index == parent.Len():
-			n = new(Node)
-			j.splice(parent.body, child.index, child.index, n)
-		default:
-			j.Fail(errIndex)
-		}
-		if j.err != nil {
-			return nil
-		}
-		created = append(created, Match{Node: n})
-	}
-	if created == nil {
+	parents := slices.DeleteFunc(j.locate(d, p.steps[:last]), func(n Node) bool {
+		return !n.container() || child.named != (n.typ == Object)
+	})
+	if len(parents) == 0 {
 		j.Fail(p.Missing())
+		return
 	}
-	return created
+	if !child.named && slices.ContainsFunc(parents, func(n Node) bool { return n.Len() != child.index }) {
+		j.Fail(errIndex)
+	}
+	j.stored += int64(len(child.name) * len(parents))
+	j.copy(int64(len(child.name) * (len(parents) - 1)))
+	for i := range parents {
+		v, ok := j.build(t, parents[i].at.depth()+1)
+		switch {
+		case !ok:
+			return
+		case child.named:
+			j.add(&parents[i], child.name, prepare(v))
+		default:
+			j.splice(&parents[i], child.index, child.index, prepare(v))
+		}
+	}
 }
 
 // merge uses up the patch, whose parts it moves into n.
-func (j *Job) merge(n, patch *Node) {
-	if patch.typ != Object {
-		j.assign(n, patch.value)
+func (j *Job) merge(n *Node, patch value) {
+	if patch.typ != Object || n.typ != Object {
+		j.assign(n, withoutNulls(patch))
 		return
 	}
-	if n.typ != Object {
-		j.assign(n, newContainer(Object))
-	}
-	for name, v := range patch.Children() {
-		switch m := n.member(name); {
-		case v.typ == Null && m != nil:
-			j.drop(n.body, m)
-		case m != nil:
-			j.merge(&m.node, v)
-		case v.typ != Null:
-			j.merge(j.add(n.body, name), v)
+	for c := patch.children(); j.err == nil && c.next(); {
+		p := pick{named: true, name: c.name}
+		at := j.reach(n.at.child(p))
+		switch member, _, present := n.child(p); {
+		case c.value.typ == Null && present:
+			j.drop(n, c.name)
+		case present:
+			j.merge(&Node{member, n.doc, at}, c.value)
+			n.current()
+		case c.value.typ != Null:
+			j.add(n, c.name, withoutNulls(c.value))
 		}
 	}
+}
+
+// withoutNulls returns what a patch makes of a value that is not an object.
+func withoutNulls(patch value) value {
+	if patch.typ != Object {
+		return patch
+	}
+	members := make([]chunk, 0, patch.length())
+	for c := patch.children(); c.next(); {
+		if c.value.typ != Null {
+			members = append(members, newChild(Object, c.name, withoutNulls(c.value)))
+		}
+	}
+	return newContainer(Object, members...)
 }
 
 // Delete removes the matches of a path that is not the root. It returns their
 // number, less those that lie inside another.
 func (j *Job) Delete(d *Doc, p Path) int {
-	matches := outermost(j.FindOnce(d, p))
-	indexes := map[*body][]int{}
-	for _, m := range matches {
-		if m.place.named {
-			j.drop(m.parent, m.parent.members.find(m.place.name))
-		} else {
-			indexes[m.parent] = append(indexes[m.parent], fromEnd(m.place.index, len(m.parent.elements)))
-		}
+	type target struct {
+		parent location
+		pick
 	}
-	for array, doomed := range indexes {
-		j.sift(array, doomed)
+	matches := outermost(j.FindOnce(d, p), p)
+	targets := make([]target, len(matches))
+	for i, m := range matches {
+		targets[i].parent, targets[i].pick = m.at.split()
+	}
+	// Inner containers and later elements go first, so that no removal moves another's target.
+	slices.SortFunc(targets, func(a, b target) int {
+		return cmp.Or(len(b.parent)-len(a.parent), cmp.Compare(a.parent, b.parent), b.index-a.index)
+	})
+	for _, t := range targets {
+		if parent := (&Node{doc: d, at: t.parent}); t.named {
+			j.drop(parent.current(), t.name)
+		} else {
+			j.splice(parent, t.index, t.index+1)
+		}
 	}
 	return len(matches)
 }
 
-// sift removes the elements at the given indexes, in one pass.
-func (j *Job) sift(array *body, doomed []int) {
-	slices.Sort(doomed)
-	var kept []*Node
-	for i := 1; i < len(doomed); i++ {
-		kept = append(kept, array.elements[doomed[i-1]+1:doomed[i]]...)
-	}
-	j.splice(array, doomed[0], doomed[len(doomed)-1]+1, kept...)
-}
-
-// outermost drops the matches that lie inside another.
-func outermost(matches []Match) []Match {
-	if len(matches) < 2 {
+// outermost drops those of a path's matches that lie inside another.
+func outermost(matches []Node, p Path) []Node {
+	if len(matches) < 2 || !slices.ContainsFunc(p.steps, func(s step) bool { return s.descend }) {
 		return matches
 	}
-	containers := map[*body]bool{}
+	containers := map[location]bool{}
 	for _, m := range matches {
-		if m.body != nil {
-			containers[m.body] = true
+		if m.container() {
+			containers[m.at] = true
 		}
 	}
-	return slices.DeleteFunc(matches, func(m Match) bool {
-		b := m.parent
-		for b != nil && !containers[b] {
-			b = b.parent
+	return slices.DeleteFunc(matches, func(m Node) bool {
+		for rest := m.at; rest != ""; _, rest = rest.cut() {
+			if containers[m.at[:len(m.at)-len(rest)]] {
+				return true
+			}
 		}
-		return b != nil
+		return false
 	})
 }
 
 // Clear empties the containers and zeroes the numbers that a path matches. It
 // returns how many changed, less those that lie inside another.
 func (j *Job) Clear(d *Doc, p Path) (cleared int) {
-	for _, m := range outermost(j.FindOnce(d, p)) {
+	for _, m := range outermost(j.FindOnce(d, p), p) {
 		switch {
-		case m.typ.Numeric() && m.bits != 0:
-			j.assign(m.Node, newInteger(0))
-		case (m.typ == Array || m.typ == Object) && m.Len() > 0:
-			j.assign(m.Node, newContainer(m.typ))
+		case m.typ.Numeric() && m.body != "0":
+			j.assign(&m, newInteger(0))
+		case m.container() && m.Len() > 0:
+			j.assign(&m, value{typ: m.typ})
 		default:
 			continue
 		}
@@ -170,29 +190,25 @@ func (j *Job) Toggle(n *Node) { j.assign(n, newBoolean(!n.Bool())) }
 
 // Append adds the String suffix, which was parsed from t, to the String n.
 func (j *Job) Append(n, suffix *Node, t *Text) {
-	if j.store(t, suffix.weight()); j.err != nil || suffix.text == "" {
-		return
+	j.store(t, suffix.weight())
+	if j.err == nil && suffix.body != "" {
+		j.extend(n, suffix.body)
 	}
-	grown := new(body)
-	if n.body != nil {
-		grown.buffer = append(n.body.buffer, suffix.text...) //nolint:gocritic // the old body stays whole, for Undo
-	} else {
-		grown.buffer = append([]byte(n.text), suffix.text...)
-	}
-	j.assign(n, value{typ: String, text: dense.View(grown.buffer), body: grown})
 }
 
 // Insert puts values into an array, before an index that may be its length.
 func (j *Job) Insert(array *Node, index int, texts []*Text) {
-	if index = fromEnd(index, array.Len()); index < 0 || index > array.Len() {
+	length, depth := array.Len(), array.at.depth()+1
+	index = fromEnd(index, length)
+	if index < 0 || index > length {
 		j.Fail(errIndex)
 	}
-	nodes := make([]*Node, len(texts))
+	values := make([]value, len(texts))
 	for i, t := range texts {
-		nodes[i] = j.build(t, array.body)
+		values[i], _ = j.build(t, depth)
 	}
 	if j.err == nil {
-		j.splice(array.body, index, index, nodes...)
+		j.splice(array, index, index, values...)
 	}
 }
 
@@ -203,42 +219,12 @@ func (j *Job) Pop(array *Node, index int) *Node {
 		return nil
 	}
 	index = min(max(fromEnd(index, n), 0), n-1)
-	popped := array.body.elements[index]
-	j.splice(array.body, index, index+1)
-	return popped
+	popped, _ := j.splice(array, index, index+1)[0].read(0)
+	return &Node{value: popped}
 }
 
 // Trim keeps the elements of an array from one index up to another.
 func (j *Job) Trim(array *Node, from, to int) {
-	j.splice(array.body, to, array.Len())
-	j.splice(array.body, 0, from)
-}
-
-// All changes come down to the four below, each of which records its inverse.
-
-func (j *Job) assign(n *Node, v value) {
-	old := n.assign(v)
-	j.undo = append(j.undo, func() { n.assign(old) })
-}
-
-func (j *Job) splice(array *body, from, to int, nodes ...*Node) {
-	if from == to && len(nodes) == 0 {
-		return
-	}
-	old, end := slices.Clone(array.elements[from:to]), from+len(nodes)
-	array.splice(from, to, nodes...)
-	j.undo = append(j.undo, func() { array.splice(from, end, old...) })
-}
-
-// add gives an object a last member, which is null.
-func (j *Job) add(object *body, name string) *Node {
-	m := &member{name: name, prev: object.members.last}
-	object.add(m)
-	j.undo = append(j.undo, func() { object.drop(m) })
-	return &m.node
-}
-
-func (j *Job) drop(object *body, m *member) {
-	object.drop(m)
-	j.undo = append(j.undo, func() { object.add(m) })
+	j.splice(array, to, array.Len())
+	j.splice(array, 0, from)
 }

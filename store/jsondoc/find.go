@@ -1,126 +1,186 @@
 package jsondoc
 
-import "github.com/ohler55/ojg/jp"
-
-// Match is a value that a path selected.
-type Match struct {
-	*Node
-	place pick // in its parent
-}
+import (
+	"iter"
+	"slices"
+)
 
 // Find returns what a path selects. Recursive descent gives deeper matches
 // first, as Upstash does. A value can be matched more than once.
-func (j *Job) Find(d *Doc, p Path) []Match { return j.find(d, p.steps) }
+func (j *Job) Find(d *Doc, p Path) []Node { return j.find(d, p.steps, false) }
 
-// FindOnce is Find for a change: it gives each value once.
-func (j *Job) FindOnce(d *Doc, p Path) []Match { return distinct(j.Find(d, p)) }
+// FindOnce is Find for a change: it gives each value once. A value comes before
+// any that holds it, so that changing the nodes in order never moves one that is yet to come.
+func (j *Job) FindOnce(d *Doc, p Path) []Node { return j.locate(d, p.steps) }
 
-func (j *Job) find(d *Doc, steps []step) []Match {
+func (j *Job) locate(d *Doc, steps []step) []Node {
+	found := j.find(d, steps, true)
+	if len(found) < 2 || !mayRepeat(steps) {
+		return found
+	}
+	seen := make(map[location]bool, len(found))
+	return slices.DeleteFunc(found, func(n Node) bool {
+		repeat := seen[n.at]
+		seen[n.at] = true
+		return repeat
+	})
+}
+
+// mayRepeat reports whether the steps can reach a value in two ways.
+func mayRepeat(steps []step) bool {
+	descended := false
+	for _, s := range steps {
+		if len(s.picks) > 1 || s.descend && descended {
+			return true
+		}
+		descended = descended || s.descend
+	}
+	return false
+}
+
+func (j *Job) find(d *Doc, steps []step, locating bool) []Node {
 	j.admit(d)
-	j.root, j.found, j.maxMatches = &d.root, nil, d.Len()+baseMatches
-	j.walk(Match{Node: j.root}, steps)
+	j.doc, j.found, j.locating = d, nil, locating
+	j.walk(d.root, steps)
 	if j.err != nil {
 		return nil
 	}
 	return j.found
 }
 
-func distinct(matches []Match) []Match {
-	if len(matches) < 2 {
-		return matches
-	}
-	seen := make(map[*Node]bool, len(matches))
-	kept := matches[:0]
-	for _, m := range matches {
-		if !seen[m.Node] {
-			seen[m.Node], kept = true, append(kept, m)
-		}
-	}
-	return kept
-}
-
-// walk appends to j.found what the steps select from m, and reports whether the job may go on.
-func (j *Job) walk(m Match, steps []step) bool {
+// walk appends to j.found what the steps select from v.
+func (j *Job) walk(v value, steps []step) {
 	switch {
 	case !j.spend(1):
 	case len(steps) > 0:
-		j.step(m.Node, &steps[0], steps[1:])
-	case len(j.found) >= j.maxMatches:
+		j.step(v, &steps[0], steps[1:])
+	case len(j.found) >= j.doc.Len()+baseMatches:
 		j.Fail(errTooCostly)
 	default:
-		j.found = append(j.found, m)
+		if len(j.found) == cap(j.found) {
+			j.found = slices.Grow(j.found, len(j.found)) // append alone would copy a long list five times over
+		}
+		n := Node{value: v}
+		if j.locating {
+			n.doc, n.at = j.doc, j.reach(location(j.trail))
+		}
+		j.found = append(j.found, n)
 	}
+}
+
+// enter adds a level to j.trail, and returns the length to cut it back to.
+func (j *Job) enter(p pick) int {
+	size := len(j.trail)
+	if j.locating && j.spend(len(p.name)/64) {
+		j.trail = p.appendTo(j.trail)
+	}
+	return size
+}
+
+// walkChild is walk for the child that p picks. It reports whether the job may go on.
+func (j *Job) walkChild(p pick, child value, steps []step) bool {
+	size := j.enter(p)
+	j.walk(child, steps)
+	j.trail = j.trail[:size]
 	return j.err == nil
 }
 
-func (j *Job) step(n *Node, s *step, rest []step) {
-	if n.typ != Array && n.typ != Object {
+func (j *Job) step(v value, s *step, rest []step) {
+	if !v.container() {
 		return
 	}
 	if s.descend {
-		for _, child := range n.Children() {
-			if !j.spend(1) {
-				return
-			}
-			j.step(child, s, rest)
-		}
+		j.descend(v, s, rest)
 	}
 	switch {
 	case s.picks != nil:
 		for _, p := range s.picks {
-			if child := p.from(n); !j.spend(1+len(p.name)/64) || child != nil && !j.walk(Match{child, p}, rest) {
+			if child, p, ok := j.child(v, p); j.err != nil || ok && !j.walkChild(p, child, rest) {
 				return
 			}
 		}
-	case s.slice != nil:
-		if n.typ == Array {
-			j.slice(n.body.elements, s.slice, rest)
+	case s.slice != nil && v.typ == Array:
+		j.spend(len(v.body) / 8)
+		for i, element := range j.elements(v, s.slice.within(v.length())) {
+			j.walkChild(pick{index: i}, element, rest)
 		}
-	default:
-		i := 0
-		for name, child := range n.Children() {
-			if s.filter == nil || j.holds(s.filter, child) {
-				j.walk(Match{child, pick{n.typ == Object, name, i}}, rest)
-			}
-			if i++; j.err != nil {
-				return
+	case s.slice == nil:
+		for i, c := 0, v.children(); j.err == nil && c.next(); i++ {
+			if s.filter == nil || j.holds(s.filter, c.value) {
+				j.walkChild(pick{c.named, c.name, i}, c.value, rest)
 			}
 		}
 	}
 }
 
-// from returns the child of n that p picks, or nil.
-func (p pick) from(n *Node) *Node {
-	if p.named {
-		if m := n.member(p.name); m != nil {
-			return &m.node
+// descend takes a step from each container in v.
+func (j *Job) descend(v value, s *step, rest []step) {
+	for i, c := 0, v.children(); c.next() && j.spend(1); i++ {
+		if c.value.container() {
+			size := j.enter(pick{c.named, c.name, i})
+			j.step(c.value, s, rest)
+			j.trail = j.trail[:size]
 		}
-	} else if i := fromEnd(p.index, n.Len()); n.typ == Array && 0 <= i && i < n.Len() {
-		return n.body.elements[i]
 	}
-	return nil
 }
 
-// slice follows RFC 9535, section 2.3.4.
-func (j *Job) slice(elements []*Node, s *jp.Slice, rest []step) {
-	n, stride := len(elements), 1
-	if s[2] != jp.SliceNotSet {
-		stride = min(max(s[2], -n), n)
+// child pays for a look-up in a container. It also returns p with its index counted from the start.
+func (j *Job) child(v value, p pick) (value, pick, bool) {
+	if !p.named && p.index < 0 {
+		j.spend(len(v.body) / 8)
+		p.index += v.length()
 	}
-	start, end := 0, n
-	if stride < 0 {
-		start, end = n-1, -1
+	child, position, ok := v.child(p)
+	scanned := min(position, len(v.body)/2)
+	if v.big != nil && p.named == (v.typ == Object) {
+		scanned = min(v.length(), maxChildren)
 	}
-	low, high := min(start, end), max(start, end)
-	if s[0] != jp.SliceNotSet {
-		start = min(max(fromEnd(s[0], n), low), high)
+	return child, p, j.spend(1+scanned/2+len(p.name)/64) && ok
+}
+
+// span is the indexes from start up to or down to end, which is left out.
+type span struct{ start, end, stride int }
+
+// within follows RFC 9535, section 2.3.4, for an array of length n.
+func (s *slice) within(n int) span {
+	r := span{0, n, 1}
+	if s.stride != nil {
+		r.stride = min(max(*s.stride, -n), n)
 	}
-	if s[1] != jp.SliceNotSet {
-		end = min(max(fromEnd(s[1], n), low), high)
+	if r.stride < 0 {
+		r.start, r.end = n-1, -1
 	}
-	for i := start; stride > 0 && i < end || stride < 0 && i > end; i += stride {
-		if !j.walk(Match{elements[i], pick{index: i}}, rest) {
-			return
+	low, high := min(r.start, r.end), max(r.start, r.end)
+	if s.start != nil {
+		r.start = min(max(fromEnd(*s.start, n), low), high)
+	}
+	if s.end != nil {
+		r.end = min(max(fromEnd(*s.end, n), low), high)
+	}
+	return r
+}
+
+// elements yields part of an array, until the job fails. It scans each chunk once.
+func (j *Job) elements(array value, s span) iter.Seq2[int, value] {
+	return func(yield func(int, value) bool) {
+		var (
+			c            chunk
+			first, count int
+			offsets      [maxChildren]uint16
+		)
+		for i := s.start; j.err == nil && (s.stride > 0 && i < s.end || s.stride < 0 && i > s.end); i += s.stride {
+			if i < first || i >= first+count {
+				c, first = array.chunkAt(i)
+				count = 0
+				for at := 0; at < len(c.packed); at = skip(c.packed, at) {
+					offsets[count] = uint16(at)
+					count++
+				}
+				j.spend(4 + count/2)
+			}
+			if element, _ := c.read(int(offsets[i-first])); !yield(i, element) {
+				return
+			}
 		}
 	}
 }
@@ -140,26 +200,10 @@ func (j *Job) Index(array, v *Node, start, stop int) int {
 	if stop == 0 {
 		stop = n
 	}
-	for i := max(fromEnd(start, n), 0); i < min(fromEnd(stop, n), n) && j.err == nil; i++ {
-		if j.equal(array.body.elements[i], v) {
+	for i, element := range j.elements(array.value, span{max(fromEnd(start, n), 0), min(fromEnd(stop, n), n), 1}) {
+		if j.equal(element, v.value) {
 			return i
 		}
 	}
 	return -1
-}
-
-// equal compares two values. The order of members does not count.
-func (j *Job) equal(a, b *Node) bool {
-	if !j.spend(1) || a.typ != b.typ || a.bits != b.bits || a.Len() != b.Len() {
-		return false
-	}
-	i := 0
-	for name, child := range a.Children() {
-		other := pick{a.typ == Object, name, i}.from(b)
-		if other == nil || !j.Visit(name) || !j.equal(child, other) {
-			return false
-		}
-		i++
-	}
-	return j.spend(len(a.text)/64) && a.text == b.text
 }

@@ -3,6 +3,8 @@ package jsondoc
 import (
 	"errors"
 	"slices"
+
+	"github.com/fakestash/fakestash/store/codec"
 )
 
 // A Job has these allowances, and more in proportion to its documents. So the
@@ -13,30 +15,48 @@ const (
 	baseCopies  = 128 << 20 // memory for storing one argument at many matches
 
 	bytesPerStep = 4
+
+	// maxShare bounds the steps that documents add beyond what a few passes over
+	// them take, so that a runaway is soon refused in a big document too.
+	maxShare = 24 << 20
+
+	// maxChanges bounds the places that a job changes. A place counts once more for
+	// each placeBytes of its location, in which a level counts as levelBytes more.
+	maxChanges = 1 << 20
+	placeBytes = 128
+	levelBytes = 16
 )
 
 var (
 	errTooCostly = errors.New("ERR this JSON command needs more work than fakestash allows for the size of the document; " +
+		"use a narrower path")
+	errTooManyChanges = errors.New("ERR this JSON command would change more values than fakestash allows; " +
 		"use a narrower path")
 	errTooManyCopies = errors.New("ERR this JSON command would store more copies of its value than fakestash allows; " +
 		"use a narrower path")
 )
 
 // Job is one command's work on one or more documents. It bounds that work, keeps
-// the first error, and can take back every change. The zero Job is ready.
+// the first error, and ends with Commit or Undo. The zero Job is ready.
 type Job struct {
-	err  error
-	undo []func()
+	err      error
+	undo     []func()
+	pending  []pending
+	operands codec.Writer // of the pending steps
 
-	docs          map[*Doc]bool // those that have added to the allowances
-	steps, copies int64         // used, less what the documents have added
-	stored        int64
+	first    *Doc          // the first document that has added to the allowances
+	others   map[*Doc]bool // and the others
+	admitted weight        // of those, and of the values that the job stores
+	share    int64         // the steps that they add
 
-	root       *Node   // of the document that is being searched
-	found      []Match // a stack: a filter puts its operands on top
-	maxMatches int
-	patterns   map[string]pattern
-	unusual    int64 // steps of patterns beyond usualPatternSize
+	steps, copies, changes int64 // used
+	stored                 int64
+
+	doc      *Doc   // that is being searched
+	found    []Node // a stack: a filter puts its operands on top
+	locating bool   // a match gets its location
+	trail    []byte // the location that the search has reached
+	patterns map[string]*pattern
 }
 
 // Fail records err, if it is the first.
@@ -60,51 +80,64 @@ func (j *Job) Undo() {
 	for _, undo := range slices.Backward(j.undo) {
 		undo()
 	}
-	j.undo = nil
+	j.forget()
 }
+
+func (j *Job) forget() { j.undo, j.pending, j.operands.Buf = nil, nil, nil }
 
 // Visit pays for the caller's own look at a value with the given text, and
 // reports whether the job may go on.
-func (j *Job) Visit(text string) bool { return j.spend(1 + len(text)/bytesPerStep) }
+func (j *Job) Visit(text string) bool { return j.spend(3 + len(text)/bytesPerStep) }
 
 // admit adds a document's share to the allowances, once.
 func (j *Job) admit(d *Doc) {
-	if j.docs == nil {
-		j.docs = map[*Doc]bool{}
+	switch {
+	case d == j.first || j.others[d]:
+		return
+	case j.first == nil:
+		j.first = d
+	case j.others == nil:
+		j.others = map[*Doc]bool{d: true}
+	default:
+		j.others[d] = true
 	}
-	if !j.docs[d] {
-		j.docs[d] = true
-		j.allow(d.root.weight())
-	}
+	j.allow(d.weight())
 }
 
 func (j *Job) allow(w weight) {
-	j.steps -= 16*w.values + 4*w.bytes
-	j.copies -= 2 * w.memory()
+	j.admitted = j.admitted.plus(w)
+	values, bytes := j.admitted.values, j.admitted.bytes
+	j.share = min(32*values+8*bytes, maxShare+4*values+bytes/2)
 }
 
-func (j *Job) left() int64 { return max(baseSteps-j.steps, 0) }
+func (j *Job) left() int64 { return max(baseSteps+j.share-j.steps, 0) }
 
 func (j *Job) spend(steps int) bool {
-	if j.steps += int64(steps); j.steps > baseSteps {
+	j.steps += int64(steps)
+	if j.steps > baseSteps+j.share {
 		j.Fail(errTooCostly)
 	}
 	return j.err == nil
 }
 
-// build parses a value that is to be stored inside the given container. It
-// returns nil if the job has failed.
-func (j *Job) build(t *Text, inside *body) *Node {
+// reach pays for a change at a location, before it is made, and returns the location.
+func (j *Job) reach(at location) location {
+	j.changes += int64(1 + (len(at)+levelBytes*at.depth())/placeBytes)
+	if j.changes > maxChanges {
+		j.Fail(errTooManyChanges)
+	}
+	return at
+}
+
+// build parses a value that is to be stored inside so many containers. It reports whether the job may go on.
+func (j *Job) build(t *Text, depth int) (value, bool) {
 	if j.err != nil {
-		return nil
+		return value{}, false
 	}
-	n, err := t.parse(MaxDepth - inside.depth())
-	if err != nil {
-		j.Fail(err)
-		return nil
-	}
-	j.store(t, n.weight())
-	return n
+	v, err := t.parse(MaxDepth - depth)
+	j.Fail(err)
+	j.store(t, v.weight())
+	return v, j.err == nil
 }
 
 // store pays for one more use of t.
@@ -112,15 +145,19 @@ func (j *Job) store(t *Text, w weight) {
 	j.stored += w.bytes
 	if t.used {
 		// The text can be far longer than its value, and it is parsed again.
-		j.copy(max(w.memory(), 4*int64(len(t.data))))
+		j.copy(max(w.cost(), 4*int64(len(t.data))))
 	} else {
 		j.allow(w)
 	}
 	t.used = true
 }
 
+// cost is what a copy counts as, in bytes. It covers the work of building one.
+func (w weight) cost() int64 { return w.bytes + 64*w.values }
+
 func (j *Job) copy(memory int64) {
-	if j.copies += memory; j.copies > baseCopies {
+	j.copies += memory
+	if j.copies > baseCopies+min(2*j.admitted.cost(), baseCopies) {
 		j.Fail(errTooManyCopies)
 	}
 }

@@ -1,13 +1,15 @@
-// Package jsondoc holds JSON documents: their tree, their text, the paths into
+// Package jsondoc holds JSON documents: their values, their text, the paths into
 // them, and the changes that are made to them in place.
 //
-// Every container knows the size of all that it holds, and a change adjusts the
-// containers above it, so it costs its own size plus its depth. A value that is
-// taken out of a document loses its link upward. A later change inside it, as
-// when a path matches both a value and its descendant, then affects nothing.
+// Values are packed into chunks of bytes, which take about as much memory as their
+// text and hold no pointers. A container that outgrows one chunk is a tree of them.
+// A change rewrites one chunk and adjusts the containers above it, so it costs its
+// own size plus its depth. Reading changes nothing.
 package jsondoc
 
 import (
+	"unsafe"
+
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 )
@@ -16,38 +18,60 @@ import (
 const MaxDepth = 128
 
 // Doc is a JSON document. The zero Doc is null.
-type Doc struct{ root Node }
+type Doc struct {
+	codec.Edits
+	root  value
+	grown weight // beyond that of null
+}
+
+func newDoc(root value) *Doc { return &Doc{root: root, grown: root.weight().minus(nullWeight)} }
 
 // Clone returns a copy that can change by itself.
-func (d *Doc) Clone() *Doc { return &Doc{Node{value: d.root.clone()}} }
+func (d *Doc) Clone() *Doc {
+	return &Doc{root: value{d.root.typ, d.root.body, d.root.big.clone()}, grown: d.grown}
+}
 
 // Kind returns [store.JSON].
 func (*Doc) Kind() store.Kind { return store.JSON }
 
+func (d *Doc) weight() weight { return nullWeight.plus(d.grown) }
+
 // Len returns the number of values at all levels, containers included.
-func (d *Doc) Len() int { return int(d.root.weight().values) }
+func (d *Doc) Len() int { return int(d.weight().values) }
 
 // Size returns the length of the compact text, without its commas and escapes.
-func (d *Doc) Size() int64 { return d.root.weight().bytes }
+func (d *Doc) Size() int64 { return d.weight().bytes }
+
+// Memory estimates the bytes of heap that the document takes. It is O(1), and the same for equal documents.
+func (d *Doc) Memory() int64 { return docMemory + d.root.memory() }
 
 // Encode writes the compact text.
-func (d *Doc) Encode(w *codec.Writer) {
-	p := printer{buf: make([]byte, 0, d.Size()+int64(d.Len()))}
-	p.value(&d.root, 0)
+func (d *Doc) Encode(w *codec.Writer) { d.root.encode(w) }
+
+func (v value) encode(w *codec.Writer) {
+	p := printer{buf: make([]byte, 0, v.textSize())}
+	p.value(v, 0)
 	w.Bytes(p.buf)
 }
 
 // Decode reads what Encode wrote.
 func Decode(r *codec.Reader) *Doc {
-	text, err := Check([]byte(r.String()))
-	if err != nil {
-		r.Fail()
+	root := decode(r, MaxDepth)
+	if r.Failed() {
 		return nil
 	}
-	root, err := text.Parse()
+	return newDoc(root)
+}
+
+// decode reads a value that may have so many levels of containers.
+func decode(r *codec.Reader, levels int) (v value) {
+	data := r.String()
+	text, err := Check(unsafe.Slice(unsafe.StringData(data), len(data))) // which only reads it
+	if err == nil {
+		v, err = text.parse(levels)
+	}
 	if err != nil {
 		r.Fail()
-		return nil
 	}
-	return &Doc{*root}
+	return v
 }

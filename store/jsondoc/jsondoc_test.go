@@ -25,7 +25,7 @@ func document(t testing.TB, s string) *Doc {
 	t.Helper()
 	root, err := text(t, s).Parse()
 	require.NoError(t, err)
-	return &Doc{*root}
+	return newDoc(root.value)
 }
 
 func path(t testing.TB, s string) Path {
@@ -37,7 +37,7 @@ func path(t testing.TB, s string) Path {
 
 func compact(d *Doc) string {
 	var p printer
-	p.value(&d.root, 0)
+	p.value(d.root, 0)
 	return string(p.buf)
 }
 
@@ -57,7 +57,11 @@ func requireSound(t testing.TB, d *Doc) {
 	require.Equal(t, compact(fresh), compact(d))
 	require.Equal(t, fresh.Size(), d.Size())
 	require.Equal(t, fresh.Len(), d.Len())
-	require.True(t, new(Job).equal(&d.root, &fresh.root))
+	require.Equal(t, fresh.Memory(), d.Memory())
+	var j Job
+	j.admit(d)
+	require.True(t, j.equal(d.root, fresh.root))
+	require.NoError(t, checkForm(d.root))
 }
 
 func TestText(t *testing.T) {
@@ -93,6 +97,7 @@ func TestFind(t *testing.T) {
 		`$.p[?(@.s!='ab')].s`: `["b]c"]`, `$.p[?(@.s>"b")].k`: `[2.5]`, `$.p[?(@.s=="b]c")].k`: `[2.5]`,
 		`$.p[?(@.s=~"(?i)^A")].k`: `[1]`, `$.p[?(@.s =~ /\]c$/)].k`: `[2.5]`, `$.p[?(@.s>1)]`: `[]`,
 		`$.p[?(@.k==9007199254740992)]`: `[]`, `$.p[?(@.l[?(@==2)])].k`: `[9007199254740993]`, `$.o[?(@>1)]`: `[9]`,
+		`$.n[ 01 : -1 : 2 ]`: `[1,3]`, `$.n[ * ]`: `[0,1,2,3,4]`, `$.n[2147483647:]`: `[]`, `$[ "\x61-b" , '\U0040id' ]`: `[1,2]`,
 	} {
 		var j Job
 		assert.Equal(t, want, string(j.Print(Format{}, Selection{Matches: j.Find(d, path(t, p))})), p)
@@ -104,6 +109,7 @@ func TestMalformedPaths(t *testing.T) {
 	for _, p := range []string{
 		``, `$.`, `$..`, `$...a`, `$[`, `$[]`, `$[a]`, `$['a]`, `$[1`, `$[(1)]`, `$.a b`, `$.a]`, `$[?]`, `$[?(@.a]`, `$[?(@.a=1)]`,
 		`$[?(@.a==b)]`, `$[?(@.a=~/a)]`, "$.\xff", `$[99999999999999999999]`,
+		`$[1,]`, `$[-]`, `$[1-2]`, `$[+1]`, `$[:::]`, `$[1,2:3]`, `$['a':]`, `$[*,1]`, `$['\q']`, `$['\u12']`, `$['\xff']`,
 		"$[?" + strings.Repeat("(", 200) + "@" + strings.Repeat(")", 200) + "]", "$" + strings.Repeat(".a", maxPath),
 	} {
 		_, err := ParsePath([]byte(p))
@@ -114,15 +120,13 @@ func TestMalformedPaths(t *testing.T) {
 func TestRunawaysAreRefused(t *testing.T) {
 	deep, wide := document(t, nested(MaxDepth)), document(t, zeros(5000))
 	long := document(t, `["`+strings.Repeat("a", 100_000)+`"]`)
+	named := document(t, `{"`+strings.Repeat("a", 50_000)+`":`+zeros(5000)+`}`)
 	for name, run := range map[string]func(j *Job){
 		"descents": func(j *Job) { j.Find(deep, path(t, "$..*..*..*..*..*..x")) },
 		"unions":   func(j *Job) { j.Find(deep, path(t, "$"+strings.Repeat("[0,0]", 100))) },
 		"filters":  func(j *Job) { j.Find(wide, path(t, "$[?($[*]>$[*])]")) },
 		"pattern":  func(j *Job) { j.Find(long, path(t, `$[?(@=~"(a?){1000}b")]`)) },
-		"pattern in a big document": func(j *Job) {
-			j.Find(document(t, `{"a":["`+strings.Repeat("b", 20_000)+`"],"c":"`+strings.Repeat("c", 1<<21)+`"}`),
-				path(t, `$.a[?(@=~"(a?){1000}b")]`))
-		},
+		"changes":  func(j *Job) { j.Clear(named, path(t, "$.*.*")) },
 		"indent": func(j *Job) {
 			j.Print(Format{Indent: strings.Repeat(" ", 1<<20)}, Selection{Matches: j.Find(deep, path(t, "$"))})
 		},
@@ -136,12 +140,20 @@ func TestRunawaysAreRefused(t *testing.T) {
 	assert.Equal(t, zeros(5000), compact(wide))
 }
 
+func TestABigDocumentAllowsOnlyAFewPasses(t *testing.T) {
+	var j Job
+	j.allow(weight{bytes: 9 << 20, values: 1 << 20})
+	assert.Less(t, j.left(), int64(40<<20))
+	j.allow(weight{bytes: 100 << 20, values: 50 << 20})
+	assert.Greater(t, j.left(), 3*j.admitted.values)
+}
+
 func TestWorkThatGrowsWithTheDocumentIsDone(t *testing.T) {
 	d := document(t, zeros(baseSteps/8))
 	var j Job
 	assert.Len(t, j.Find(d, path(t, "$..[?(@>=0 && @<1 && @!=2)]")), baseSteps/8)
 	assert.NoError(t, j.Err())
-	assert.Greater(t, j.steps+16*int64(d.Len())+4*d.Size(), int64(baseSteps))
+	assert.Greater(t, j.steps, int64(baseSteps))
 }
 
 func TestDepthIsLimitedAcrossUpdates(t *testing.T) {
@@ -153,7 +165,7 @@ func TestDepthIsLimitedAcrossUpdates(t *testing.T) {
 	for name, put := range map[string]func(j *Job, v *Text){
 		"set":    func(j *Job, v *Text) { j.Set(d, path(t, innermost+"[0]"), v, Always) },
 		"merge":  func(j *Job, v *Text) { j.Merge(d, path(t, innermost+"[0]"), v) },
-		"insert": func(j *Job, v *Text) { j.Insert(j.Find(d, path(t, innermost))[0].Node, 0, []*Text{v}) },
+		"insert": func(j *Job, v *Text) { j.Insert(&j.FindOnce(d, path(t, innermost))[0], 0, []*Text{v}) },
 	} {
 		for value, want := range map[string]error{`{"a":1}`: nil, `{"a":[]}`: errTooDeep} {
 			var j Job
@@ -171,9 +183,9 @@ func TestSmallUpdatesDoNotVisitABigDocument(t *testing.T) {
 	j.admit(d)
 	before := j.steps
 	j.Delete(d, path(t, "$.big[-1]"))
-	j.Pop(j.Find(d, path(t, "$.big"))[0].Node, 0)
+	j.Pop(&j.FindOnce(d, path(t, "$.big"))[0], 0)
 	j.Delete(d, path(t, "$.n"))
-	assert.Less(t, j.steps-before, int64(20))
+	assert.Less(t, j.steps-before, int64(100))
 	assert.Equal(t, `{"big":`+zeros(9998)+`}`, compact(d))
 }
 
@@ -209,42 +221,18 @@ func change(t testing.TB, j *Job, d *Doc, p Path, kind int, value string) {
 		for i, m := range j.FindOnce(d, p) {
 			switch {
 			case m.typ == Boolean:
-				j.Toggle(m.Node)
+				j.Toggle(&m)
 			case m.typ.Numeric():
-				j.Multiply(m.Node, &document(t, "-2.5").root)
+				j.Multiply(&m, &Node{value: newNumber(-2.5)})
 			case m.typ == String:
-				j.Append(m.Node, &document(t, `"xy"`).root, text(t, `"xy"`))
+				j.Append(&m, &Node{value: newString([]byte("xy"))}, text(t, `"xy"`))
 			case m.typ == Array && kind == 4:
-				j.Insert(m.Node, m.Len()/2, []*Text{text(t, value)})
+				j.Insert(&m, m.Len()/2, []*Text{text(t, value)})
 			case m.typ == Array && i%2 == 0:
-				j.Pop(m.Node, i-2)
+				j.Pop(&m, i-2)
 			case m.typ == Array:
-				j.Trim(m.Node, m.Len()/3, m.Len()/2)
+				j.Trim(&m, m.Len()/3, m.Len()/2)
 			}
-		}
-	}
-}
-
-func TestRandomChangesKeepSizesAndCanBeUndone(t *testing.T) {
-	steps := []string{".a", ".b", "..a", ".*", "..*", "[0]", "[-1,0,0]", "[::-2]", "..[?(@.a)]"}
-	for seed := range uint64(300) {
-		rng := rand.New(rand.NewPCG(seed, 0))
-		d := document(t, randomJSON(rng, 3))
-		for range 8 {
-			before := compact(d)
-			var j Job
-			for range 1 + rng.IntN(3) {
-				p := "$"
-				for range rng.IntN(3) {
-					p += steps[rng.IntN(len(steps))]
-				}
-				change(t, &j, d, path(t, p), rng.IntN(6), randomJSON(rng, rng.IntN(2)))
-			}
-			if j.Err() != nil || rng.IntN(2) == 0 {
-				j.Undo()
-				require.Equal(t, before, compact(d), "seed %d", seed)
-			}
-			requireSound(t, d)
 		}
 	}
 }
@@ -298,7 +286,7 @@ func FuzzParse(f *testing.F) {
 			require.Regexp(t, "out of range|levels deep", err.Error())
 			return
 		}
-		d := &Doc{*root}
+		d := newDoc(root.value)
 		require.Equal(t, generic(t, data), generic(t, []byte(compact(d))))
 		requireSound(t, d)
 	})

@@ -1,7 +1,6 @@
 package jsondoc
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,65 +16,84 @@ var (
 	errNotFinite = errors.New("ERR result is not a number")
 )
 
-func newInteger(i int64) value { return value{typ: Integer, bits: uint64(i)} }
+func newInteger(i int64) value { return value{typ: Integer, body: strconv.FormatInt(i, 10)} }
 
-// newNumber gives a Number the text that Go's and JavaScript's encoders would.
-func newNumber(f float64) value {
-	if f == math.Trunc(f) && math.Abs(f) < 1<<63 {
-		return newInteger(int64(f))
+// appendNumber appends the text that Go's and JavaScript's encoders would give f, and returns its type.
+func appendNumber(text []byte, f float64) ([]byte, Type) {
+	size := math.Abs(f)
+	if f == math.Trunc(f) && size < 1<<63 {
+		return strconv.AppendInt(text, int64(f), 10), Integer
 	}
-	format := byte('f')
-	if size := math.Abs(f); size < 1e-6 || size >= 1e21 || f == math.MinInt64 {
-		format = 'e'
+	if size >= 1e-6 && size < 1e21 && f != math.MinInt64 {
+		return strconv.AppendFloat(text, f, 'f', -1, 64), Number
 	}
-	text := strings.Replace(strconv.FormatFloat(f, format, -1, 64), "e-0", "e-", 1)
-	return value{typ: Number, bits: math.Float64bits(f), text: text}
+	text = strconv.AppendFloat(text, f, 'e', -1, 64)
+	if end := len(text); string(text[end-4:end-1]) == "e-0" {
+		text = append(text[:end-2], text[end-1])
+	}
+	return text, Number
 }
 
-// parseNumber reads a well-formed number. A whole one beyond int64 keeps its digits.
-func parseNumber(text []byte) (value, error) {
-	whole := !bytes.ContainsAny(text, ".eE")
-	if whole {
-		if i, err := strconv.ParseInt(dense.View(text), 10, 64); err == nil {
-			return newInteger(i), nil
-		}
+func newNumber(f float64) value {
+	text, t := appendNumber(make([]byte, 0, 32), f)
+	return value{typ: t, body: string(text)}
+}
+
+// number reads a well-formed number. A whole one beyond int64 keeps its digits.
+// The result is good until the next token.
+func (p *parser) number(text string) (value, error) {
+	whole := text != "-0"
+	for i := 0; whole && i < len(text); i++ {
+		whole = text[i] != '.' && text[i] <= '9'
 	}
-	f, err := strconv.ParseFloat(dense.View(text), 64)
+	if whole && compareIntegers(text, "-9223372036854775808") >= 0 && compareIntegers(text, "9223372036854775807") <= 0 {
+		return value{typ: Integer, body: text}, nil
+	}
+	f, err := strconv.ParseFloat(text, 64)
 	switch {
 	case err != nil:
 		return value{}, fmt.Errorf("ERR number %.32s is out of range", text)
 	case whole:
-		return value{typ: Number, bits: math.Float64bits(f), text: string(text)}, nil
+		return value{typ: Number, body: text}, nil
 	}
-	return newNumber(f), nil
-}
-
-func integerWidth(i int64) int {
-	width := 1
-	if i < 0 {
-		width++
-	}
-	for i /= 10; i != 0; i /= 10 {
-		width++
-	}
-	return width
+	var t Type
+	p.scratch, t = appendNumber(p.scratch[:0], f)
+	return value{typ: t, body: dense.View(p.scratch)}, nil
 }
 
 // Numeric reports whether t is Integer or Number.
 func (t Type) Numeric() bool { return t == Integer || t == Number }
 
-func (n *Node) float() float64 {
-	if n.typ == Integer {
-		return float64(n.Int())
+func (v value) integer() int64 {
+	if v.typ != Integer {
+		return 0
 	}
-	return math.Float64frombits(n.bits)
+	i, _ := strconv.ParseInt(v.body, 10, 64)
+	return i
 }
 
-func compareNumbers(a, b *Node) int {
-	if a.typ == Integer && b.typ == Integer {
-		return cmp.Compare(a.Int(), b.Int())
+func (v value) float() float64 {
+	if v.typ == Integer {
+		return float64(v.integer())
 	}
-	return cmp.Compare(a.float(), b.float())
+	f, _ := strconv.ParseFloat(v.body, 64)
+	return f
+}
+
+// compareIntegers compares the texts of two whole numbers.
+func compareIntegers(a, b string) int {
+	switch {
+	case a[0] == '-' && b[0] == '-':
+		a, b = b, a
+	case a[0] == '-':
+		return -1
+	case b[0] == '-':
+		return 1
+	}
+	if len(a) != len(b) {
+		return cmp.Compare(len(a), len(b))
+	}
+	return strings.Compare(a, b)
 }
 
 // Add adds the number by to the number n.

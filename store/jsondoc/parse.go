@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
+	"slices"
 	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 var errTooDeep = fmt.Errorf("ERR JSON is nested more than %d levels deep", MaxDepth)
@@ -25,21 +29,29 @@ func Check(data []byte) (*Text, error) {
 }
 
 // Parse builds the value, which shares no memory with the text.
-func (t *Text) Parse() (*Node, error) { return t.parse(MaxDepth) }
-
-func (t *Text) parse(levels int) (*Node, error) {
-	p := parser{rest: t.data}
-	v, err := p.value(levels)
+func (t *Text) Parse() (*Node, error) {
+	v, err := t.parse(MaxDepth)
 	if err != nil {
 		return nil, err
 	}
 	return &Node{value: v}, nil
 }
 
+func (t *Text) parse(levels int) (value, error) {
+	p := parser{rest: t.data, packed: make([]byte, 0, min(len(t.data)+2, 2*maxChunk))}
+	big, err := p.value(levels)
+	if err != nil {
+		return value{}, err
+	}
+	v, _ := chunk{packed: dense.View(p.packed), big: big}.read(0)
+	return v.detach(), nil
+}
+
 // parser reads text that is known to be well formed.
 type parser struct {
-	rest  []byte
-	names [32]string // recent ones, which the objects of an array mostly repeat
+	rest    []byte
+	packed  []byte // a stack: for each open container, the children that are in no leaf yet
+	scratch []byte // for one string or number
 }
 
 // peek skips blanks and separators, and returns the first byte of the next token.
@@ -56,15 +68,25 @@ func (p *parser) take(n int) []byte {
 	return token
 }
 
-func (p *parser) value(levels int) (value, error) {
+// pack adds v to p.packed, and returns its big part.
+func (p *parser) pack(v value) *big {
+	p.packed = v.appendTo(p.packed)
+	return v.big
+}
+
+// value reads a value, as pack would add it.
+func (p *parser) value(levels int) (*big, error) {
 	switch p.peek() {
 	case '[':
 		return p.container(Array, ']', levels)
 	case '{':
 		return p.container(Object, '}', levels)
 	case '"':
-		text, err := unquote(p.take(quotedLen(p.rest)), "")
-		return value{typ: String, text: text}, err
+		text := p.string()
+		if len(text) > maxChunk {
+			text = bytes.Clone(text)
+		}
+		return p.pack(newString(text)), nil
 	}
 	end := 1
 	for end < len(p.rest) && p.rest[end] > ' ' && p.rest[end] != ',' && p.rest[end] != ']' && p.rest[end] != '}' {
@@ -72,79 +94,112 @@ func (p *parser) value(levels int) (value, error) {
 	}
 	switch token := p.take(end); token[0] {
 	case 'n':
-		return value{}, nil
+		return p.pack(value{}), nil
 	case 't', 'f':
-		return newBoolean(token[0] == 't'), nil
+		return p.pack(newBoolean(token[0] == 't')), nil
 	default:
-		return parseNumber(token)
+		v, err := p.number(dense.View(token))
+		return p.pack(v), err
 	}
 }
 
-func (p *parser) container(t Type, closer byte, levels int) (value, error) {
+func (p *parser) container(t Type, closer byte, levels int) (*big, error) {
 	if levels <= 0 {
-		return value{}, errTooDeep
+		return nil, errTooDeep
 	}
-	n := newContainer(t)
+	base := len(p.packed)
+	p.packed = append(p.packed, 0, 0) // room for the header
+	c := open{typ: t, start: len(p.packed)}
 	for p.take(1); p.peek() != closer; {
-		if err := p.child(&n, levels-1); err != nil {
-			return value{}, err
+		before := len(p.packed)
+		if t == Object {
+			p.pack(value{typ: String, body: dense.View(p.string())})
+		}
+		child, err := p.value(levels - 1)
+		if err != nil {
+			return nil, err
+		}
+		if c.count > 0 && !fits(len(p.packed)-c.start, c.count+1) {
+			p.flush(&c, before, nil)
+		}
+		c.count++
+		if child != nil || !fits(len(p.packed)-c.start, c.count) {
+			p.flush(&c, len(p.packed), child)
 		}
 	}
 	p.take(1)
-	return n, nil
-}
 
-// child reads one element or member into n. A repeated name keeps its first
-// place and its last value.
-func (p *parser) child(n *value, levels int) (err error) {
-	var name string
-	if n.typ == Object {
-		if name, err = p.name(); err != nil {
-			return err
+	v := value{typ: t, body: dense.View(p.packed[c.start:])}
+	if c.tree != nil {
+		if c.count > 0 {
+			p.flush(&c, len(p.packed), nil)
 		}
+		c.tree.reindex()
+		v = c.tree.value()
 	}
-	child, err := p.value(levels)
-	if err != nil {
-		return err
+	if t == Object && mayRepeatNames(v) {
+		v = withoutRepeats(v)
 	}
-	if m := n.member(name); m != nil {
-		m.node.assign(child)
-	} else {
-		n.push(name, child)
-	}
-	return nil
+	p.packed = p.packed[:base]
+	return p.pack(v), nil // which moves a packed body down to its header
 }
 
-func (p *parser) name() (_ string, err error) {
+// open is a container that is being read.
+type open struct {
+	typ          Type
+	tree         *big // nil while its children fit in one chunk
+	start, count int  // of its children in p.packed
+}
+
+// flush moves the children that end at an offset from p.packed to a leaf.
+func (p *parser) flush(c *open, end int, last *big) {
+	if c.tree == nil {
+		c.tree = newTree(c.typ)
+	}
+	c.tree.push(chunk{string(p.packed[c.start:end]), last, c.count})
+	p.packed = append(p.packed[:c.start], p.packed[end:]...)
+	c.count = 0
+}
+
+// string reads a string. The text is good until the next token.
+func (p *parser) string() []byte {
 	token := p.take(quotedLen(p.rest))
-	recent := &p.names[(len(token)+int(token[1])+7*int(token[len(token)-2]))%len(p.names)]
-	*recent, err = unquote(token, *recent)
-	return *recent, err
+	text := token[1 : len(token)-1]
+	if !utf8.Valid(text) {
+		text = bytes.Map(func(r rune) rune { return r }, text) // each bad byte becomes U+FFFD
+	}
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	p.scratch, _ = appendUnescaped(slices.Grow(p.scratch[:0], len(text)), dense.View(text))
+	return p.scratch
 }
 
-// unquote returns the text of a string. It returns likely itself, not a copy, if that is the text.
-func unquote(token []byte, likely string) (string, error) {
-	if text := token[1 : len(token)-1]; bytes.IndexByte(text, '\\') < 0 && utf8.Valid(text) {
-		if string(text) == likely {
-			return likely, nil
-		}
-		return string(text), nil
+// mayRepeatNames reports whether two of an object's names have the same hash.
+func mayRepeatNames(object value) bool {
+	hashes := make([]uint64, 0, maxChildren)
+	if object.big != nil {
+		hashes = slices.Grow(hashes, object.length())
 	}
-	var s string
-	err := json.Unmarshal(token, &s)
-	return s, err
+	for c := object.children(); c.next(); {
+		hashes = append(hashes, maphash.String(seed, c.name))
+	}
+	slices.Sort(hashes)
+	return len(slices.Compact(hashes)) < len(hashes)
 }
 
-// quotedLen returns the length of the quoted text at the start of b, whose
-// first byte is the quote, or 0 if it is not closed.
-func quotedLen(b []byte) int {
-	for i := 1; i < len(b); i++ {
-		switch b[i] {
-		case b[0]:
-			return i + 1
-		case '\\':
-			i++
+// withoutRepeats gives a repeated name its first place and its last value.
+func withoutRepeats(object value) value {
+	var members []chunk
+	positions := map[string]int{}
+	for c := object.children(); c.next(); {
+		member := newChild(Object, c.name, c.value)
+		if position, ok := positions[c.name]; ok {
+			members[position] = member
+		} else {
+			positions[c.name] = len(members)
+			members = append(members, member)
 		}
 	}
-	return 0
+	return newContainer(Object, members...)
 }

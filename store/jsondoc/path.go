@@ -3,10 +3,8 @@ package jsondoc
 import (
 	"bytes"
 	"fmt"
-	"slices"
+	"strconv"
 	"unicode/utf8"
-
-	"github.com/ohler55/ojg/jp"
 )
 
 const (
@@ -28,11 +26,14 @@ type Path struct {
 
 // step selects among the children of a value.
 type step struct {
-	descend bool      // and among those of all its descendants
-	picks   []pick    // by name or index
-	slice   *jp.Slice // by a range of indexes
-	filter  *term     // by a test; with none of the three, every child is selected
+	descend bool   // and among those of all its descendants
+	picks   []pick // by name or index
+	slice   *slice // by a range of indexes
+	filter  *term  // by a test; with none of the three, every child is selected
 }
+
+// slice has nil for a part that is left out.
+type slice struct{ start, end, stride *int }
 
 type pick struct {
 	named bool
@@ -74,9 +75,7 @@ func (p Path) Root() bool { return len(p.steps) == 0 }
 // Missing returns the error for a path that had to match and did not.
 func (p Path) Missing() error { return fmt.Errorf("ERR Path '$%.128s' does not exist", p.text) }
 
-// pathParser reads a path, and has jp read what is in plain brackets. It reads
-// names and filters itself, because jp ends a name at "-" or "@", and
-// evaluates a filter with no bound on the work. It keeps its first error.
+// pathParser reads a path. It keeps its first error.
 type pathParser struct {
 	rest  []byte
 	depth int // of the filter terms that are open
@@ -142,78 +141,87 @@ func (p *pathParser) steps() (steps []step) {
 			if len(name) == 0 {
 				p.unexpected()
 			}
-			s.picks = p.picks(string(name))
+			s.picks = []pick{p.name(string(name))}
 		}
 		steps = append(steps, s)
 	}
 }
 
+// bracket reads what follows a "[": a filter, "*", a slice, or names and indexes.
 func (p *pathParser) bracket(s *step) {
-	if p.accept("?") {
+	switch {
+	case p.accept("?"):
 		s.filter = p.or()
-		p.expect("]")
-		return
-	}
-	end := 0
-	for end < len(p.rest) && p.rest[end] != ']' {
-		if isQuote(p.rest[end]) {
-			end += p.quoted(end)
-		} else {
-			end++
+	case p.accept("*"):
+	default:
+		start := p.rest
+		first := p.index()
+		if p.accept(":") {
+			s.slice = &slice{start: first, end: p.index()}
+			if p.accept(":") {
+				s.slice.stride = p.index()
+			}
+		} else if p.err == nil {
+			p.rest = start
+			s.picks = p.picks()
 		}
-	}
-	if end >= len(p.rest) {
-		p.fail("[ is not closed")
-		return
-	}
-	switch f := p.fragment(p.take(end)).(type) {
-	case jp.Child:
-		s.picks = p.picks(string(f))
-	case jp.Nth:
-		s.picks = p.picks(int64(f))
-	case jp.Union:
-		s.picks = p.picks(f...)
-	case jp.Slice:
-		s.slice = &f
 	}
 	p.expect("]")
 }
 
-// quoted returns the length of the quoted text at an offset.
-func (p *pathParser) quoted(offset int) int {
-	n := quotedLen(p.rest[offset:])
-	if n == 0 {
-		p.fail("%c is not closed", p.rest[offset])
+func (p *pathParser) picks() (picks []pick) {
+	for more := true; more; more = p.accept(",") {
+		switch index := p.index(); {
+		case index != nil:
+			picks = append(picks, pick{index: *index})
+		case len(p.rest) > 0 && isQuote(p.rest[0]):
+			picks = append(picks, p.name(p.string()))
+		default:
+			p.fail("%.32q is not a quoted name, an index or a slice", p.word("]"))
+		}
 	}
-	return n
+	return picks
+}
+
+// index reads any blanks and then a whole number. It returns nil if there is none.
+func (p *pathParser) index() *int {
+	p.rest = bytes.TrimLeft(p.rest, blanks)
+	digits := p.take(len(p.rest) - len(bytes.TrimLeft(p.rest, "-0123456789")))
+	if len(digits) == 0 {
+		return nil
+	}
+	n, err := strconv.Atoi(string(digits))
+	if err != nil {
+		p.fail("%.32q is not an index", digits)
+	}
+	return &n
+}
+
+func (p *pathParser) name(name string) pick {
+	if !utf8.ValidString(name) {
+		p.fail("a name is not UTF-8")
+	}
+	return pick{named: true, name: name}
 }
 
 func isQuote(b byte) bool { return b == '"' || b == '\'' }
 
-// fragment reads what stands between brackets: names, indexes, a slice or "*".
-func (p *pathParser) fragment(text []byte) jp.Frag {
-	if len(text) > 0 && text[0] != '(' {
-		if expr, err := jp.Parse(slices.Concat([]byte("["), text, []byte("]"))); err == nil && len(expr) == 1 {
-			return expr[0]
-		}
+// quoted reads quoted text, and returns what stands between the quotes.
+func (p *pathParser) quoted() string {
+	n := quotedLen(p.rest)
+	if n == 0 {
+		p.fail("%c is not closed", p.rest[0])
+		return ""
 	}
-	p.fail("%.32q is not a quoted name, an index or a slice", text)
-	return nil
+	return string(p.take(n)[1 : n-1])
 }
 
-// picks takes names and indexes.
-func (p *pathParser) picks(keys ...any) []pick {
-	picks := make([]pick, len(keys))
-	for i, key := range keys {
-		switch key := key.(type) {
-		case int64:
-			picks[i].index = int(key)
-		case string:
-			if !utf8.ValidString(key) {
-				p.fail("a name is not UTF-8")
-			}
-			picks[i] = pick{named: true, name: key}
-		}
+// string is quoted with the escapes resolved.
+func (p *pathParser) string() string {
+	quoted := p.quoted()
+	text, ok := appendUnescaped(nil, quoted)
+	if !ok {
+		p.fail("%.32q has a bad escape", quoted)
 	}
-	return picks
+	return string(text)
 }

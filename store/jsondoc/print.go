@@ -1,9 +1,6 @@
 package jsondoc
 
-import (
-	"fmt"
-	"strconv"
-)
+import "fmt"
 
 // maxText bounds the text of one reply.
 const maxText = 512 << 20
@@ -14,13 +11,24 @@ type Format struct{ Indent, Newline, Space string }
 // Selection is what one path matched.
 type Selection struct {
 	Name    string
-	Matches []Match
+	Matches []Node
 	Bare    bool // the first match stands alone, where there would be an array of all
 }
 
 // Print returns one selection as JSON text, or several as an object by their names.
 func (j *Job) Print(format Format, selections ...Selection) []byte {
 	p := printer{Format: format, limit: int(min(j.left()*bytesPerStep, maxText)) + 1}
+	size := int64(len("[]"))
+	for _, s := range selections {
+		for i := 0; i < len(s.Matches) && (i == 0 || !s.Bare); i++ {
+			size += s.Matches[i].textSize()
+		}
+	}
+	if size > 2*int64(p.limit) { // far too much, whatever the error of the estimate
+		j.Fail(errTooCostly)
+		return nil
+	}
+	p.buf = make([]byte, 0, min(size, int64(p.limit)))
 	if len(selections) == 1 {
 		p.selection(selections[0], 0)
 	} else {
@@ -35,68 +43,75 @@ func (j *Job) Print(format Format, selections ...Selection) []byte {
 	if p.full {
 		j.Fail(errTooCostly)
 	}
-	j.spend(len(p.buf) / bytesPerStep)
+	j.spend(len(p.buf)/bytesPerStep + p.values)
 	return p.buf
+}
+
+// textSize estimates the length of v's compact text, and errs on the high side unless there are escapes.
+func (v value) textSize() int64 {
+	if v.big != nil {
+		return v.big.weight.bytes + v.big.weight.values
+	}
+	return int64(len(v.body) + len(v.body)/2 + len("null,"))
 }
 
 type printer struct {
 	Format
-	buf   []byte
-	limit int // of the length of buf; 0 is none
-	full  bool
+	buf    []byte
+	values int // that have been printed; each counts as a step's bytes
+	limit  int // of bytes; 0 is none
+	full   bool
 }
 
 func (p *printer) write(s string) {
-	if p.full = p.full || p.limit > 0 && len(p.buf)+len(s) > p.limit; !p.full {
+	if p.limit > 0 && len(p.buf)+len(s)+p.values*bytesPerStep > p.limit {
+		p.full = true
+	} else {
 		p.buf = append(p.buf, s...)
 	}
 }
 
 func (p *printer) selection(s Selection, depth int) {
 	if s.Bare {
-		p.value(s.Matches[0].Node, depth)
+		p.value(s.Matches[0].value, depth)
 		return
 	}
 	p.write("[")
-	for i, m := range s.Matches {
+	for i := range s.Matches {
 		p.item(i, depth+1)
-		p.value(m.Node, depth+1)
+		p.value(s.Matches[i].value, depth+1)
 	}
 	p.close("]", len(s.Matches), depth)
 }
 
-func (p *printer) value(n *Node, depth int) {
+func (p *printer) value(v value, depth int) {
 	if p.full {
 		return
 	}
-	switch n.typ {
+	p.values++
+	switch v.typ {
 	case Null:
 		p.write("null")
-	case Boolean:
-		p.write(strconv.FormatBool(n.Bool()))
-	case Integer:
-		p.buf = strconv.AppendInt(p.buf, n.Int(), 10)
-	case Number:
-		p.write(n.text)
 	case String:
-		p.string(n.text)
+		p.string(v.body)
 	case Array:
-		p.container(n, "[", "]", depth)
+		p.container(v, "[", "]", depth)
 	case Object:
-		p.container(n, "{", "}", depth)
+		p.container(v, "{", "}", depth)
+	default:
+		p.write(v.body)
 	}
 }
 
-func (p *printer) container(n *Node, opener, closer string, depth int) {
+func (p *printer) container(v value, opener, closer string, depth int) {
 	p.write(opener)
 	i := 0
-	for name, child := range n.Children() {
+	for c := v.children(); !p.full && c.next(); i++ {
 		p.item(i, depth+1)
-		if n.typ == Object {
-			p.name(name)
+		if c.named {
+			p.name(c.name)
 		}
-		p.value(child, depth+1)
-		i++
+		p.value(c.value, depth+1)
 	}
 	p.close(closer, i, depth)
 }
@@ -111,7 +126,9 @@ func (p *printer) item(i, depth int) {
 func (p *printer) name(name string) {
 	p.string(name)
 	p.write(":")
-	p.write(p.Space)
+	if p.Space != "" {
+		p.write(p.Space)
+	}
 }
 
 func (p *printer) close(closer string, items, depth int) {
@@ -122,7 +139,9 @@ func (p *printer) close(closer string, items, depth int) {
 }
 
 func (p *printer) line(depth int) {
-	p.write(p.Newline)
+	if p.Newline != "" {
+		p.write(p.Newline)
+	}
 	for ; depth > 0 && p.Indent != "" && !p.full; depth-- {
 		p.write(p.Indent)
 	}

@@ -1,12 +1,10 @@
 package jsondoc
 
-import "github.com/ohler55/ojg/jp"
-
 // term is a part of a filter: an operator with its operands, a constant, or a path.
 type term struct {
 	op          string
 	left, right *term
-	constant    *Node
+	constant    *value
 	steps       []step
 	absolute    bool // the path starts at $, not @
 }
@@ -50,7 +48,7 @@ func (p *pathParser) operand() *term {
 	case p.accept("$"):
 		return &term{steps: p.steps(), absolute: true}
 	}
-	return &term{constant: &Node{value: p.constant()}}
+	return &term{constant: new(p.constant())}
 }
 
 // constant reads a string, a /pattern/, a number, a boolean or null.
@@ -58,17 +56,14 @@ func (p *pathParser) constant() value {
 	switch {
 	case len(p.rest) == 0:
 	case isQuote(p.rest[0]):
-		text, _ := p.fragment(p.take(p.quoted(0))).(jp.Child)
-		return value{typ: String, text: string(text)}
+		return value{typ: String, body: p.string()}
 	case p.rest[0] == '/':
-		if n := p.quoted(0); n > 0 {
-			return value{typ: String, text: string(p.take(n)[1 : n-1])}
-		}
+		return value{typ: String, body: p.quoted()}
 	default:
 		start := p.rest
 		if text, err := Check(p.word(endOfWord)); err == nil {
-			if n, err := text.parse(0); err == nil {
-				return n.value
+			if v, err := text.parse(0); err == nil {
+				return v
 			}
 		}
 		p.rest = start

@@ -76,6 +76,8 @@ func withJSON(run func(*jsonCall) error) func(*Call) error {
 		c := &jsonCall{Call: call, args: call.parse(2)}
 		if c.job.Fail(run(c)); c.job.Err() != nil {
 			c.job.Undo()
+		} else {
+			c.job.Commit()
 		}
 		return c.job.Err()
 	}
@@ -169,7 +171,7 @@ func (c *jsonCall) holdsDoc(key []byte) (bool, error) {
 }
 
 // selection returns what a path matches. A legacy path must match.
-func (c *jsonCall) selection(path jsondoc.Path, matches []jsondoc.Match) jsondoc.Selection {
+func (c *jsonCall) selection(path jsondoc.Path, matches []jsondoc.Node) jsondoc.Selection {
 	if path.Legacy && len(matches) == 0 {
 		c.job.Fail(path.Missing())
 	}
@@ -181,12 +183,12 @@ func (c *jsonCall) selection(path jsondoc.Path, matches []jsondoc.Match) jsondoc
 func (c *jsonCall) answer(doc *jsondoc.Doc, path jsondoc.Path, reply func(*jsondoc.Node)) {
 	s := c.selection(path, c.job.Find(doc, path))
 	if s.Bare {
-		reply(s.Matches[0].Node)
+		reply(&s.Matches[0])
 		return
 	}
 	c.Out.Array(len(s.Matches))
-	for _, m := range s.Matches {
-		reply(m.Node)
+	for i := range s.Matches {
+		reply(&s.Matches[i])
 	}
 }
 
@@ -219,11 +221,11 @@ func (c *jsonCall) update(path jsondoc.Path, want jsondoc.Type, event string, ch
 	start := c.Out.Begin(0)
 	c.Out.End(start) // only its position is needed
 	change = c.only(want, path, change)
-	for _, m := range s.Matches {
+	for i := range s.Matches {
 		if s.Bare {
 			c.Out.Rewind(start)
 		}
-		change(m.Node)
+		change(&s.Matches[i])
 	}
 	return c.commit(doc, event)
 }

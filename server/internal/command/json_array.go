@@ -47,7 +47,7 @@ func jsonArrPop(c *jsonCall) error {
 	path, index := c.listPath(), c.index(-1)
 	return c.update(path, jsondoc.Array, "json.arrpop", func(n *jsondoc.Node) {
 		if popped := c.job.Pop(n, index); popped != nil {
-			c.Out.Bulk(c.job.Print(jsondoc.Format{}, jsondoc.Selection{Matches: []jsondoc.Match{{Node: popped}}, Bare: true}))
+			c.Out.Bulk(c.job.Print(jsondoc.Format{}, jsondoc.Selection{Matches: []jsondoc.Node{*popped}, Bare: true}))
 		} else {
 			c.Out.Null()
 		}

@@ -149,7 +149,7 @@ func (c *jsonCall) resp(n *jsondoc.Node) {
 		if n.Type() == jsondoc.Object && c.job.Visit(name) {
 			c.Out.String(name)
 		}
-		c.resp(child)
+		c.resp(&child)
 	}
 }
 

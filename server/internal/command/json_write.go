@@ -158,14 +158,14 @@ func jsonCalculate(event string, apply func(j *jsondoc.Job, n, by *jsondoc.Node)
 			return err
 		}
 		s := c.selection(path, c.job.FindOnce(doc, path))
-		for i, m := range s.Matches {
-			switch {
+		for i := range s.Matches {
+			switch m := &s.Matches[i]; {
 			case m.Type().Numeric():
-				apply(&c.job, m.Node, by)
+				apply(&c.job, m, by)
 			case path.Legacy:
-				return errJSONType(jsondoc.Number, m.Node)
+				return errJSONType(jsondoc.Number, m)
 			default:
-				s.Matches[i].Node = new(jsondoc.Node)
+				*m = jsondoc.Node{}
 			}
 		}
 		if s.Bare {
