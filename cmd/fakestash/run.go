@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -36,6 +37,9 @@ func (c *runCommand) Run() error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go limitMemory(ctx, s.Server)
 	status, err := c.runAgainst(s, signals)
 	if err = errors.Join(err, s.Close()); err != nil {
 		notef("error: %v", err)

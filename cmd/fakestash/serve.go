@@ -45,6 +45,7 @@ func (c *serveCommand) Run() (err error) {
 	if err != nil {
 		return err
 	}
+	go limitMemory(ctx, s.Server)
 	c.describe(os.Stderr, s, tokenPath)
 	env := variablesOf(s.Server)
 	if _, err = fmt.Printf("%s=%s\n%s=%s\n%s=%s\n", redisURL, env[redisURL], restURL, env[restURL], restToken, env[restToken]); err == nil {
