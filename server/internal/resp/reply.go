@@ -14,27 +14,38 @@ import (
 // MaxSize bounds a command or a reply whatever the plan allows.
 const MaxSize = 512 << 20
 
+// shortElement is room enough for a number, a null or a header.
+const shortElement = 32
+
 // Reply collects replies in RESP2 or RESP3. It measures each one as RESP2, and
 // past a cap it goes on measuring but stops storing. The zero Reply writes RESP2.
 type Reply struct {
 	RESP3 bool
 
 	buf      []byte
-	full     int   // length of buf from which the current reply is only measured; 0 between replies
 	unstored int64 // RESP2 bytes less stored bytes, over all replies
 	elements int
+	current
+}
+
+// current describes the innermost reply in progress. It is zero between replies.
+type current struct {
+	full  int   // length of buf from which it is only measured
+	piled bool  // buf holds much from before it
+	from  int64 // RESP2 bytes before it
 }
 
 // Mark is the start of a reply.
 type Mark struct {
-	offset, full, elements int
-	unstored               int64
+	offset, elements int
+	unstored         int64
+	outer            current
 }
 
 // Begin starts a reply that is worth storing only up to limit bytes of RESP2;
 // 0 is [MaxSize]. Replies nest: each Begin is matched by an End.
 func (r *Reply) Begin(limit int64) Mark {
-	m := Mark{len(r.buf), r.full, r.elements, r.unstored}
+	m := Mark{len(r.buf), r.elements, r.unstored, r.current}
 	if limit == 0 || limit > MaxSize {
 		limit = MaxSize
 	}
@@ -42,12 +53,15 @@ func (r *Reply) Begin(limit int64) Mark {
 	if r.RESP3 {
 		limit *= 2
 	}
-	r.full = len(r.buf) + int(limit) + 16
+	r.current = current{len(r.buf) + int(limit) + 16, len(r.buf) > spare.Large, r.Size(Mark{})}
 	return m
 }
 
 // Size returns the length of the reply since m as RESP2, stored or not.
 func (r *Reply) Size(m Mark) int64 { return int64(len(r.buf)-m.offset) + r.unstored - m.unstored }
+
+// Hopeless reports whether the current reply is past [MaxSize], so that measuring more of it is wasted work.
+func (r *Reply) Hopeless() bool { return r.full != 0 && r.Size(Mark{})-r.from > MaxSize }
 
 // Elements returns the number of array elements in the reply since m.
 func (r *Reply) Elements(m Mark) int { return r.elements - m.elements }
@@ -59,7 +73,7 @@ func (r *Reply) Rewind(m Mark) {
 
 // End ends the reply that began at m. If its Size is over the limit, the
 // caller must Rewind first.
-func (r *Reply) End(m Mark) { r.full = m.full }
+func (r *Reply) End(m Mark) { r.current = m.outer }
 
 // Bytes returns the stored replies, until the next write.
 func (r *Reply) Bytes() []byte { return r.buf }
@@ -91,19 +105,39 @@ func (r *Reply) room(size int) bool {
 		r.unstored += int64(size)
 		return false
 	}
-	if cap(r.buf)-len(r.buf) < size {
-		r.grow(size)
-	}
+	r.reserve(size)
 	return true
 }
 
-// grow doubles the buffer, as append's 1.25x would copy a big reply five times.
-func (r *Reply) grow(size int) {
-	more := max(size, len(r.buf), 64)
-	if r.full != 0 {
-		more = min(more, r.full-len(r.buf))
+// reserve makes room for size more bytes, and returns where they will start.
+func (r *Reply) reserve(size int) (from int) {
+	if cap(r.buf)-len(r.buf) < size {
+		r.grow(size)
 	}
-	r.buf = spare.Grow(r.buf, more)
+	return len(r.buf)
+}
+
+// grow doubles the buffer, as append's 1.25x would copy a big reply five times.
+// Outgrown buffers stay in memory until the next collection, so the last steps
+// are fourfold and end at the largest reply, which keeps their sum small.
+func (r *Reply) grow(size int) {
+	const largest = MaxSize + MaxSize/16 // with room for the item that takes EXEC's reply past MaxSize
+	need := len(r.buf) + size
+	want := max(need, 2*len(r.buf), 64)
+	switch {
+	case need > largest:
+		want = need + need/8
+	case need > largest/4:
+		want = largest
+	case need > largest/16:
+		want = largest / 4
+	case need > largest/32:
+		want = largest / 16
+	}
+	if r.full != 0 && !r.piled { // or each item of a long EXEC would copy all before it
+		want = max(need, min(want, r.full+shortElement))
+	}
+	r.buf = spare.Grow(r.buf, want-len(r.buf))
 }
 
 // trim takes back, and counts, a short element that has gone past the cap.
@@ -134,7 +168,7 @@ func (r *Reply) Error(text string) {
 
 // Int writes an integer.
 func (r *Reply) Int(n int64) {
-	from := len(r.buf)
+	from := r.reserve(shortElement)
 	r.buf = redcon.AppendInt(r.buf, n)
 	r.trim(from)
 }
@@ -241,7 +275,7 @@ func (r *Reply) NullArray() {
 // Array starts an array of n elements.
 func (r *Reply) Array(n int) {
 	r.elements += max(n, 0)
-	from := len(r.buf)
+	from := r.reserve(shortElement)
 	r.buf = redcon.AppendArray(r.buf, n)
 	r.trim(from)
 }
@@ -294,7 +328,7 @@ func (r *Reply) header(prefix byte, n int) {
 
 // instead counts what write stores as the given number of RESP2 bytes.
 func (r *Reply) instead(size int, write func()) {
-	from := len(r.buf)
+	from := r.reserve(shortElement)
 	write()
 	r.unstored += int64(size - (len(r.buf) - from))
 	r.trim(from)

@@ -76,7 +76,7 @@ func (c *conn) serve(refusal error) {
 	if refusal != nil {
 		var reply resp.Reply
 		reply.Error(refusal.Error())
-		c.send(reply.Bytes())
+		c.send(reply.Bytes(), true)
 	} else {
 		c.runCommands()
 		c.depart()
@@ -156,10 +156,15 @@ func (c *conn) depart() {
 // Flush implements [engine.Link].
 func (c *conn) Flush() {
 	out := &c.session.Out
-	if pipe, ok := c.net.(*memnet.Conn); ok && out.Len() > spare.Large && c.backlog() == 0 && pipe.Adopt(out.Bytes()) {
+	pipe, inMemory := c.net.(*memnet.Conn)
+	switch {
+	case inMemory && out.Len() > spare.Large && c.backlog() == 0 && pipe.Adopt(out.Bytes()):
 		out.Abandon()
-	} else if out.Len() > 0 {
-		c.send(out.Bytes())
+	case out.Len() > spare.Largest: // a copy would double its memory
+		c.send(out.Bytes(), true)
+		out.Abandon()
+	case out.Len() > 0:
+		c.send(out.Bytes(), false)
 		out.Reset()
 	}
 }

@@ -23,6 +23,7 @@ const (
 type piece struct {
 	data []byte
 	size int
+	lent bool // data is a part of a reply's buffer, so the piece is full and is not recycled
 }
 
 var pieces = sync.Pool{New: func() any { return &piece{data: make([]byte, pieceSize)} }}
@@ -42,8 +43,9 @@ type outbox struct {
 
 func (c *conn) backlog() int64 { return c.out.backlog.Load() }
 
-// send writes p, or queues a copy. It never waits for the client.
-func (c *conn) send(p []byte) {
+// send writes p, or queues it. It never waits for the client. It queues a copy,
+// unless the caller has given p up.
+func (c *conn) send(p []byte, givenUp bool) {
 	if c.backlog() == 0 {
 		p = p[c.socket.TryWrite(p):]
 	}
@@ -54,6 +56,9 @@ func (c *conn) send(p []byte) {
 	out.backlog.Add(int64(len(p)))
 	out.mu.Lock()
 	defer out.mu.Unlock()
+	for ; givenUp && len(p) >= pieceSize; p = p[pieceSize:] {
+		out.queue = append(out.queue, &piece{p[:pieceSize], pieceSize, true})
+	}
 	for len(p) > 0 {
 		if len(out.queue) == 0 || out.queue[len(out.queue)-1].size == pieceSize {
 			out.queue = append(out.queue, pieces.Get().(*piece))
@@ -76,8 +81,10 @@ func (c *conn) writeQueue() {
 			c.drop()
 		}
 		out.backlog.Add(-int64(p.size))
-		p.size = 0
-		pieces.Put(p)
+		if !p.lent {
+			p.size = 0
+			pieces.Put(p)
+		}
 		nudge.Send(out.sent)
 	}
 }
