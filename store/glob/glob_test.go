@@ -31,31 +31,54 @@ func TestMatch(t *testing.T) {
 		{`a\`, []string{`a\`}, []string{"a"}},
 	} {
 		for _, s := range c.match {
-			assert.True(t, Match(c.pattern, s), "%q on %q", c.pattern, s)
+			assert.True(t, Stored(c.pattern).Match(s), "%q on %q", c.pattern, s)
 		}
 		for _, s := range c.other {
-			assert.False(t, Match(c.pattern, s), "%q on %q", c.pattern, s)
+			assert.False(t, Stored(c.pattern).Match(s), "%q on %q", c.pattern, s)
 		}
 	}
 }
 
-// A matcher that backtracks does not finish these before the test times out.
-func TestHostilePatternsOnTheLongestKey(t *testing.T) {
+func TestPatternsAtTheLimits(t *testing.T) {
 	key := strings.Repeat("a", 32<<10-1)
 	for _, pattern := range []string{
-		strings.Repeat("*a", 16<<10) + "*b",
-		"*" + strings.Repeat("a", 16<<10) + "b",
-		"*" + strings.Repeat("?", 16<<10) + "b*",
-		"*" + strings.Repeat("[^0-9xyz]", 16<<10) + "b*",
+		strings.Repeat("**a", maxWildcards-1) + "*b",
+		"*" + strings.Repeat("a", 16<<10) + "b*",
+		"?" + strings.Repeat("a", 16<<10) + "*" + strings.Repeat("?", maxWildcards-2) + "b",
+		"*" + strings.Repeat("?", maxSought-1) + "b*",
+		"*" + strings.Repeat("[^0-9xyz]", maxSought-1) + "b*",
 		"*[" + strings.Repeat("c-d", 1<<20) + "b]*",
 	} {
-		assert.False(t, Match(pattern, key+"a"), "%.20s", pattern)
-		assert.True(t, Match(pattern, key+"b"), "%.20s", pattern)
+		p, err := Compile(pattern)
+		require.NoError(t, err, "%.20s", pattern)
+		assert.False(t, p.Match(key+"a"), "%.20s", pattern)
+		assert.True(t, p.Match(key+"b"), "%.20s", pattern)
+	}
+	for pattern, want := range map[string]error{
+		strings.Repeat("*a", maxWildcards) + "*b":      errWildcards,
+		strings.Repeat("?", maxWildcards) + "*b":       errWildcards,
+		"*?" + strings.Repeat("a", maxSought-1) + "b*": errSought,
+	} {
+		_, err := Compile(pattern)
+		assert.Equal(t, want, err, "%.20s", pattern)
+		assert.True(t, Stored(pattern).Match(key+"b"), "%.20s", pattern)
 	}
 }
 
-func TestShortPatternsDoNotAllocate(t *testing.T) {
-	assert.Zero(t, testing.AllocsPerRun(10, func() { Match("user:*:[a-c]art:*", "user:12:cart:7") }))
+func TestUsualMatchesDoNotAllocate(t *testing.T) {
+	p := Stored("user:*:[a-c]art:*")
+	assert.Zero(t, testing.AllocsPerRun(10, func() { p.Match("user:12:cart:7") }))
+}
+
+func BenchmarkMatch(b *testing.B) {
+	for _, pattern := range []string{"user:*", "*cart*", "user:*:[a-c]art:?"} {
+		b.Run(pattern, func(b *testing.B) {
+			p := Stored(pattern)
+			for b.Loop() {
+				p.Match("user:1234567:cart:7")
+			}
+		})
+	}
 }
 
 // byDefinition keeps, after each element, every length of s that the pattern so far can match.
@@ -65,7 +88,16 @@ func byDefinition(pattern, s string) bool {
 	for pattern != "" {
 		var set byteSet
 		star, next := pattern[0] == '*', make([]bool, len(s)+1)
-		pattern = pattern[set.read(pattern):]
+		switch {
+		case pattern[0] == '?' || pattern[0] == '[':
+			pattern = pattern[set.read(pattern):]
+		case pattern[0] == '\\' && len(pattern) > 1:
+			pattern = pattern[1:]
+			fallthrough
+		default:
+			set.add(pattern[0], pattern[0])
+			pattern = pattern[1:]
+		}
 		for i := range next {
 			if star {
 				next[i] = reached[i] || i > 0 && next[i-1]
@@ -95,7 +127,7 @@ func TestAgreesWithTheDefinition(t *testing.T) {
 			}
 		}
 		want := byDefinition(pattern, s)
-		require.Equal(t, want, Match(pattern, s), "%q on %q", pattern, s)
+		require.Equal(t, want, Stored(pattern).Match(s), "%q on %q", pattern, s)
 		if want {
 			matches++
 		}
@@ -103,10 +135,29 @@ func TestAgreesWithTheDefinition(t *testing.T) {
 	assert.InDelta(t, 1000, matches, 800, "both outcomes are common")
 }
 
+func TestTheTableFindsTheFirstPlace(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		s, pattern := []byte(strings.Repeat("a", 400)), []byte(strings.Repeat("a", 1+rng.IntN(200)))
+		for range 3 {
+			s[rng.IntN(len(s))] = 'b'
+			pattern[rng.IntN(len(pattern))] = "b??"[rng.IntN(3)]
+		}
+		g, _ := readSegment(string(pattern)+"?", maxWildcards)
+		want := -1
+		for at := len(s) - len(g.text); at >= 0; at-- {
+			if g.starts(string(s[at:])) {
+				want = at
+			}
+		}
+		require.Equal(t, want, g.indexByTable(string(s)), "%s in %s", pattern, s)
+	}
+}
+
 func FuzzMatch(f *testing.F) {
 	f.Add(`*a[^b-d\]]?*\*x`, "zzaeff*x")
 	f.Add("*[", "[")
 	f.Fuzz(func(t *testing.T, pattern, s string) {
-		require.Equal(t, byDefinition(pattern, s), Match(pattern, s))
+		require.Equal(t, byDefinition(pattern, s), Stored(pattern).Match(s))
 	})
 }

@@ -64,9 +64,37 @@ func Parse(b []byte) (Sketch, error) {
 func (s Sketch) dense() bool { return s[encodingAt] == denseEncoding }
 
 // Add counts an element, and reports whether that changed the sketch.
-func (s *Sketch) Add(element []byte) (changed bool) {
+func (s *Sketch) Add(element []byte) (changed bool) { return s.raise(place(element)) }
+
+// AddAll is Add for each element. A sparse sketch is walked to find a register,
+// so for many elements a copy of the registers rules out those that change nothing.
+func (s *Sketch) AddAll(elements [][]byte) (changed bool) {
+	const few = 64
+	var known *Union
+	if len(elements) > few && !s.dense() {
+		known = new(Union)
+		known.Add(*s)
+	}
+	for _, element := range elements {
+		index, rank := place(element)
+		if known != nil {
+			if known.ranks[index] >= rank {
+				continue
+			}
+			known.ranks[index] = rank
+		}
+		changed = s.raise(index, rank) || changed
+	}
+	return changed
+}
+
+// place returns an element's register, and the rank that it asks of it.
+func place(element []byte) (index int, rank byte) {
 	h := murmur64(element)
-	index, rank := int(h%registers), byte(bits.TrailingZeros64(h>>indexBits|1<<rankBits)+1)
+	return int(h % registers), byte(bits.TrailingZeros64(h>>indexBits|1<<rankBits) + 1)
+}
+
+func (s *Sketch) raise(index int, rank byte) (changed bool) {
 	if s.dense() {
 		changed = s.raiseDense(index, rank)
 	} else {

@@ -29,6 +29,20 @@ func ranksOf(sketches ...Sketch) *Union {
 }
 
 // The figures are PFCOUNT, STRLEN and DIGEST from Redis 8.8.
+func TestAddAllIsAddForEach(t *testing.T) {
+	all, each := New(), New()
+	for _, n := range []int{10, 200, 200, 500, 5000, 5000} {
+		var elements [][]byte
+		changed := false
+		for i := range n {
+			elements = append(elements, []byte{byte(i), byte(i >> 8)})
+			changed = each.Add(elements[i]) || changed
+		}
+		require.Equal(t, changed, all.AddAll(elements))
+		require.Equal(t, each, all)
+	}
+}
+
 func TestMatchesRedisByteForByte(t *testing.T) {
 	for _, c := range []struct {
 		elements int

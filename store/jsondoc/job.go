@@ -110,6 +110,9 @@ func (j *Job) allow(w weight) {
 	j.share = min(32*values+8*bytes, maxShare+4*values+bytes/2)
 }
 
+// Steps returns the work done so far. A step is about one visit to a value.
+func (j *Job) Steps() int { return int(j.steps) }
+
 func (j *Job) left() int64 { return max(baseSteps+j.share-j.steps, 0) }
 
 func (j *Job) spend(steps int) bool {

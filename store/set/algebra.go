@@ -48,7 +48,7 @@ func Difference(sets []*Set) iter.Seq[string] {
 		others = []*Set{&small}
 	)
 	for _, s := range distinct(sets[1:]) {
-		if s.Len() >= sets[0].Len()/4 && s.Len() > 0 {
+		if s.Len() >= sets[0].Len()/4 && s.Size() >= sets[0].Size()/64 && s.Len() > 0 {
 			others = append(others, s)
 			continue
 		}

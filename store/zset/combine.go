@@ -162,9 +162,12 @@ func Intersection(sources []Source, a Aggregate) iter.Seq[Element] {
 func Difference(sources []Source) (elements []Element) {
 	sources = fold(sources, Sum)
 	first := sources[0]
-	shared := make([]bool, first.len())
+	shared, weight := make([]bool, first.len()), 0
+	for pos := range shared {
+		weight += 1 + len(first.at(pos).Member)/256 // a long member takes long to hash
+	}
 	for _, other := range sources[1:] {
-		if other.len() >= first.len() {
+		if other.len() >= weight {
 			for pos := range shared {
 				shared[pos] = shared[pos] || other.position(first.at(pos).Member) >= 0
 			}

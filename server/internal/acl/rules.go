@@ -5,19 +5,26 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fakestash/fakestash/store/glob"
 )
 
 // rules is what one user may do. Once a User holds it, it never changes.
 type rules struct {
 	enabled        bool
 	passwords      set // by hash
-	keys, channels set // of patterns
+	keys, channels patterns
 	grants         []grant
 }
 
 type set map[string]bool
 
-func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+// patterns holds each pattern by its text.
+type patterns map[string]*glob.Pattern
+
+func (ps patterns) has(text string) bool { return ps[text] != nil }
+
+func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // grant allows or denies one command, with its subcommands, or a category. The
 // last grant that covers a command decides.
@@ -42,7 +49,7 @@ var (
 	// gone is the rules of every deleted user.
 	gone = &rules{}
 
-	anyName    = set{"*": true}
+	anyName    = patterns{"*": glob.Stored("*")}
 	everything = []grant{{allow: true, categories: allCategories}}
 
 	// Beyond reads, default_ro gets what stock clients send on connecting.
@@ -58,7 +65,7 @@ var (
 	}()
 )
 
-func newRules() *rules { return &rules{passwords: set{}, keys: set{}, channels: set{}} }
+func newRules() *rules { return &rules{passwords: set{}, keys: patterns{}, channels: patterns{}} }
 
 func builtIn(password string, grants []grant) *rules {
 	r := &rules{enabled: true, keys: anyName, channels: anyName, grants: grants}
@@ -130,10 +137,12 @@ func (r *rules) applySigned(user string, sign byte, text string, known func(comm
 			return errBadHash
 		}
 		return r.removePassword(text)
-	case '~':
-		return r.keys.addPattern(text, errKeyAfterAll)
-	case '&':
-		return r.channels.addPattern(text, errChannelAfterAll)
+	case '~', '&':
+		pattern, err := glob.Compile(text)
+		if err != nil {
+			return errors.New(strings.TrimPrefix(err.Error(), "ERR "))
+		}
+		return r.addPattern(sign, text, pattern)
 	case '+', '-':
 		return r.addGrant(sign == '+', strings.ToLower(text), known)
 	}
@@ -146,6 +155,9 @@ func (r *rules) restore(word string) error {
 		r.passwords[sum] = true
 		return nil
 	}
+	if strings.HasPrefix(word, "~") || strings.HasPrefix(word, "&") {
+		return r.addPattern(word[0], word[1:], glob.Stored(word[1:]))
+	}
 	return r.apply("", word, func(string) bool { return true })
 }
 
@@ -157,16 +169,21 @@ func (r *rules) removePassword(sum string) error {
 	return nil
 }
 
-func (s set) addPattern(pattern string, errAfterAll error) error {
+// addPattern grants keys, or after the sign & channels.
+func (r *rules) addPattern(sign byte, text string, pattern *glob.Pattern) error {
+	granted, errAfterAll := r.keys, errKeyAfterAll
+	if sign == '&' {
+		granted, errAfterAll = r.channels, errChannelAfterAll
+	}
 	switch {
-	case pattern == "*":
-		clear(s)
-	case s["*"]:
+	case text == "*":
+		clear(granted)
+	case granted.has("*"):
 		return errAfterAll
-	case hasSpace(pattern):
+	case hasSpace(text):
 		return errSyntax
 	}
-	s[pattern] = true
+	granted[text] = pattern
 	return nil
 }
 

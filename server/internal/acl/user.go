@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 
 	"github.com/fakestash/fakestash/store/dense"
-	"github.com/fakestash/fakestash/store/glob"
 )
 
 var (
 	errKey     = errors.New("NOPERM No permissions to access a key")
 	errChannel = errors.New("NOPERM No permissions to access a channel")
+	errStopped = errors.New("ERR the server is closed")
 )
 
 // User is one user. It follows later changes to its rules, and is safe for concurrent use.
@@ -21,6 +21,7 @@ type User struct {
 	name         string
 	unrestricted bool
 	rules        atomic.Pointer[rules]
+	stopped      *atomic.Bool // that of its Users; nil for one built in, which has no pattern but *
 }
 
 // Name returns the user's name.
@@ -60,40 +61,38 @@ func (u *User) MayAccess(key []byte) error {
 }
 
 func (u *User) checkKey(key []byte) error {
-	if !matchesAny(u.rules.Load().keys, dense.View(key)) {
-		return errKey
-	}
-	return nil
+	return u.check(u.rules.Load().keys, dense.View(key), errKey)
 }
 
 // MayUseChannel returns NOPERM unless the user may publish and subscribe to the channel.
 func (u *User) MayUseChannel(channel string) error {
-	if !matchesAny(u.rules.Load().channels, channel) {
-		return errChannel
-	}
-	return nil
+	return u.check(u.rules.Load().channels, channel, errChannel)
 }
 
 // MayUsePattern returns NOPERM unless the user may subscribe to the pattern,
 // which must be one of the user's own, letter for letter.
 func (u *User) MayUsePattern(pattern string) error {
 	granted := u.rules.Load().channels
-	if !granted["*"] && !granted[pattern] {
+	if !granted.has("*") && !granted.has(pattern) {
 		return errChannel
 	}
 	return nil
 }
 
-func matchesAny(patterns set, s string) bool {
-	if patterns["*"] {
-		return true
+// check returns the refusal unless one of the patterns matches name.
+func (u *User) check(granted patterns, name string, refusal error) error {
+	if granted.has("*") {
+		return nil
 	}
-	for pattern := range patterns {
-		if glob.Match(pattern, s) {
-			return true
+	for _, pattern := range granted {
+		if u.stopped.Load() {
+			return errStopped
+		}
+		if pattern.Match(name) {
+			return nil
 		}
 	}
-	return false
+	return refusal
 }
 
 // Description is a user's rules at one moment, as text.
@@ -109,7 +108,7 @@ type Description struct {
 // Describe returns the user's rules.
 func (u *User) Describe() Description {
 	r := u.rules.Load()
-	d := Description{u.name, "off", r.passwords.sorted(), r.keys.sorted(), r.channels.sorted(), ""}
+	d := Description{u.name, "off", sorted(r.passwords), sorted(r.keys), sorted(r.channels), ""}
 	if r.enabled {
 		d.State = "on"
 	}

@@ -4,10 +4,10 @@ package acl
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // The users that every database has, and that no command changes.
@@ -23,6 +23,7 @@ var ErrWrongPass = errors.New("WRONGPASS invalid username-password pair or user 
 type Users struct {
 	token, readOnlyToken string
 	def, readOnly        User
+	stopped              atomic.Bool
 
 	mu      sync.RWMutex // guards created, and orders changes to their rules
 	created map[string]*User
@@ -36,6 +37,10 @@ func NewUsers(token, readOnlyToken string) *Users {
 	us.readOnly.rules.Store(builtIn(readOnlyToken, readOnlyGrants))
 	return us
 }
+
+// Stop fails every check against patterns, whose number multiplies the work of a
+// command. It is for a server that is closing.
+func (us *Users) Stop() { us.stopped.Store(true) }
 
 // Default returns the user `default`, who may do everything.
 func (us *Users) Default() *User { return &us.def }
@@ -58,7 +63,7 @@ func (us *Users) All() []*User {
 	us.mu.RLock()
 	defer us.mu.RUnlock()
 	all := []*User{&us.def, &us.readOnly}
-	for _, name := range slices.Sorted(maps.Keys(us.created)) {
+	for _, name := range sorted(us.created) {
 		all = append(all, us.created[name])
 	}
 	return all
@@ -92,7 +97,7 @@ func (us *Users) change(name string, words []string, apply func(r *rules, word s
 		if us.created == nil {
 			us.created = map[string]*User{}
 		}
-		u = &User{name: name}
+		u = &User{name: name, stopped: &us.stopped}
 		us.created[name] = u
 	}
 	u.rules.Store(next)

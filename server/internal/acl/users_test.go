@@ -202,3 +202,11 @@ func BenchmarkNewUsers(b *testing.B) {
 		NewUsers("main", "reader")
 	}
 }
+
+func TestASavedPatternPastTheLimitsStillWorks(t *testing.T) {
+	us, pattern := NewUsers("token", "read-only"), strings.Repeat("?", 2000)
+	require.ErrorContains(t, us.Set("ann", []string{"~" + pattern}, nil), "more wildcards")
+	require.NoError(t, us.Import([]string{"user ann on ~" + pattern}))
+	assert.NoError(t, us.Find("ann").MayAccess(make([]byte, len(pattern))))
+	assert.Error(t, us.Find("ann").MayAccess([]byte("short")))
+}

@@ -97,6 +97,7 @@ func bitcount(c *Call) error {
 		return err
 	}
 	from, to := stringWindow(start, end, s.Size()*8/unit)
+	c.workOnBytes(int((to - from) * unit / 8))
 	c.Out.Int(s.CountBits(from*unit, to*unit))
 	return nil
 }
@@ -121,7 +122,12 @@ func bitpos(c *Call) error {
 	if !bounded && from < to {
 		to++ // without an end, the zeros after the string count
 	}
-	c.Out.Int(s.FindBit(bit == 1, from*unit, to*unit))
+	found, last := s.FindBit(bit == 1, from*unit, to*unit), to*unit
+	if found >= 0 {
+		last = found
+	}
+	c.workOnBytes(int((last - from*unit) / 8))
+	c.Out.Int(found)
 	return nil
 }
 

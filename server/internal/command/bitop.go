@@ -51,8 +51,10 @@ func bitop(c *Call) error {
 		if sources[i], err = c.stringBytes(key); err != nil {
 			return err
 		}
+		c.workOnBytes(len(sources[i]))
 	}
 	result := str.Combine(sources, operator.apply)
+	c.workOnNewBytes(result.Size())
 	c.Out.Int(result.Size())
 	if result.Size() == 0 {
 		c.remove(destination)

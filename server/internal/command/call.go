@@ -39,6 +39,8 @@ type Engine interface {
 	Seed() uint64
 	// Time returns the server's time, which stands still inside a script or EXEC.
 	Time() time.Time
+	// Waited returns how long the client's commands have waited for reloads, in all.
+	Waited() time.Duration
 	// Context ends when the server closes.
 	Context() context.Context
 	// Nested runs one call of a script under the script's locks, and writes its

@@ -3,13 +3,14 @@ package command
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/fakestash/fakestash/server/internal/acl"
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 )
 
 // Client is one connection, as commands see it. Other goroutines may read all
-// of it but Quitting.
+// that it exports but Quitting.
 type Client struct {
 	ID        int64
 	Addr      string
@@ -25,6 +26,9 @@ type Client struct {
 
 	// Quitting asks the transport to close the connection after this reply.
 	Quitting bool
+
+	worked    time.Duration // the total of [Call.workOn]
+	explained time.Duration // the total of [Call.noteUse]
 
 	mu    sync.Mutex // guards label
 	label Label

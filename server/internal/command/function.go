@@ -41,7 +41,7 @@ func functionLoad(c *Call) error {
 			return fmt.Errorf("ERR Unknown option given: %s", clip(option))
 		}
 	}
-	name, err := c.Scripts.LoadLibrary(string(code), len(options) > 0)
+	name, err := c.Scripts.LoadLibrary(c.Engine.Context(), string(code), len(options) > 0)
 	if err != nil {
 		return err
 	}
@@ -81,8 +81,12 @@ func functionList(c *Call) error {
 			return fmt.Errorf("ERR Unknown argument %s", clip(p.next()))
 		}
 	}
+	compiled, err := glob.Compile(pattern)
+	if err != nil {
+		return err
+	}
 	libraries := slices.DeleteFunc(c.Scripts.List(), func(l *script.Library) bool {
-		return !glob.Match(pattern, strings.ToLower(l.Name))
+		return !compiled.Match(strings.ToLower(l.Name))
 	})
 	c.Out.Array(len(libraries))
 	for _, library := range libraries {

@@ -204,7 +204,7 @@ func (q *geoQuery) run(c *Call, event string) error {
 	if q.any && q.count == 0 {
 		return errors.New("ERR the ANY argument requires COUNT argument")
 	}
-	matches := q.search()
+	matches := q.search(c)
 	if q.destination == 0 {
 		q.reply(c, matches)
 		return nil
@@ -225,13 +225,14 @@ type geoMatch struct {
 	found int
 }
 
-func (q *geoQuery) search() []geoMatch {
+func (q *geoQuery) search(c *Call) []geoMatch {
 	var matches []geoMatch
 	for m := range q.area.Search(q.places) {
 		if matches = append(matches, geoMatch{m, len(matches)}); q.any && int64(len(matches)) == q.count {
 			break
 		}
 	}
+	c.workOn(len(matches), distanceTime)
 	order := q.order
 	if order == 0 && q.count > 0 && !q.any {
 		order = 1

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/hll"
 	"github.com/fakestash/fakestash/store/str"
 )
@@ -25,15 +26,21 @@ func (c *Call) sketch(key []byte) (s *str.String, sketch hll.Sketch, created boo
 
 // mergedSketch returns the union of the HyperLogLogs at the keys.
 func (c *Call) mergedSketch(keys [][]byte) (hll.Sketch, error) {
-	var union hll.Union
+	var all hll.Union
+	merged := map[string]bool{} // so that naming a key many times costs nothing
 	for _, key := range keys {
+		if merged[dense.View(key)] {
+			continue
+		}
+		merged[dense.View(key)] = true
 		_, sketch, _, err := c.sketch(key)
+		c.workOn(len(sketch)/8, compareTime)
 		if err != nil || len(keys) == 1 {
 			return sketch, err
 		}
-		union.Add(sketch)
+		all.Add(sketch)
 	}
-	return union.Sketch(), nil
+	return all.Sketch(), nil
 }
 
 // PFADD key [element ...]
@@ -42,9 +49,7 @@ func pfadd(c *Call) error {
 	if err != nil {
 		return err
 	}
-	for _, element := range c.Args[2:] {
-		changed = sketch.Add(element) || changed
-	}
+	changed = sketch.AddAll(c.Args[2:]) || changed
 	if changed {
 		s.Bytes = sketch
 		c.save(c.Args[1], s, "pfadd")

@@ -79,6 +79,7 @@ func withJSON(run func(*jsonCall) error) func(*Call) error {
 		} else {
 			c.job.Commit()
 		}
+		c.workOn(c.job.Steps(), jsonStepTime)
 		return c.job.Err()
 	}
 }

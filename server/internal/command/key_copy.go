@@ -39,6 +39,7 @@ func copyKey(c *Call) error {
 	if v, err = tiering.Clone(v); err != nil {
 		return err
 	}
+	c.workToCopy(v)
 	source := c.entry(from)
 	c.Out.Flag(true)
 	return c.replace(to, v, source.ExpireAt(), "copy_to")
@@ -76,6 +77,7 @@ func restore(c *Call) error {
 	if err != nil {
 		return err
 	}
+	c.workThrough(v, lookUpTime)
 	c.Out.OK()
 	return c.restoreValue(key, v, form, ttl)
 }

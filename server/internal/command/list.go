@@ -132,6 +132,7 @@ func ltrim(c *Call) error {
 	}
 	c.Notes.Trims = true
 	if l.Len() > 0 { // Redis counts it as a change even if it removes nothing
+		c.workOn(l.Len()-(to-from), compareTime)
 		l.Trim(from, to)
 		c.save(c.Args[1], l, "ltrim")
 	}
@@ -155,11 +156,13 @@ func linsert(c *Call) error {
 		if after {
 			index++
 		}
+		c.workOn(index, compareTime)
 		l.Insert(index, dense.View(c.Args[4]))
 		c.save(c.Args[1], l, "linsert")
 		c.Out.Count(l.Len())
 		return nil
 	}
+	c.workOn(l.Len(), compareTime)
 	c.Out.Count(-1)
 	return nil
 }
@@ -177,6 +180,9 @@ func lrem(c *Call) error {
 	}
 	limit := min(max(count, -count), int64(l.Len()))
 	removed := l.Remove(listEnd(count < 0), dense.View(c.Args[3]), int(limit))
+	if limit == 0 || int64(removed) < limit { // it went to the end
+		c.workOn(l.Len()+removed, compareTime)
+	}
 	if removed > 0 {
 		c.save(c.Args[1], l, "lrem")
 	}
@@ -214,16 +220,21 @@ func (c *Call) parseListSearch() (listSearch, error) {
 // write writes the index of each match that o asks for, and returns their number.
 func (o listSearch) write(c *Call, l *list.List) (n int) {
 	skip := max(o.rank, -o.rank) - 1
-	depth := min(zeroIsAll(o.maxLen), int64(l.Len()))
-	for index := range l.Find(listEnd(o.rank < 0), dense.View(c.Args[2]), int(depth)) {
+	depth := int(min(zeroIsAll(o.maxLen), int64(l.Len())))
+	for index := range l.Find(listEnd(o.rank < 0), dense.View(c.Args[2]), depth) {
 		if skip--; skip >= 0 {
 			continue
 		}
 		c.Out.Count(index)
 		if n++; o.count < 0 || int64(n) == o.count {
+			depth = index
+			if o.rank < 0 {
+				depth = l.Len() - index
+			}
 			break
 		}
 	}
+	c.workOn(depth, compareTime)
 	return n
 }
 

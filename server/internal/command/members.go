@@ -15,7 +15,7 @@ var errInvalidCursor = errors.New("ERR invalid cursor")
 
 // scanOptions are the options of every scan.
 type scanOptions struct {
-	pattern []byte // nil matches everything
+	pattern *glob.Pattern // nil matches everything
 	count   int64
 }
 
@@ -25,7 +25,9 @@ func newScanOptions() scanOptions { return scanOptions{count: 10} }
 func (o *scanOptions) parse(p *parser) bool {
 	switch {
 	case p.option("MATCH", 1):
-		o.pattern = append([]byte{}, p.next()...)
+		var err error
+		o.pattern, err = glob.Compile(dense.View(p.next()))
+		p.fail(err)
 	case p.option("COUNT", 1):
 		if o.count = p.int(); o.count < 1 {
 			p.fail(errSyntax)
@@ -34,10 +36,6 @@ func (o *scanOptions) parse(p *parser) bool {
 		return false
 	}
 	return true
-}
-
-func (o *scanOptions) matches(name string) bool {
-	return o.pattern == nil || glob.Match(dense.View(o.pattern), name)
 }
 
 func parseCursor(arg []byte) (uint64, error) {
@@ -67,7 +65,9 @@ func scanMembers[V any](c *Call, t *dense.Table[V], cursor uint64, o scanOptions
 	c.writeCursor(next)
 	c.Out.Later(c.Out.Array, func() (n int) {
 		for _, item := range page {
-			if !o.matches(item.Key) {
+			c.workOn(1, elementTime)
+			c.workOnBytes(len(item.Key))
+			if !o.pattern.Match(item.Key) {
 				continue
 			}
 			c.Out.String(item.Key)

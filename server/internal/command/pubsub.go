@@ -1,8 +1,11 @@
 package command
 
 import (
+	"slices"
+
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/glob"
 )
 
 // A command that changes subscriptions writes no reply: its confirmations join
@@ -40,20 +43,28 @@ func publish(c *Call) error {
 	if err := c.Client.User.Load().MayUseChannel(dense.View(c.Args[1])); err != nil {
 		return err
 	}
-	c.Out.Count(c.Hub.Publish(c.Args[1], c.Args[2]))
-	return nil
+	matched := c.Hub.Publish(c.Args[1], c.Args[2])
+	c.workOn(matched+c.Hub.PatternCount(), elementTime)
+	c.Out.Count(matched)
+	return c.closing()
 }
 
 // PUBSUB CHANNELS [pattern]
 func pubsubChannels(c *Call) error {
-	switch len(c.Args) {
-	case 2:
-		c.Out.Strings(c.Hub.Active("*"))
-	case 3:
-		c.Out.Strings(c.Hub.Active(dense.View(c.Args[2])))
-	default:
+	if len(c.Args) > 3 {
 		return c.errSubcommandSyntax()
 	}
+	text := "*"
+	if len(c.Args) == 3 {
+		text = dense.View(c.Args[2])
+	}
+	pattern, err := glob.Compile(text)
+	if err != nil {
+		return err
+	}
+	channels := c.Hub.Active()
+	c.workOn(len(channels), elementTime)
+	c.Out.Strings(slices.DeleteFunc(channels, func(name string) bool { return !pattern.Match(name) }))
 	return nil
 }
 

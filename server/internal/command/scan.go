@@ -61,7 +61,9 @@ func scanKeys(c *Call) error {
 		if budget--; budget < 0 {
 			return false
 		}
-		if o.byKind && !strings.EqualFold(o.kind, e.Kind.String()) || !o.matches(name) {
+		c.workOn(1, keyTime)
+		c.workOnBytes(len(name))
+		if o.byKind && !strings.EqualFold(o.kind, e.Kind.String()) || !o.pattern.Match(name) {
 			return true
 		}
 		if room--; room < 0 {
@@ -81,14 +83,22 @@ func matchKeys(c *Call) error {
 	if err := c.Plan.CheckKeysTotal(c.Keys.Len(c.Now)); err != nil {
 		return err
 	}
+	pattern, err := glob.Compile(dense.View(c.Args[1]))
+	if err != nil {
+		return err
+	}
 	var names []string
-	pattern := dense.View(c.Args[1])
 	c.Keys.Scan(0, c.Now, func(name string, _ *store.Entry) bool {
-		if glob.Match(pattern, name) {
+		c.workOn(1, keyTime)
+		c.workOnBytes(len(name))
+		if pattern.Match(name) {
 			names = append(names, name)
 		}
-		return true
+		return c.closing() == nil
 	})
+	if err := c.closing(); err != nil {
+		return err
+	}
 	slices.Sort(names)
 	names = slices.Compact(names) // a scan repeats keys when others are deleted meanwhile
 	if err := c.Plan.CheckKeysMatches(int64(len(names))); err != nil {

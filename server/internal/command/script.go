@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/script"
@@ -91,6 +92,9 @@ type scriptHost struct{ c *Call }
 func (h scriptHost) Nested(args [][]byte, out *resp.Reply) error { return h.c.Engine.Nested(args, out) }
 func (h scriptHost) Seed() uint64                                { return h.c.Engine.Seed() }
 func (h scriptHost) Context() context.Context                    { return h.c.Engine.Context() }
+func (h scriptHost) Worked() time.Duration                       { return h.c.Client.worked }
+func (h scriptHost) Waited() time.Duration                       { return h.c.Engine.Waited() }
+func (h scriptHost) Explained() time.Duration                    { return h.c.Client.explained }
 
 func (h scriptHost) Permits(args [][]byte) (bool, error) {
 	spec, err := Lookup(args)

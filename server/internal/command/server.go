@@ -68,10 +68,15 @@ const notifySetting = "notify-keyspace-events"
 // CONFIG GET pattern [pattern ...]
 func configGet(c *Call) error {
 	var settings []string // flat in RESP3 too
-	if slices.ContainsFunc(c.Args[2:], func(pattern []byte) bool {
-		return glob.Match(strings.ToLower(string(pattern)), notifySetting)
-	}) {
-		settings = []string{notifySetting, c.Hub.Events()}
+	for _, arg := range c.Args[2:] {
+		pattern, err := glob.Compile(strings.ToLower(string(arg)))
+		if err != nil {
+			return err
+		}
+		if pattern.Match(notifySetting) {
+			settings = []string{notifySetting, c.Hub.Events()}
+			break
+		}
 	}
 	c.Out.Strings(settings)
 	return nil

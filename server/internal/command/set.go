@@ -10,12 +10,12 @@ import (
 var setCommands = []row{
 	{"SADD", -3, Writes | Fast, first(Grow), withValue(sadd)},
 	{"SCARD", 2, Reads | Fast, first(Read), withValue(countElements[*set.Set])},
-	{"SDIFF", -2, Reads, span(1, -1, 1, Read), listSets(set.Difference)},
-	{"SDIFFCARD", -3, Reads, counted(1, 1, Read), countSets(set.Difference)},
-	{"SDIFFSTORE", -3, Writes, setStoreKeys, storeSets(set.Difference, "sdiffstore")},
-	{"SINTER", -2, Reads, span(1, -1, 1, Read), listSets(set.Intersection)},
-	{"SINTERCARD", -3, Reads, counted(1, 1, Read), countSets(set.Intersection)},
-	{"SINTERSTORE", -3, Writes, setStoreKeys, storeSets(set.Intersection, "sinterstore")},
+	{"SDIFF", -2, Reads, span(1, -1, 1, Read), listSets(difference)},
+	{"SDIFFCARD", -3, Reads, counted(1, 1, Read), countSets(difference)},
+	{"SDIFFSTORE", -3, Writes, setStoreKeys, storeSets(difference, "sdiffstore")},
+	{"SINTER", -2, Reads, span(1, -1, 1, Read), listSets(intersection)},
+	{"SINTERCARD", -3, Reads, counted(1, 1, Read), countSets(intersection)},
+	{"SINTERSTORE", -3, Writes, setStoreKeys, storeSets(intersection, "sinterstore")},
 	{"SISMEMBER", 3, Reads | Fast, first(Read), withValue(sismember)},
 	{"SMEMBERS", 2, Reads, first(Read), withValue(smembers)},
 	{"SMISMEMBER", -3, Reads | Fast, first(Read), withValue(smismember)},
@@ -24,9 +24,9 @@ var setCommands = []row{
 	{"SRANDMEMBER", -2, Reads, first(Read), srandmember},
 	{"SREM", -3, Writes | Fast, first(Edit), withValue(srem)},
 	{"SSCAN", -3, Reads, first(Read), sscan},
-	{"SUNION", -2, Reads, span(1, -1, 1, Read), listSets(set.Union)},
-	{"SUNIONCARD", -3, Reads, counted(1, 1, Read), countSets(set.Union, "APPROX")},
-	{"SUNIONSTORE", -3, Writes, setStoreKeys, storeSets(set.Union, "sunionstore")},
+	{"SUNION", -2, Reads, span(1, -1, 1, Read), listSets(union)},
+	{"SUNIONCARD", -3, Reads, counted(1, 1, Read), countSets(union, "APPROX")},
+	{"SUNIONSTORE", -3, Writes, setStoreKeys, storeSets(union, "sunionstore")},
 }
 
 var setStoreKeys = both(first(Replace), span(2, -1, 1, Read))

@@ -5,23 +5,27 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/hll"
 	"github.com/fakestash/fakestash/store/set"
 )
 
-// combineSets applies an operation to the sets at keys. A missing one is empty.
-func (c *Call) combineSets(op set.Operation, keys [][]byte) (members iter.Seq[string], err error) {
-	sets := make([]*set.Set, len(keys))
+var setOperations = [...]set.Operation{union: set.Union, intersection: set.Intersection, difference: set.Difference}
+
+// combineSets combines the sets at keys. A missing one is empty.
+func (c *Call) combineSets(op combination, keys [][]byte) (members iter.Seq[string], err error) {
+	sets, inputs := make([]*set.Set, len(keys)), make([]store.Value, len(keys))
 	for i, key := range keys {
 		if sets[i], err = open[set.Set](c, key); err != nil {
 			return nil, err
 		}
+		inputs[i] = sets[i]
 	}
-	return op(sets), nil
+	return weighed(c, op, inputs, setOperations[op](sets)), nil
 }
 
 // SDIFF | SINTER | SUNION key [key ...]
-func listSets(op set.Operation) func(*Call) error {
+func listSets(op combination) func(*Call) error {
 	return func(c *Call) error {
 		members, err := c.combineSets(op, c.Args[1:])
 		if err != nil {
@@ -39,13 +43,14 @@ func listSets(op set.Operation) func(*Call) error {
 }
 
 // SDIFFSTORE | SINTERSTORE | SUNIONSTORE destination key [key ...]
-func storeSets(op set.Operation, event string) func(*Call) error {
+func storeSets(op combination, event string) func(*Call) error {
 	return func(c *Call) error {
 		members, err := c.combineSets(op, c.Args[2:])
 		if err != nil {
 			return err
 		}
 		result := set.Collect(members)
+		c.workThrough(result, addTime)
 		c.Out.Count(result.Len())
 		return c.replace(c.Args[1], result, 0, event)
 	}
@@ -54,7 +59,7 @@ func storeSets(op set.Operation, event string) func(*Call) error {
 // SDIFFCARD | SINTERCARD | SUNIONCARD numkeys key [key ...] [LIMIT limit]
 //
 // SUNIONCARD also takes APPROX, as a flag.
-func countSets(op set.Operation, flags ...string) func(*Call) error {
+func countSets(op combination, flags ...string) func(*Call) error {
 	tooFew := errors.New("ERR Number of keys can't be greater than number of args")
 	return func(c *Call) error {
 		p := c.parse(1)

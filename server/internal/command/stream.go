@@ -66,6 +66,9 @@ func xadd(c *Call) error {
 	if err != nil {
 		return err
 	}
+	if err := c.affordTrim(s, &trim); err != nil {
+		return err
+	}
 	s.Add(id, p.rest)
 	c.Notes.Trims = trim.by != trimNothing
 	c.save(c.Args[1], s, "xadd")

@@ -20,6 +20,9 @@ func xreadgroup(c *Call) error {
 	if err != nil {
 		return err
 	}
+	if err := r.afford(); err != nil {
+		return err
+	}
 	sources := make([]groupSource, len(r.keys))
 	for i, key := range r.keys {
 		if sources[i], err = c.openGroupSource(key, r.group, r.ids[i]); err != nil {

@@ -73,6 +73,9 @@ func (c *Call) writeStreamItems(items stream.Range, most int64, write func(strea
 }
 
 func (c *Call) writeStreamEntry(id stream.ID, fields stream.Fields) {
+	if c.Out.Hopeless() { // XCLAIM can name an entry of many fields many times
+		return
+	}
 	c.Out.Array(2)
 	c.writeStreamID(id)
 	c.Out.Array(fields.Len())

@@ -26,6 +26,9 @@ func xtrim(c *Call) error {
 	if err != nil {
 		return err
 	}
+	if err := c.affordTrim(s, &trim); err != nil {
+		return err
+	}
 	c.Notes.Trims = true
 	c.Out.Int(trim.apply(c, s))
 	return nil
@@ -95,13 +98,8 @@ func (t *streamTrim) check() error {
 // Redis's ~ drops whole blocks. Upstash's waits until the excess is large and then
 // trims exactly. MINID gets the slack of a MAXLEN that would keep the same entries.
 func (t *streamTrim) apply(c *Call, s *stream.Stream) int64 {
-	length, last := int64(s.Len()), stream.MaxID
-	var excess int64
-	switch t.by {
-	case trimByLength:
-		excess = length - t.maxLen
-	case trimByID:
-		excess = int64(s.Below(t.minID))
+	length, excess, last := int64(s.Len()), t.excess(s), stream.MaxID
+	if t.by == trimByID {
 		last, _ = t.minID.Prev()
 	}
 	if excess <= 0 || t.rough && excess <= c.trimSlack(length-excess) {
@@ -112,6 +110,17 @@ func (t *streamTrim) apply(c *Call, s *stream.Stream) int64 {
 		c.save(c.Args[1], s, "xtrim")
 	}
 	return removed
+}
+
+// excess returns how many entries are past the threshold, which may be negative.
+func (t *streamTrim) excess(s *stream.Stream) int64 {
+	switch t.by {
+	case trimByLength:
+		return int64(s.Len()) - t.maxLen
+	case trimByID:
+		return int64(s.Below(t.minID))
+	}
+	return 0
 }
 
 func (c *Call) trimSlack(threshold int64) int64 {

@@ -67,6 +67,7 @@ func (c *Call) padString(s *str.String, size int64) error {
 	if err := c.Plan.CheckRecord(size); err != nil {
 		return err
 	}
+	c.workOnNewBytes(size - s.Size())
 	s.Pad(int(size))
 	return nil
 }

@@ -83,6 +83,7 @@ func digest(c *Call) error {
 		c.Out.Null()
 		return err
 	}
+	c.workOnBytes(len(s.Bytes))
 	c.Out.Bulk(digestOf(s))
 	return nil
 }

@@ -66,6 +66,7 @@ func (c *Call) value(key []byte) (store.Value, error) {
 		return c.value(key)
 	}
 	c.Notes.Hits++
+	c.noteUse(e.Size)
 	if !e.Stale(c.Now) {
 		return e.Value, nil
 	}

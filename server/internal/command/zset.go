@@ -221,6 +221,7 @@ func writeElement(out *resp.Reply, e zset.Element) {
 
 // storeSortedSet replaces key with z, and answers with its size.
 func (c *Call) storeSortedSet(key []byte, z *zset.Set, event string) error {
+	c.workThrough(z, rankTime)
 	c.Out.Count(z.Len())
 	return c.replace(key, z, 0, event)
 }

@@ -5,17 +5,18 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
 // zsetOperation is a way to combine sorted sets.
-type zsetOperation uint8
+type zsetOperation combination
 
 const (
-	zunion zsetOperation = iota
-	zinter
-	zdiff
+	zunion = zsetOperation(union)
+	zinter = zsetOperation(intersection)
+	zdiff  = zsetOperation(difference)
 )
 
 // ZUNION numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX] [WITHSCORES]
@@ -48,17 +49,19 @@ func (op zsetOperation) store(c *Call) error {
 // ZINTERCARD numkeys key [key ...] [LIMIT limit]
 func zintercard(c *Call) error {
 	p := c.parse(1)
-	sources, limit := parseZsetSources(c, &p), p.cardLimit()
+	sources, inputs := parseZsetSources(c, &p)
+	limit := p.cardLimit()
 	if p.err != nil {
 		return p.err
 	}
-	c.Out.Int(countExactly(zset.Intersection(sources, zset.Sum), limit))
+	c.Out.Int(countExactly(weighed(c, intersection, inputs, zset.Intersection(sources, zset.Sum)), limit))
 	return nil
 }
 
 // combine reads the keys and options, and returns the result in order, unless p fails.
 func (op zsetOperation) combine(c *Call, p *parser) (elements []zset.Element, withScores bool) {
-	sources, aggregate := parseZsetSources(c, p), zset.Sum
+	sources, inputs := parseZsetSources(c, p)
+	aggregate := zset.Sum
 	for p.more() {
 		switch {
 		case op != zdiff && p.option("WEIGHTS", len(sources)):
@@ -75,6 +78,7 @@ func (op zsetOperation) combine(c *Call, p *parser) (elements []zset.Element, wi
 	}
 	switch {
 	case p.err != nil:
+		return nil, false
 	case op == zunion:
 		elements = zset.Union(sources, aggregate)
 	case op == zinter:
@@ -82,6 +86,8 @@ func (op zsetOperation) combine(c *Call, p *parser) (elements []zset.Element, wi
 	default:
 		elements = zset.Difference(sources)
 	}
+	c.workToCombine(combination(op), inputs)
+	c.workOn(len(elements), rankTime)
 	return zset.Sorted(elements), withScores
 }
 
@@ -98,18 +104,19 @@ func parseAggregate(p *parser) zset.Aggregate {
 }
 
 // parseZsetSources reads numkeys and that many keys, each a sorted set, a set or missing.
-func parseZsetSources(c *Call, p *parser) []zset.Source {
+func parseZsetSources(c *Call, p *parser) (sources []zset.Source, inputs []store.Value) {
 	n := p.int()
 	if n < 1 {
 		p.fail(fmt.Errorf("ERR at least 1 input key is needed for '%s' command", c.Spec.ACL.Name))
 	}
 	keys := p.list(n, errSyntax)
-	sources := make([]zset.Source, len(keys))
+	sources, inputs = make([]zset.Source, len(keys)), make([]store.Value, len(keys))
 	for i, key := range keys {
 		v, err := c.value(key)
-		sources[i].Weight = 1
+		sources[i].Weight, inputs[i] = 1, v
 		switch v := v.(type) {
 		case nil:
+			inputs[i] = new(zset.Set)
 		case *zset.Set:
 			sources[i].Sorted = v.Table()
 		case *set.Set:
@@ -118,8 +125,8 @@ func parseZsetSources(c *Call, p *parser) []zset.Source {
 			err = errWrongType
 		}
 		if p.fail(err); err != nil {
-			return nil
+			return nil, nil
 		}
 	}
-	return sources
+	return sources, inputs
 }

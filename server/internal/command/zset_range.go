@@ -125,6 +125,7 @@ func (by zrangeBy) zremrange(c *Call) error {
 	}
 	if to > from {
 		z.RemoveRange(from, to)
+		c.workOn(to-from, lookUpTime)
 		c.save(c.Args[1], z, [...]string{"zremrangebyrank", "zremrangebyscore", "zremrangebylex"}[by])
 	}
 	c.Out.Count(to - from)

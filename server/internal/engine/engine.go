@@ -93,6 +93,7 @@ func (e *Engine) Stop() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.stop(ErrClosed)
+	e.Database.Stop()
 }
 
 // Close stops the engine, waits until every session is closed, and closes the disk.

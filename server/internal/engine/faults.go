@@ -63,7 +63,8 @@ type Fault struct {
 	ID int
 
 	specs   []*command.Spec // nil is any
-	refusal error           // what a command gets in place of running, if anything
+	pattern *glob.Pattern
+	refusal error // what a command gets in place of running, if anything
 	hits    atomic.Int64
 	removed chan struct{}
 }
@@ -132,10 +133,14 @@ func (fs *Faults) Add(rule FaultRule) (*Fault, error) {
 	if err != nil {
 		return nil, err
 	}
+	pattern, err := glob.Compile(rule.Key)
+	if err != nil {
+		return nil, err
+	}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	fs.lastID++
-	f := &Fault{FaultRule: rule, ID: fs.lastID, specs: specs, refusal: rule.refusal(), removed: make(chan struct{})}
+	f := &Fault{FaultRule: rule, ID: fs.lastID, specs: specs, pattern: pattern, refusal: rule.refusal(), removed: make(chan struct{})}
 	fs.all = append(fs.all, f)
 	fs.arm(append(fs.armedCopy(), f))
 	return f, nil
@@ -243,7 +248,7 @@ func (s *Session) meets(fault *Fault, f *frame) bool {
 		keys = s.tx.keys
 	}
 	return fault.anyKey() || slices.ContainsFunc(keys, func(key command.Key) bool {
-		return glob.Match(fault.Key, dense.View(key.Name))
+		return fault.pattern.Match(dense.View(key.Name))
 	})
 }
 

@@ -24,7 +24,7 @@ func (p *replay) restoreSettings(settings string) error {
 	p.clock = readClock(r)
 	err := p.e.Users.Import(readStrings(r))
 	for _, source := range readStrings(r) {
-		_, failure := p.e.Scripts.LoadLibrary(source, false)
+		_, failure := p.e.Scripts.LoadLibrary(p.e.ctx, source, false)
 		err = cmp.Or(err, failure)
 	}
 	return cmp.Or(r.Close(), err)

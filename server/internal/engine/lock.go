@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
 )
@@ -196,7 +198,9 @@ func (s *Session) load(keys []string) error {
 		}
 		s.grew = true
 		s.traceLoad(key)
+		began := time.Now()
 		err := s.e.Tier.Load(key, store.Party{Client: s.ID, Command: s.owner.Command})
+		s.reloading += time.Since(began)
 		s.traceResume()
 		if err != nil {
 			return err

@@ -67,6 +67,7 @@ type Session struct {
 	current    *frame
 	grew       bool // the command has stored or reloaded a value
 	pinned     []string
+	reloading  time.Duration         // spent waiting for reloads
 	changed    dense.Table[struct{}] // keys on which commands are blocked, each once
 	waiter     *waiter               // set while the command is blocked
 	takesTurns bool                  // from its first wait until it leaves the round that serves it
@@ -160,6 +161,9 @@ func (s *Session) now() int64 { return s.micros / 1000 }
 
 // Time implements [command.Engine].
 func (s *Session) Time() time.Time { return time.UnixMicro(s.micros) }
+
+// Waited implements [command.Engine].
+func (s *Session) Waited() time.Duration { return s.reloading }
 
 // Context implements [command.Engine].
 func (s *Session) Context() context.Context { return s.e.ctx }

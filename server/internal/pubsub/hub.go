@@ -37,11 +37,18 @@ var scopes = [...]struct {
 type Hub struct {
 	events    atomic.Uint32 // the classes of notification that are on
 	monitored atomic.Bool
+	stopped   atomic.Bool
 
 	mu        sync.Mutex // guards what follows, and each subscriber's names
-	audiences [len(scopes)]dense.Table[audience]
+	audiences [len(scopes)]dense.Table[topic]
 	monitors  audience
 	listeners audience // all who subscribe or monitor
+}
+
+// topic is a channel or pattern that has subscribers.
+type topic struct {
+	audience
+	pattern *glob.Pattern // nil for a channel
 }
 
 type audience map[*Subscriber]struct{}
@@ -59,9 +66,21 @@ func (a audience) send(m Message) {
 	}
 }
 
-// Subscribe subscribes s to all the names and confirms each, or to none if its
-// user lacks permission for one.
-func (h *Hub) Subscribe(s *Subscriber, user *acl.User, scope Scope, names []string) error {
+// Stop ends delivery to patterns, whose number multiplies the work of a command.
+// It is for a server that is closing.
+func (h *Hub) Stop() { h.stopped.Store(true) }
+
+// Subscribe subscribes s to all the names and confirms each, or to none if one
+// is a pattern past the limits or its user lacks permission for it.
+func (h *Hub) Subscribe(s *Subscriber, user *acl.User, scope Scope, names []string) (err error) {
+	patterns := make([]*glob.Pattern, len(names))
+	if scope == Patterns {
+		for i, name := range names {
+			if patterns[i], err = glob.Compile(name); err != nil {
+				return err
+			}
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	// Checked under the lock, or a change of rules could slip between this and DropForbidden.
@@ -71,8 +90,8 @@ func (h *Hub) Subscribe(s *Subscriber, user *acl.User, scope Scope, names []stri
 		}
 	}
 	h.admit(s, user)
-	for _, name := range names {
-		h.join(s, scope, name)
+	for i, name := range names {
+		h.join(s, scope, name, patterns[i])
 		s.enqueue(Message{Kind: scopes[scope].joined, Channel: name, Count: s.Count()})
 	}
 	return nil
@@ -136,14 +155,14 @@ func (h *Hub) leave(s *Subscriber) {
 	h.monitored.Store(len(h.monitors) > 0)
 }
 
-func (h *Hub) join(s *Subscriber, scope Scope, name string) {
+func (h *Hub) join(s *Subscriber, scope Scope, name string, pattern *glob.Pattern) {
 	if s.names[scope].Find(name) != nil {
 		return
 	}
 	s.names[scope].Append(name, struct{}{})
 	s.recount()
 	if h.audiences[scope].Find(name) == nil {
-		h.audiences[scope].Append(name, nil)
+		h.audiences[scope].Append(name, topic{pattern: pattern})
 	}
 	h.audiences[scope].Find(name).Value.add(s)
 }
@@ -155,7 +174,7 @@ func (h *Hub) part(s *Subscriber, scope Scope, name string) {
 	}
 	s.names[scope].Remove(pos)
 	s.recount()
-	rest := h.audiences[scope].Find(name).Value
+	rest := h.audiences[scope].Find(name).Value.audience
 	if delete(rest, s); len(rest) == 0 {
 		h.audiences[scope].Remove(h.audiences[scope].Position(name))
 	}
@@ -175,24 +194,25 @@ func (h *Hub) Publish(channel, payload []byte) (matched int) {
 		matched += len(to)
 	}
 	if exact := h.audiences[Channels].Find(dense.View(channel)); exact != nil {
-		send(exact.Value, KindMessage, "")
+		send(exact.Value.audience, KindMessage, "")
 	}
-	for _, pattern := range h.audiences[Patterns].Items() {
-		if glob.Match(pattern.Key, dense.View(channel)) {
-			send(pattern.Value, KindPMessage, pattern.Key)
+	for _, item := range h.audiences[Patterns].Items() {
+		if h.stopped.Load() {
+			break
+		}
+		if item.Value.pattern.Match(dense.View(channel)) {
+			send(item.Value.audience, KindPMessage, item.Key)
 		}
 	}
 	return matched
 }
 
-// Active returns the channels that have subscribers and match a pattern.
-func (h *Hub) Active(pattern string) (channels []string) {
+// Active returns the channels that have subscribers.
+func (h *Hub) Active() (channels []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, channel := range h.audiences[Channels].Items() {
-		if glob.Match(pattern, channel.Key) {
-			channels = append(channels, channel.Key)
-		}
+		channels = append(channels, channel.Key)
 	}
 	return channels
 }
@@ -202,7 +222,7 @@ func (h *Hub) Subscribers(channel string) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if item := h.audiences[Channels].Find(channel); item != nil {
-		return len(item.Value)
+		return len(item.Value.audience)
 	}
 	return 0
 }

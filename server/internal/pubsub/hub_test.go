@@ -82,7 +82,7 @@ func TestLeaveForgetsEverything(t *testing.T) {
 	assert.False(t, s.Listening())
 	assert.False(t, h.Monitored())
 	assert.Empty(t, s.Take())
-	assert.Empty(t, h.Active("*"))
+	assert.Empty(t, h.Active())
 	assert.Zero(t, h.PatternCount())
 	assert.Empty(t, h.listeners)
 }
@@ -112,7 +112,7 @@ func TestLosingPermissionDropsASubscriber(t *testing.T) {
 	require.NoError(t, users.Set("ann", []string{"resetchannels", "&a"}, nil))
 	h.DropForbidden()
 	assert.Equal(t, []bool{false, true, false}, []bool{isDropped(onA), isDropped(onB), isDropped(monitor)})
-	assert.Equal(t, []string{"a"}, h.Active("*"))
+	assert.Equal(t, []string{"a"}, h.Active())
 	assert.True(t, onB.Listening(), "or a busy transport would never look at Overflowed")
 
 	users.Reset()

@@ -84,7 +84,7 @@ func (r *replyReader) value() lua.LValue {
 }
 
 func (r *replyReader) text(s string) lua.LValue {
-	vm.Charge(r.L, 2+len(s)/vm.BytesPerStep)
+	vm.Charge(r.L, 2)
 	return lua.LString(strings.Clone(s))
 }
 

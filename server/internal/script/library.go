@@ -37,13 +37,13 @@ type function struct {
 
 // LoadLibrary adds a library and returns its name. With replace, it takes the
 // place of one with the same name.
-func (r *Runtime) LoadLibrary(source string, replace bool) (string, error) {
+func (r *Runtime) LoadLibrary(ctx context.Context, source string, replace bool) (string, error) {
 	name, body, err := libraryName(source)
 	if err != nil {
 		return "", err
 	}
 	library := &Library{Name: name, Source: source}
-	err = library.compile(body)
+	err = library.compile(ctx, body)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -148,14 +148,14 @@ func validName(name string) bool {
 }
 
 // compile runs the library once, to learn its functions.
-func (l *Library) compile(body string) error {
+func (l *Library) compile(ctx context.Context, body string) error {
 	// The name is the one in Upstash's errors, where Redis has user_function.
 	proto, err := vm.Compile(body, "@user_script")
 	if err != nil {
 		return fmt.Errorf("ERR Error compiling function: %s", strings.TrimSpace(err.Error()))
 	}
 	s := sessions.Get().(*session)
-	s.Start(context.Background(), loadTime)
+	s.Start(ctx, loadTime)
 	failure := s.load(proto)
 	defer s.release(failure)
 	switch {

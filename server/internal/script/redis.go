@@ -70,10 +70,13 @@ func (s *session) command(ls *lua.LState) (lua.LValue, error) {
 	}
 	s.reply.Reset()
 	mark := s.reply.Begin(0)
+	worked, waited, explained := s.host.Worked(), s.host.Waited(), s.host.Explained()
 	err := s.host.Nested(s.args, &s.reply)
 	if s.reply.End(mark); err == nil && s.reply.Size(mark) > resp.MaxSize {
 		err = errReplySize
 	}
+	s.Called(s.host.Worked()-worked, s.host.Waited()-waited, s.host.Explained()-explained)
+	vm.Charge(ls, s.reply.Len()/vm.BytesPerStep) // before the reply is copied
 	if err != nil {
 		s.refusal = err
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -23,6 +24,14 @@ import (
 type Host interface {
 	// Nested runs one command and writes its reply to out, or fails and writes nothing.
 	Nested(args [][]byte, out *resp.Reply) error
+	// Worked returns the modelled time of the commands so far, beyond what their
+	// arguments and replies show.
+	Worked() time.Duration
+	// Waited returns how long the commands so far have waited for reloads.
+	Waited() time.Duration
+	// Explained returns the most real time that the commands so far can have
+	// needed, given the sizes of the values that they used.
+	Explained() time.Duration
 	// Permits reports whether the script's user may run a command. It fails if
 	// there is no such command.
 	Permits(args [][]byte) (bool, error)

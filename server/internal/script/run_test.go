@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -21,13 +22,27 @@ type echoHost struct {
 	ctx     context.Context
 	refusal error
 	seed    uint64
+
+	takes, explains time.Duration // of each command
+	reloads         bool          // which is why it takes so long
+	waited          time.Duration
+	calls           int
 }
 
 func (h *echoHost) Permits([][]byte) (bool, error) { return true, nil }
 func (h *echoHost) Seed() uint64                   { return h.seed }
 func (h *echoHost) Context() context.Context       { return h.ctx }
 
+func (h *echoHost) Waited() time.Duration    { return h.waited }
+func (h *echoHost) Worked() time.Duration    { return 0 }
+func (h *echoHost) Explained() time.Duration { return time.Duration(h.calls) * h.explains }
+
 func (h *echoHost) Nested(args [][]byte, out *resp.Reply) error {
+	h.calls++
+	time.Sleep(h.takes)
+	if h.reloads {
+		h.waited += h.takes
+	}
 	if h.refusal == nil {
 		out.Bulk(args[len(args)-1])
 	}
@@ -128,6 +143,31 @@ func TestWorkThatIsNotCountedStillEnds(t *testing.T) {
 	assert.ErrorContains(t, err, "execution timed out")
 }
 
+func TestRealTimeOfCalls(t *testing.T) {
+	for name, c := range map[string]struct {
+		host    echoHost
+		calls   int
+		stopsAt int
+	}{
+		"heavy":                       {echoHost{takes: time.Second, explains: time.Minute}, 100, 1},
+		"fairly heavy":                {echoHost{takes: 200 * time.Millisecond, explains: time.Minute}, 100, 4},
+		"slow, on small keys":         {echoHost{takes: time.Second, explains: 10 * time.Millisecond}, 100, 3},
+		"paused once, on a small key": {echoHost{takes: time.Hour, explains: 10 * time.Millisecond}, 1, 0},
+		"reloading":                   {echoHost{takes: time.Hour, explains: time.Minute, reloads: true}, 100, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c.host.ctx = t.Context()
+			_, err := evalOn(&c.host, 250*time.Millisecond, fmt.Sprintf("for i = 1, %d do redis.pcall('X') end", c.calls))
+			if c.stopsAt == 0 {
+				assert.NoError(t, err, name)
+				return
+			}
+			assert.ErrorContains(t, err, "execution timed out", name)
+			assert.Equal(t, c.stopsAt, c.host.calls, name)
+		})
+	}
+}
+
 func TestLimitIsCountedInSteps(t *testing.T) {
 	const source = `for i = 1, 1e5 do end`
 	_, err := evalOn(&echoHost{ctx: t.Context()}, time.Millisecond, source)
@@ -224,12 +264,12 @@ func TestCacheDropsOnlyIdleEvaluatedScripts(t *testing.T) {
 
 func TestLibrariesLoadBackAndRunAtOnce(t *testing.T) {
 	var first, second Runtime
-	_, err := first.LoadLibrary(`#!lua name=tally
+	_, err := first.LoadLibrary(t.Context(), `#!lua name=tally
 		local n = 0
 		redis.register_function('bump', function(_, args) n = n + args[1] return n end)`, false)
 	require.NoError(t, err)
 	for _, source := range first.Libraries() {
-		_, err = second.LoadLibrary(source, false)
+		_, err = second.LoadLibrary(t.Context(), source, false)
 		require.NoError(t, err)
 	}
 	first.Reset()

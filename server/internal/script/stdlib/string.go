@@ -6,6 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/fakestash/fakestash/internal/substring"
 	"github.com/fakestash/fakestash/server/internal/script/vm"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -98,7 +99,7 @@ func find(ls *lua.LState) int {
 	s, pattern := vm.String(ls, 1), vm.String(ls, 2)
 	from := searchStart(ls, s)
 	if ls.ToBool(4) || !strings.ContainsAny(pattern, "^$*+?.([%-") {
-		i := strings.Index(s[from:], pattern)
+		i := substring.Index(s[from:], pattern)
 		if i < 0 {
 			vm.Charge(ls, 4+(len(s)-from+len(pattern))/vm.BytesPerStep)
 			return vm.Return(ls, lua.LNil)

@@ -30,7 +30,7 @@ func Compile(source, name string) (proto *lua.FunctionProto, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := rewriter{name: name, constants: map[string]int{}}
+	r := rewriter{name: name, constants: map[string]int{}, lengths: map[int]int{}}
 	if chunk = r.block(chunk); r.err != nil {
 		return nil, r.err
 	}

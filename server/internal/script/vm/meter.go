@@ -23,14 +23,15 @@ const (
 	heapSteps     = 1 << 16 // between two looks at the heap
 	maxHeapGrowth = 1 << 30
 
-	// Some work cannot be weighed beforehand, such as comparing long strings or a
-	// heavy command with a short reply. So real time stops a script too, once it
-	// lags by grace behind a pace of slowdown times its steps: far more than the
-	// race detector or a busy machine explains. One long wait, such as a reload,
-	// counts as maxPause.
+	// Some work is not weighed, such as comparing long strings. So real time stops
+	// a script too, once it lags by grace behind a pace of slowdown times its
+	// steps: far more than the race detector or a busy machine explains. The
+	// goroutine may not have been running, so one pause counts as maxPause at
+	// most, unless a command on big keys explains it.
 	grace    = 750 * time.Millisecond
 	slowdown = 50
 	maxPause = 250 * time.Millisecond
+	slowCall = 5 * time.Millisecond
 )
 
 // The reasons for which the meter stops a script.
@@ -64,7 +65,7 @@ var closed = func() chan struct{} {
 // Start begins a script, which stops when ctx ends or when it has used the
 // steps that limit stands for. A limit of 0 is off.
 func (m *meter) Start(ctx context.Context, limit time.Duration) {
-	*m = meter{window: windowSteps, size: windowSteps, limit: limit, ctx: ctx}
+	*m = meter{window: windowSteps, size: windowSteps, limit: limit, ctx: ctx, lookedAt: time.Now()}
 }
 
 // Done counts one instruction.
@@ -102,6 +103,23 @@ func (m *meter) Spend(steps int) bool {
 	return m.window > 0 || m.settle()
 }
 
+// Called counts a command that has just run: its modelled time, and its real time
+// less what it waited for reloads. If its values are big enough to explain a slow
+// call, and it was one, the limits are looked at now. Others cost no look at the clock.
+func (m *meter) Called(worked, waited, explained time.Duration) {
+	m.window -= int(worked / stepTime)
+	if waited > 0 {
+		m.lookedAt = m.lookedAt.Add(waited)
+	}
+	if explained < slowCall {
+		return
+	}
+	if pause := time.Since(m.lookedAt); pause > slowCall {
+		m.lag += min(max(pause-maxPause, 0), explained)
+		m.settle()
+	}
+}
+
 func (m *meter) settle() bool {
 	if m.halted != nil {
 		return false
@@ -111,8 +129,8 @@ func (m *meter) settle() bool {
 		m.size = shortWindow // it may hold a long string, which makes single instructions slow
 	}
 	m.window = m.size
-	switch {
-	case m.limit > 0 && (m.Clock() > m.limit || m.lagging(steps)):
+	switch lagging := m.lagging(steps); {
+	case m.limit > 0 && (m.Clock() > m.limit || lagging):
 		m.Halt(ErrTimeout)
 	case m.used-m.heapAt > heapSteps && m.bloated():
 		m.Halt(ErrMemory)
@@ -124,9 +142,7 @@ func (m *meter) settle() bool {
 
 func (m *meter) lagging(steps int) bool {
 	now := time.Now()
-	if !m.lookedAt.IsZero() {
-		m.lag = max(0, m.lag+min(now.Sub(m.lookedAt), maxPause)-time.Duration(steps)*slowdown*stepTime)
-	}
+	m.lag = max(0, m.lag+min(now.Sub(m.lookedAt), maxPause)-time.Duration(steps)*slowdown*stepTime)
 	m.lookedAt = now
 	return m.lag > max(m.limit, grace)
 }

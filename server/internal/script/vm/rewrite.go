@@ -15,6 +15,7 @@ const (
 	// counts those comparisons, and a function counts for the memory it takes.
 	maxWork      = 80_000_000
 	functionWork = 20_000
+	bytesPerWork = 128 // of two constants of one length
 )
 
 // rewriter changes a syntax tree so that it calls a hook wherever gopher-lua
@@ -26,6 +27,7 @@ type rewriter struct {
 
 	depth, work int
 	constants   map[string]int // positions in the current function
+	lengths     map[int]int    // how many constants have each length
 	functions   int
 }
 
@@ -55,8 +57,9 @@ func (r *rewriter) constant(text string) {
 	if !known {
 		position = len(r.constants)
 		r.constants[text] = position
+		r.lengths[len(text)]++
 	}
-	r.work += position
+	r.work += position + min(position, r.lengths[len(text)])*(len(text)/bytesPerWork)
 }
 
 // at gives a new node the line of another.
