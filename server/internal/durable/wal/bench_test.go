@@ -10,7 +10,7 @@ import (
 
 // BenchmarkAppend does what a write does: it asks, and then appends.
 func BenchmarkAppend(b *testing.B) {
-	for _, size := range []int{40, 4 << 10, 16 << 10, 1 << 20} {
+	for _, size := range []int{40, 1 << 20} {
 		for _, writers := range []int{1, 2} {
 			b.Run(fmt.Sprintf("bytes=%d/writers=%d", size, writers), func(b *testing.B) {
 				l, record := open(b, create(b)), make([]byte, size)

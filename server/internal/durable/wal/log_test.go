@@ -159,6 +159,7 @@ func TestAppendsAndRotationGoOnDuringASync(t *testing.T) {
 		folder := powercut.Watch(t, dir)
 		l := open(t, dir, "first")
 		require.NoError(t, l.Prepare())
+		defer folder.OnSync(nil) // an append from within Close would wait for it
 		folder.OnSync(func() {
 			folder.OnSync(func() { t.Error("an append or a rotation syncs") })
 			require.NoError(t, l.Ready(len(big)))

@@ -22,9 +22,6 @@ const (
 	// A segment doubles as it grows, by steps within these bounds.
 	leastStep = 64 << 10
 	mostStep  = 1 << 20
-
-	// From this size on, a system call costs a record less than the map's page faults.
-	bigRecord = 8 << 10
 )
 
 var zeros [mostStep]byte
@@ -101,11 +98,7 @@ func (s *segment) append(record []byte, hash uint64) error {
 	return fault.Contain(func() error {
 		frame := s.data[s.end : s.end+size]
 		lengthSize := binary.PutUvarint(frame, uint64(len(record))+1)
-		if len(record) < bigRecord {
-			copy(frame[lengthSize:], record)
-		} else if _, err := s.file.WriteAt(record, s.end+int64(lengthSize)); err != nil {
-			return err
-		}
+		copy(frame[lengthSize:], record)
 		binary.LittleEndian.PutUint32(frame[size-checksumSize:], checksum(hash, s.number, s.end))
 		s.end += size
 		return nil
