@@ -26,14 +26,11 @@ type chunk struct {
 
 // newChild returns a chunk of one child, for a container of the given type.
 func newChild(t Type, name string, v value) chunk {
-	size := 2
-	if v.big == nil {
-		size += len(v.body)
-	}
 	if t == Array {
-		return chunk{dense.View(v.appendTo(make([]byte, 0, size))), v.big, 1}
+		return chunk{dense.View(v.appendTo(make([]byte, 0, v.packedSize()))), v.big, 1}
 	}
-	packed := value{typ: String, body: name}.appendTo(make([]byte, 0, 2+len(name)+size))
+	key := value{typ: String, body: name}
+	packed := key.appendTo(make([]byte, 0, key.packedSize()+v.packedSize()))
 	return chunk{dense.View(v.appendTo(packed)), v.big, 1}
 }
 
@@ -75,17 +72,17 @@ func (c chunk) offset(t Type, position int) (at int) {
 	return at
 }
 
-// member returns a member and its position, or the number of members if it is not there.
-func (c chunk) member(name string) (v value, position int, ok bool) {
-	for at := 0; at < len(c.packed); position++ {
-		_, start, end := header(c.packed, at)
-		if c.packed[start:end] == name {
-			v, _ = c.read(end)
-			return v, position, true
+// member finds a name among packed members. If it is not there, the spot's rank is their number.
+func member(packed string, leaf *node, name string) (s spot, ok bool) {
+	rank := 0
+	for at := 0; at < len(packed); rank++ {
+		_, start, end := header(packed, at)
+		if packed[start:end] == name {
+			return spot{packed, leaf, rank, end}, true
 		}
-		at = skip(c.packed, end)
+		at = skip(packed, end)
 	}
-	return value{}, position, false
+	return spot{rank: rank}, false
 }
 
 // cut returns the children before a position, and the others.

@@ -35,12 +35,29 @@ func (j *Job) Merge(d *Doc, p Path, t *Text) {
 	if len(matches) == 0 {
 		j.create(d, p, t, withoutNulls)
 	}
-	j.put(matches, t, func(n *Node, patch value) { j.merge(n.current(), patch) })
+	paid := false
+	j.put(matches, t, func(n *Node, patch value) {
+		for i := 0; !paid && i < len(matches); i++ {
+			if matches[i].typ == Object {
+				j.reachMembers(patch, matches[i].at.cost())
+			}
+		}
+		paid = true
+		j.merge(n.current(), patch)
+	})
+}
+
+// reachMembers pays for each change that a patch may make in an object whose location has the given cost.
+func (j *Job) reachMembers(patch value, cost int) {
+	for c := patch.children(); c.named && j.err == nil && c.next(); {
+		j.reach(cost + len(c.name) + levelBytes)
+		j.reachMembers(c.value, cost+len(c.name)+levelBytes)
+	}
 }
 
 func (j *Job) put(matches []Node, t *Text, apply func(*Node, value)) {
 	for i := range matches {
-		if v, ok := j.build(t, matches[i].at.depth()); ok {
+		if v, ok := j.build(t, matches[i].at.depth(), len(matches)-1-i); ok {
 			apply(&matches[i], v)
 		}
 	}
@@ -72,9 +89,9 @@ func (j *Job) create(d *Doc, p Path, t *Text, prepare func(value) value) {
 		j.Fail(errIndex)
 	}
 	j.stored += int64(len(child.name) * len(parents))
-	j.copy(int64(len(child.name) * (len(parents) - 1)))
+	j.copies += int64(len(child.name) * (len(parents) - 1))
 	for i := range parents {
-		v, ok := j.build(t, parents[i].at.depth()+1)
+		v, ok := j.build(t, parents[i].at.depth()+1, len(parents)-1-i)
 		switch {
 		case !ok:
 			return
@@ -94,12 +111,11 @@ func (j *Job) merge(n *Node, patch value) {
 	}
 	for c := patch.children(); j.err == nil && c.next(); {
 		p := pick{named: true, name: c.name}
-		at := j.reach(n.at.child(p))
-		switch member, _, present := n.child(p); {
+		switch member, present := n.child(p); {
 		case c.value.typ == Null && present:
 			j.drop(n, c.name)
 		case present:
-			j.merge(&Node{member, n.doc, at}, c.value)
+			j.merge(&Node{member, n.doc, n.at.child(p)}, c.value)
 			n.current()
 		case c.value.typ != Null:
 			j.add(n, c.name, withoutNulls(c.value))
@@ -190,7 +206,7 @@ func (j *Job) Toggle(n *Node) { j.assign(n, newBoolean(!n.Bool())) }
 
 // Append adds the String suffix, which was parsed from t, to the String n.
 func (j *Job) Append(n, suffix *Node, t *Text) {
-	j.store(t, suffix.weight())
+	j.store(t, suffix.weight(), 0)
 	if j.err == nil && suffix.body != "" {
 		j.extend(n, suffix.body)
 	}
@@ -205,7 +221,7 @@ func (j *Job) Insert(array *Node, index int, texts []*Text) {
 	}
 	values := make([]value, len(texts))
 	for i, t := range texts {
-		values[i], _ = j.build(t, depth)
+		values[i], _ = j.build(t, depth, 0)
 	}
 	if j.err == nil {
 		j.splice(array, index, index, values...)

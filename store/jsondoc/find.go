@@ -41,6 +41,7 @@ func mayRepeat(steps []step) bool {
 func (j *Job) find(d *Doc, steps []step, locating bool) []Node {
 	j.admit(d)
 	j.doc, j.found, j.locating = d, nil, locating
+	j.trail = j.shortTrail[:0]
 	j.walk(d.root, steps)
 	if j.err != nil {
 		return nil
@@ -54,18 +55,24 @@ func (j *Job) walk(v value, steps []step) {
 	case !j.spend(1):
 	case len(steps) > 0:
 		j.step(v, &steps[0], steps[1:])
-	case len(j.found) >= j.doc.Len()+baseMatches:
-		j.Fail(errTooCostly)
-	default:
-		if len(j.found) == cap(j.found) {
-			j.found = slices.Grow(j.found, len(j.found)) // append alone would copy a long list five times over
-		}
+	case j.reserve(1):
 		n := Node{value: v}
 		if j.locating {
-			n.doc, n.at = j.doc, j.reach(location(j.trail))
+			n.doc, n.at = j.doc, location(j.trail)
+			j.reach(n.at.cost())
 		}
 		j.found = append(j.found, n)
 	}
+}
+
+// reserve makes room for more matches, and reports whether the job may go on.
+func (j *Job) reserve(n int) bool {
+	if len(j.found)+n > j.doc.Len()+baseMatches {
+		j.Fail(errTooCostly)
+	} else if len(j.found)+n > cap(j.found) {
+		j.found = slices.Grow(j.found, max(n, len(j.found))) // append alone would copy a long list five times over
+	}
+	return j.err == nil
 }
 
 // enter adds a level to j.trail, and returns the length to cut it back to.
@@ -105,6 +112,9 @@ func (j *Job) step(v value, s *step, rest []step) {
 			j.walkChild(pick{index: i}, element, rest)
 		}
 	case s.slice == nil:
+		if v.big != nil && s.filter == nil && len(rest) == 0 && !j.locating {
+			j.reserve(v.length())
+		}
 		for i, c := 0, v.children(); j.err == nil && c.next(); i++ {
 			if s.filter == nil || j.holds(s.filter, c.value) {
 				j.walkChild(pick{c.named, c.name, i}, c.value, rest)
@@ -130,12 +140,15 @@ func (j *Job) child(v value, p pick) (value, pick, bool) {
 		j.spend(len(v.body) / 8)
 		p.index += v.length()
 	}
-	child, position, ok := v.child(p)
-	scanned := min(position, len(v.body)/2)
+	s, ok := v.seek(p)
+	scanned := min(s.rank, len(v.body)/2)
 	if v.big != nil && p.named == (v.typ == Object) {
 		scanned = min(v.length(), maxChildren)
 	}
-	return child, p, j.spend(1+scanned/2+len(p.name)/64) && ok
+	if !j.spend(1+scanned/2+len(p.name)/64) || !ok {
+		return value{}, p, false
+	}
+	return s.value(), p, true
 }
 
 // span is the indexes from start up to or down to end, which is left out.
@@ -144,18 +157,18 @@ type span struct{ start, end, stride int }
 // within follows RFC 9535, section 2.3.4, for an array of length n.
 func (s *slice) within(n int) span {
 	r := span{0, n, 1}
-	if s.stride != nil {
-		r.stride = min(max(*s.stride, -n), n)
+	if s.stride.given {
+		r.stride = min(max(s.stride.n, -n), n)
 	}
 	if r.stride < 0 {
 		r.start, r.end = n-1, -1
 	}
 	low, high := min(r.start, r.end), max(r.start, r.end)
-	if s.start != nil {
-		r.start = min(max(fromEnd(*s.start, n), low), high)
+	if s.start.given {
+		r.start = min(max(fromEnd(s.start.n, n), low), high)
 	}
-	if s.end != nil {
-		r.end = min(max(fromEnd(*s.end, n), low), high)
+	if s.end.given {
+		r.end = min(max(fromEnd(s.end.n, n), low), high)
 	}
 	return r
 }

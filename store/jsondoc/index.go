@@ -78,24 +78,19 @@ func (x *index) after(slot int) int {
 	return slot + 1
 }
 
-// member returns an Object's member, if there is one, and its position.
-func (b *big) member(name string) (v value, position int, ok bool) {
+// member finds an Object's member, if there is one.
+func (b *big) member(name string) (s spot, ok bool) {
 	x := b.index
 	if x == nil {
-		for leaf := b.root.first(); leaf != nil; leaf = leaf.next() {
-			if v, position, ok := leaf.member(name); ok {
-				return v, leaf.start() + position, true
-			}
+		for leaf := b.root.first(); leaf != nil && !ok; leaf = leaf.next() {
+			s, ok = member(leaf.packed, leaf, name)
 		}
-		return value{}, 0, false
+		return s, ok
 	}
-	for slot, tag := x.hash(name); x.tags[slot] != 0; slot = x.after(slot) {
-		if x.tags[slot] != tag {
-			continue
-		}
-		if v, position, ok := x.leaves[slot].member(name); ok {
-			return v, x.leaves[slot].start() + position, true
+	for slot, tag := x.hash(name); x.tags[slot] != 0 && !ok; slot = x.after(slot) {
+		if x.tags[slot] == tag {
+			s, ok = member(x.leaves[slot].packed, x.leaves[slot], name)
 		}
 	}
-	return value{}, 0, false
+	return s, ok
 }

@@ -57,6 +57,8 @@ type Job struct {
 	locating bool   // a match gets its location
 	trail    []byte // the location that the search has reached
 	patterns map[string]*pattern
+
+	shortTrail [48]byte // saves the usual trail an allocation
 }
 
 // Fail records err, if it is the first.
@@ -123,44 +125,44 @@ func (j *Job) spend(steps int) bool {
 	return j.err == nil
 }
 
-// reach pays for a change at a location, before it is made, and returns the location.
-func (j *Job) reach(at location) location {
-	j.changes += int64(1 + (len(at)+levelBytes*at.depth())/placeBytes)
+// cost is the bytes that a change at the location counts as.
+func (at location) cost() int { return len(at) + levelBytes*at.depth() }
+
+// reach pays for a change at a location with the given cost. A job pays for its
+// changes before it makes any, so that it is refused with little to undo.
+func (j *Job) reach(cost int) {
+	j.changes += int64(1 + cost/placeBytes)
 	if j.changes > maxChanges {
 		j.Fail(errTooManyChanges)
 	}
-	return at
 }
 
-// build parses a value that is to be stored inside so many containers. It reports whether the job may go on.
-func (j *Job) build(t *Text, depth int) (value, bool) {
+// build parses a value that is to be stored inside so many containers, and will be so
+// many more times after that. It reports whether the job may go on.
+func (j *Job) build(t *Text, depth, again int) (value, bool) {
 	if j.err != nil {
 		return value{}, false
 	}
 	v, err := t.parse(MaxDepth - depth)
 	j.Fail(err)
-	j.store(t, v.weight())
+	j.store(t, v.weight(), again)
 	return v, j.err == nil
 }
 
-// store pays for one more use of t.
-func (j *Job) store(t *Text, w weight) {
+// store pays for one more use of t, and fails early if the uses to come would be too many.
+func (j *Job) store(t *Text, w weight, again int) {
 	j.stored += w.bytes
+	cost := max(w.cost(), 4*int64(len(t.data))) // the text can be far longer than its value, and it is parsed again
 	if t.used {
-		// The text can be far longer than its value, and it is parsed again.
-		j.copy(max(w.cost(), 4*int64(len(t.data))))
+		j.copies += cost
 	} else {
 		j.allow(w)
 	}
 	t.used = true
+	if j.copies+int64(again)*cost > baseCopies+min(2*j.admitted.cost(), baseCopies) {
+		j.Fail(errTooManyCopies)
+	}
 }
 
 // cost is what a copy counts as, in bytes. It covers the work of building one.
 func (w weight) cost() int64 { return w.bytes + 64*w.values }
-
-func (j *Job) copy(memory int64) {
-	j.copies += memory
-	if j.copies > baseCopies+min(2*j.admitted.cost(), baseCopies) {
-		j.Fail(errTooManyCopies)
-	}
-}

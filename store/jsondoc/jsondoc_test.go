@@ -127,6 +127,11 @@ func TestRunawaysAreRefused(t *testing.T) {
 		"filters":  func(j *Job) { j.Find(wide, path(t, "$[?($[*]>$[*])]")) },
 		"pattern":  func(j *Job) { j.Find(long, path(t, `$[?(@=~"(a?){1000}b")]`)) },
 		"changes":  func(j *Job) { j.Clear(named, path(t, "$.*.*")) },
+		"patches": func(j *Job) {
+			j.Merge(document(t, array(2000, func(int) string { return "{}" })), path(t, "$[*]"),
+				text(t, "{"+repeat(600, func(i int) string { return fmt.Sprintf(`"%d":0`, i) })+"}"))
+			assert.False(t, j.Changed())
+		},
 		"indent": func(j *Job) {
 			j.Print(Format{Indent: strings.Repeat(" ", 1<<20)}, Selection{Matches: j.Find(deep, path(t, "$"))})
 		},

@@ -67,7 +67,7 @@ func (d *Doc) get(at location) (v value, ok bool) {
 	for v, ok = d.root, true; ok && at != ""; {
 		var p pick
 		p, at = at.cut()
-		v, _, ok = v.child(p)
+		v, ok = v.child(p)
 	}
 	return v, ok
 }
@@ -90,7 +90,8 @@ func (v value) apply(at location, f update) (value, weight) {
 		return f(v)
 	}
 	p, rest := at.cut()
-	child, position, _ := v.child(p)
+	s, _ := v.seek(p)
+	child := s.value()
 	memory := child.big.memory()
 	changed, grown := child.apply(rest, f)
 	if child.big != nil {
@@ -100,7 +101,7 @@ func (v value) apply(at location, f update) (value, weight) {
 			return v, grown
 		}
 	}
-	return v.splice(position, position+1, []chunk{newChild(v.typ, p.name, changed)}, grown), grown
+	return v.replace(s, p.name, changed, grown), grown
 }
 
 // assign replaces the value at a location, and returns the old one.

@@ -99,26 +99,29 @@ func compareIntegers(a, b string) int {
 // Add adds the number by to the number n.
 func (j *Job) Add(n, by *Node) {
 	a, b := n.Int(), by.Int()
-	j.calculate(n, by, a+b, (a+b > a) == (b > 0), n.float()+by.float())
+	j.calculate(n, by, a+b, (a+b > a) == (b > 0), func(x, y float64) float64 { return x + y })
 }
 
 // Multiply multiplies the number n by the number by.
 func (j *Job) Multiply(n, by *Node) {
 	a, b := n.Int(), by.Int()
 	fits := b == 0 || a*b/b == a && (a != math.MinInt64 || b != -1)
-	j.calculate(n, by, a*b, fits, n.float()*by.float())
+	j.calculate(n, by, a*b, fits, func(x, y float64) float64 { return x * y })
 }
 
 // calculate stores the exact result if both operands are integers, and otherwise the rounded one.
-func (j *Job) calculate(n, by *Node, exact int64, fits bool, rounded float64) {
-	switch integers := n.typ == Integer && by.typ == Integer; {
-	case integers && fits:
-		j.assign(n, newInteger(exact))
-	case integers:
-		j.Fail(errOverflow)
-	case math.IsInf(rounded, 0):
+func (j *Job) calculate(n, by *Node, exact int64, fits bool, round func(x, y float64) float64) {
+	if n.typ == Integer && by.typ == Integer {
+		if fits {
+			j.assign(n, newInteger(exact))
+		} else {
+			j.Fail(errOverflow)
+		}
+		return
+	}
+	if rounded := round(n.float(), by.float()); math.IsInf(rounded, 0) {
 		j.Fail(errNotFinite)
-	default:
+	} else {
 		j.assign(n, newNumber(rounded))
 	}
 }

@@ -17,6 +17,10 @@ var errTooDeep = fmt.Errorf("ERR JSON is nested more than %d levels deep", MaxDe
 type Text struct {
 	data []byte
 	used bool // a Job has built it once, so that more are copies
+
+	// A packed value never changes, so it serves again wherever as many levels are free.
+	packed *value
+	levels int
 }
 
 // Check returns data as a Text, which shares its memory. For malformed text the
@@ -38,13 +42,22 @@ func (t *Text) Parse() (*Node, error) {
 }
 
 func (t *Text) parse(levels int) (value, error) {
+	if t.packed != nil && levels >= t.levels {
+		return *t.packed, nil
+	}
 	p := parser{rest: t.data, packed: make([]byte, 0, min(len(t.data)+2, 2*maxChunk))}
 	big, err := p.value(levels)
 	if err != nil {
 		return value{}, err
 	}
 	v, _ := chunk{packed: dense.View(p.packed), big: big}.read(0)
-	return v.detach(), nil
+	if cap(p.packed) > len(p.packed)+8 { // a scalar mostly fills the buffer, and can keep it
+		v = v.detach()
+	}
+	if t.used && big == nil {
+		t.packed, t.levels = new(v), levels
+	}
+	return v, nil
 }
 
 // parser reads text that is known to be well formed.

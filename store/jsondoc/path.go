@@ -4,17 +4,37 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 const (
 	// maxPath bounds a path's bytes, and so the recursion that follows it.
 	maxPath = 64 << 10
 
-	blanks    = " \t\r\n"
-	endOfWord = blanks + `[]()'"*?,=<>!&|~`
-	endOfName = endOfWord + "."
+	blanks      = " \t\r\n"
+	punctuation = `[]()'"*?,=<>!&|~`
 )
+
+var (
+	blank     = newByteSet(blanks)
+	digit     = newByteSet("-0123456789")
+	endOfWord = newByteSet(blanks + punctuation)
+	endOfName = newByteSet(blanks + punctuation + ".")
+)
+
+// byteSet is built once, where the bytes package would build it for each token.
+type byteSet [256]bool
+
+func newByteSet(members string) *byteSet {
+	var set byteSet
+	for _, b := range []byte(members) {
+		set[b] = true
+	}
+	return &set
+}
 
 // Path is a JSONPath, or a legacy path such as "." or "a.b[0]".
 type Path struct {
@@ -32,8 +52,13 @@ type step struct {
 	filter  *term  // by a test; with none of the three, every child is selected
 }
 
-// slice has nil for a part that is left out.
-type slice struct{ start, end, stride *int }
+type slice struct{ start, end, stride bound }
+
+// bound is a number that may be left out.
+type bound struct {
+	n     int
+	given bool
+}
 
 type pick struct {
 	named bool
@@ -102,14 +127,17 @@ func (p *pathParser) take(n int) []byte {
 	return token
 }
 
-func (p *pathParser) cut(token string) (found bool) {
-	p.rest, found = bytes.CutPrefix(p.rest, []byte(token))
+func (p *pathParser) cut(token string) bool {
+	found := strings.HasPrefix(dense.View(p.rest), token)
+	if found {
+		p.take(len(token))
+	}
 	return found
 }
 
 // accept is cut after any blanks.
 func (p *pathParser) accept(token string) bool {
-	p.rest = bytes.TrimLeft(p.rest, blanks)
+	p.all(blank)
 	return p.cut(token)
 }
 
@@ -119,15 +147,26 @@ func (p *pathParser) expect(token string) {
 	}
 }
 
-// word reads up to the next of the given bytes.
-func (p *pathParser) word(punctuation string) []byte {
-	if end := bytes.IndexAny(p.rest, punctuation); end >= 0 {
-		return p.take(end)
+// word reads up to the next byte that is in a set.
+func (p *pathParser) word(end *byteSet) []byte {
+	n := 0
+	for n < len(p.rest) && !end[p.rest[n]] {
+		n++
 	}
-	return p.take(len(p.rest))
+	return p.take(n)
 }
 
-func (p *pathParser) steps() (steps []step) {
+// all reads the bytes that are in a set.
+func (p *pathParser) all(set *byteSet) []byte {
+	n := 0
+	for n < len(p.rest) && set[p.rest[n]] {
+		n++
+	}
+	return p.take(n)
+}
+
+func (p *pathParser) steps() []step {
+	steps := make([]step, 0, 2)
 	for {
 		s := step{descend: p.cut("..")}
 		switch dotted := s.descend || p.cut("."); {
@@ -141,7 +180,7 @@ func (p *pathParser) steps() (steps []step) {
 			if len(name) == 0 {
 				p.unexpected()
 			}
-			s.picks = []pick{p.name(string(name))}
+			s.picks = []pick{p.name(dense.View(name))}
 		}
 		steps = append(steps, s)
 	}
@@ -154,47 +193,49 @@ func (p *pathParser) bracket(s *step) {
 		s.filter = p.or()
 	case p.accept("*"):
 	default:
-		start := p.rest
 		first := p.index()
+		if !p.accept(":") {
+			s.picks = p.picks(first)
+			break
+		}
+		s.slice = &slice{start: first, end: p.index()}
 		if p.accept(":") {
-			s.slice = &slice{start: first, end: p.index()}
-			if p.accept(":") {
-				s.slice.stride = p.index()
-			}
-		} else if p.err == nil {
-			p.rest = start
-			s.picks = p.picks()
+			s.slice.stride = p.index()
 		}
 	}
 	p.expect("]")
 }
 
-func (p *pathParser) picks() (picks []pick) {
-	for more := true; more; more = p.accept(",") {
-		switch index := p.index(); {
-		case index != nil:
-			picks = append(picks, pick{index: *index})
+// picks reads names and indexes, after a call of index for the first.
+func (p *pathParser) picks(index bound) (picks []pick) {
+	for ; ; index = p.index() {
+		switch {
+		case index.given:
+			picks = append(picks, pick{index: index.n})
 		case len(p.rest) > 0 && isQuote(p.rest[0]):
 			picks = append(picks, p.name(p.string()))
 		default:
-			p.fail("%.32q is not a quoted name, an index or a slice", p.word("]"))
+			text, _, _ := bytes.Cut(p.rest, []byte("]"))
+			p.fail("%.32q is not a quoted name, an index or a slice", text)
+		}
+		if !p.accept(",") {
+			return picks
 		}
 	}
-	return picks
 }
 
-// index reads any blanks and then a whole number. It returns nil if there is none.
-func (p *pathParser) index() *int {
-	p.rest = bytes.TrimLeft(p.rest, blanks)
-	digits := p.take(len(p.rest) - len(bytes.TrimLeft(p.rest, "-0123456789")))
+// index reads any blanks and then a whole number, if there is one.
+func (p *pathParser) index() bound {
+	p.all(blank)
+	digits := p.all(digit)
 	if len(digits) == 0 {
-		return nil
+		return bound{}
 	}
 	n, err := strconv.Atoi(string(digits))
 	if err != nil {
 		p.fail("%.32q is not an index", digits)
 	}
-	return &n
+	return bound{n, true}
 }
 
 func (p *pathParser) name(name string) pick {

@@ -1,6 +1,9 @@
 package jsondoc
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // maxText bounds the text of one reply.
 const maxText = 512 << 20
@@ -43,7 +46,7 @@ func (j *Job) Print(format Format, selections ...Selection) []byte {
 	if p.full {
 		j.Fail(errTooCostly)
 	}
-	j.spend(len(p.buf)/bytesPerStep + p.values)
+	j.spend(len(p.buf)/bytesPerStep + p.steps)
 	return p.buf
 }
 
@@ -57,16 +60,22 @@ func (v value) textSize() int64 {
 
 type printer struct {
 	Format
-	buf    []byte
-	values int // that have been printed; each counts as a step's bytes
-	limit  int // of bytes; 0 is none
-	full   bool
+	buf   []byte
+	steps int // of the work beyond copying bytes
+	limit int // of bytes; 0 is none
+	full  bool
+}
+
+// allows reports whether so many more bytes may be written.
+func (p *printer) allows(size int) bool {
+	if p.limit > 0 && len(p.buf)+size+p.steps*bytesPerStep > p.limit {
+		p.full = true
+	}
+	return !p.full
 }
 
 func (p *printer) write(s string) {
-	if p.limit > 0 && len(p.buf)+len(s)+p.values*bytesPerStep > p.limit {
-		p.full = true
-	} else {
+	if p.allows(len(s)) {
 		p.buf = append(p.buf, s...)
 	}
 }
@@ -88,7 +97,7 @@ func (p *printer) value(v value, depth int) {
 	if p.full {
 		return
 	}
-	p.values++
+	p.steps++
 	switch v.typ {
 	case Null:
 		p.write("null")
@@ -139,12 +148,21 @@ func (p *printer) close(closer string, items, depth int) {
 }
 
 func (p *printer) line(depth int) {
-	if p.Newline != "" {
-		p.write(p.Newline)
+	if p.Newline == "" && p.Indent == "" {
+		return
 	}
-	for ; depth > 0 && p.Indent != "" && !p.full; depth-- {
-		p.write(p.Indent)
+	size := len(p.Newline) + depth*len(p.Indent)
+	if !p.allows(size) {
+		return
 	}
+	if len(p.buf)+size > cap(p.buf) {
+		p.buf = slices.Grow(p.buf, max(size, min(len(p.buf), p.limit-len(p.buf)))) // blank space can be most of the text
+	}
+	p.buf = append(p.buf, p.Newline...)
+	for range depth {
+		p.buf = append(p.buf, p.Indent...)
+	}
+	p.steps += depth / 4
 }
 
 var escapes = func() [256]string {

@@ -38,16 +38,16 @@ func (d *Doc) replay(r *codec.Reader, number uint64, at location, target value) 
 		d.assign(at, v)
 	case number == stepAdd && target.typ == Object:
 		name, v := r.String(), decode(r, levels-1)
-		if _, _, taken := target.child(pick{named: true, name: name}); taken || r.Failed() || !utf8.ValidString(name) {
+		if _, taken := target.seek(pick{named: true, name: name}); taken || r.Failed() || !utf8.ValidString(name) {
 			return false
 		}
 		d.splice(at, target.length(), target.length(), newChild(Object, name, v))
 	case number == stepDrop:
-		_, position, ok := target.child(pick{named: true, name: r.String()})
+		s, ok := target.seek(pick{named: true, name: r.String()})
 		if !ok || r.Failed() {
 			return false
 		}
-		d.splice(at, position, position+1)
+		d.splice(at, s.position(), s.position()+1)
 	case number == stepSplice && target.typ == Array:
 		from, to := r.Uint(), r.Uint()
 		var added []chunk
@@ -130,7 +130,8 @@ func (j *Job) drop(object *Node, name string) {
 	if w := j.record(object, stepDrop); w != nil {
 		w.String(name)
 	}
-	_, position, _ := object.child(pick{named: true, name: name})
+	s, _ := object.seek(pick{named: true, name: name})
+	position := s.position()
 	j.exchange(object, position, position+1)
 }
 

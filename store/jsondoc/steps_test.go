@@ -37,7 +37,7 @@ func checkForm(v value) error {
 		}
 	}
 	for i, c := 0, v.children(); c.next(); i++ {
-		if child, position, _ := v.child(pick{c.named, c.name, i}); position != i || child != c.value {
+		if s, ok := v.seek(pick{c.named, c.name, i}); !ok || s.position() != i || s.value() != c.value {
 			return fmt.Errorf("child %d, %q, is not found", i, c.name)
 		}
 		if err := checkForm(c.value); err != nil {

@@ -70,33 +70,32 @@ func (b *big) splice(from, to int, added []chunk) {
 		end += first.count
 	}
 	if roomier || !simple {
-		b.mend(start)
-		b.mend(end)
+		b.mend(start, end)
 	}
 }
 
-// mend joins the leaves that meet at a position, if they fit in one.
-func (b *big) mend(position int) {
-	if position == 0 || position == b.root.count {
-		return
-	}
-	left, _ := b.root.leafAt(position - 1)
-	right := left.next()
-	if right == nil {
-		return
-	}
-	pair := []chunk{left.chunk, right.chunk}
-	if n, _ := joinable(pair); n == len(pair) {
-		joined, _ := join(pair)
-		b.remove(right)
-		b.fill(left, joined)
-		b.index.add(left, pair[1])
+// mend joins the leaves that meet at each position, if they fit in one.
+func (b *big) mend(positions ...int) {
+	for _, position := range positions {
+		if position == 0 || position == b.root.count {
+			continue
+		}
+		left, _ := b.root.leafAt(position - 1)
+		right := left.next()
+		pair := []chunk{left.chunk, right.chunk}
+		if n, _ := joinable(pair); n == len(pair) {
+			joined, _ := join(pair)
+			b.remove(right)
+			b.fill(left, joined)
+			b.index.add(left, pair[1])
+		}
 	}
 }
 
-// settle returns the container after a splice, packed if it now fits. Branches and
+// settle returns the container after a change, packed if it now fits. Branches and
 // the index never shrink, so they are built again once a third of the memory has gone.
-func (b *big) settle() value {
+func (b *big) settle(grown weight) value {
+	b.weight = b.weight.plus(grown)
 	if b.nested == 0 && fits(int(b.packed), b.root.count) {
 		return newContainer(b.typ, b.value().chunks(0, b.root.count)...)
 	}
@@ -115,7 +114,7 @@ func (b *big) settle() value {
 func (b *big) fill(leaf *node, c chunk) {
 	b.packed += int64(len(c.packed) - len(leaf.packed))
 	b.nested += c.big.memory() - leaf.big.memory()
-	for n := leaf.parent; n != nil; n = n.parent {
+	for n := leaf.parent; n != nil && c.count != leaf.count; n = n.parent {
 		n.count += c.count - leaf.count
 	}
 	leaf.chunk = c

@@ -2,6 +2,7 @@ package jsondoc
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -65,6 +66,15 @@ func (v value) appendTo(packed []byte) []byte {
 	return append(packed, v.body...)
 }
 
+// packedSize returns the bytes that appendTo adds.
+func (v value) packedSize() int {
+	if v.big != nil {
+		return 1
+	}
+	headerBits := bits.Len(uint(len(v.body))) + typeBits
+	return (headerBits+6)/7 + len(v.body)
+}
+
 // length is [Node.Len].
 func (v value) length() (n int) {
 	switch {
@@ -82,25 +92,78 @@ func (v value) length() (n int) {
 	return n
 }
 
-// child returns the child that p picks, if there is one, and its position.
-func (v value) child(p pick) (child value, position int, ok bool) {
+// spot is where a container's child lies.
+type spot struct {
+	packed string
+	leaf   *node // nil in a packed container
+	rank   int   // among the children in packed
+	at     int   // the offset of its value
+}
+
+// position returns the child's place among all of the container's.
+func (s spot) position() int {
+	if s.leaf == nil {
+		return s.rank
+	}
+	return s.leaf.start() + s.rank
+}
+
+func (s spot) value() value {
+	c := chunk{packed: s.packed}
+	if s.leaf != nil {
+		c.big = s.leaf.big
+	}
+	v, _ := c.read(s.at)
+	return v
+}
+
+// seek finds the child that p picks, if there is one.
+func (v value) seek(p pick) (s spot, ok bool) {
 	switch {
-	case !v.container() || p.named != (v.typ == Object):
-		return value{}, 0, false
+	case !v.container() || p.named != (v.typ == Object) || !p.named && p.index < 0:
+		return spot{}, false
 	case p.named && v.big != nil:
 		return v.big.member(p.name)
 	case p.named:
-		return chunk{packed: v.body}.member(p.name)
-	case p.index < 0:
-		return value{}, 0, false
+		return member(v.body, nil, p.name)
 	}
-	c, start := v.chunkAt(p.index)
-	at := c.offset(Array, p.index-start)
-	if at == len(c.packed) {
-		return value{}, p.index, false
+	s = spot{packed: v.body, rank: p.index}
+	if v.big != nil {
+		leaf, start := v.big.root.leafAt(p.index)
+		s = spot{packed: leaf.packed, leaf: leaf, rank: p.index - start}
 	}
-	child, _ = c.read(at)
-	return child, p.index, true
+	s.at = chunk{packed: s.packed}.offset(Array, s.rank)
+	return s, s.at < len(s.packed)
+}
+
+// child returns the child that p picks, if there is one.
+func (v value) child(p pick) (value, bool) {
+	if s, ok := v.seek(p); ok {
+		return s.value(), true
+	}
+	return value{}, false
+}
+
+// replace gives the child at a spot another value, which makes the container heavier by grown.
+func (v value) replace(s spot, name string, child value, grown weight) value {
+	old, _, end := header(s.packed, s.at)
+	size := len(s.packed) - (end - s.at) + child.packedSize()
+	if old == bigMark || child.big != nil || size > maxChunk {
+		position := s.position()
+		return v.splice(position, position+1, []chunk{newChild(v.typ, name, child)}, grown)
+	}
+	// The usual change leaves every child in its chunk.
+	packed := append(make([]byte, 0, size), s.packed[:s.at]...)
+	packed = append(child.appendTo(packed), s.packed[end:]...)
+	if s.leaf == nil {
+		return value{typ: v.typ, body: dense.View(packed)}
+	}
+	v.big.fill(s.leaf, chunk{dense.View(packed), s.leaf.big, s.leaf.count})
+	if size < len(s.packed) {
+		start := s.leaf.start()
+		v.big.mend(start, start+s.leaf.count)
+	}
+	return v.big.settle(grown)
 }
 
 // chunkAt returns the chunk of a container that holds a position, and the chunk's first position.
@@ -117,8 +180,7 @@ func (v value) chunkAt(position int) (c chunk, start int) {
 func (v value) splice(from, to int, added []chunk, grown weight) value {
 	if v.big != nil {
 		v.big.splice(from, to, added)
-		v.big.weight = v.big.weight.plus(grown)
-		return v.big.settle()
+		return v.big.settle(grown)
 	}
 	head, rest := chunk{packed: v.body, count: v.length()}.cut(v.typ, from)
 	_, tail := rest.cut(v.typ, to-from)
