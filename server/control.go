@@ -30,7 +30,7 @@ type controls struct {
 func (s *Server) controlHandler() http.Handler {
 	const GET, POST, DELETE = http.MethodGet, http.MethodPost, http.MethodDelete
 	c := &controls{s: s, holds: map[string]*Hold{}}
-	return &control.Handler{Users: s.engine.Users, Paths: map[string]control.Methods{
+	return &control.Handler{Users: s.service.Users, Paths: map[string]control.Methods{
 		"evict":         {POST: control.Takes(c.evict)},
 		"hold":          {POST: control.Takes(c.hold)},
 		"await-waiters": {POST: control.Takes(c.awaitWaiters)},
@@ -101,7 +101,7 @@ func (c *controls) awaitWaiters(call control.Call, body struct {
 	}
 	ctx, cancel := context.WithTimeout(call.Context, timeout)
 	defer cancel()
-	return nil, c.s.engine.AwaitWaiters(ctx, body.Key, body.Waiters)
+	return nil, c.s.db.AwaitWaiters(ctx, body.Key, body.Waiters)
 }
 
 func (c *controls) fill(_ control.Call, body struct {
@@ -129,7 +129,7 @@ func (c *controls) fastForward(_ control.Call, body struct {
 }) (any, error) {
 	d, err := body.MS.Duration("ms")
 	if err == nil {
-		err = c.s.engine.FastForward(d)
+		err = c.s.db.FastForward(d)
 	}
 	return c.now(), err
 }
@@ -137,7 +137,7 @@ func (c *controls) fastForward(_ control.Call, body struct {
 func (c *controls) setTime(_ control.Call, body instant) (any, error) {
 	t, err := body.parse()
 	if err == nil {
-		err = c.s.engine.SetTime(t)
+		err = c.s.db.SetTime(t)
 	}
 	return c.now(), err
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fakestash/fakestash/server/internal/control"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // faultBody is a fault's rule as the control API spells it. It has one of the last four fields.
@@ -24,28 +24,28 @@ type faultBody struct {
 	Status  *int            `json:"status,omitempty"`
 }
 
-func (b faultBody) rule() (rule engine.FaultRule, err error) {
-	rule = engine.FaultRule{Command: b.Command, Key: b.Key, Times: engine.Always}
+func (b faultBody) rule() (rule session.FaultRule, err error) {
+	rule = session.FaultRule{Command: b.Command, Key: b.Key, Times: session.Always}
 	if b.Times != nil {
 		rule.Times = *b.Times
 	}
-	var effects []engine.Effect
+	var effects []session.Effect
 	if b.Error != nil {
-		effects, rule.Error = append(effects, engine.Fail), *b.Error
+		effects, rule.Error = append(effects, session.Fail), *b.Error
 	}
 	if b.Status != nil {
-		effects, rule.Status = append(effects, engine.HTTPStatus), *b.Status
+		effects, rule.Status = append(effects, session.HTTPStatus), *b.Status
 	}
 	if b.DelayMS != nil {
-		effects = append(effects, engine.Delay)
+		effects = append(effects, session.Delay)
 		rule.Delay, err = b.DelayMS.Duration("delayMs")
 	}
 	switch {
 	case b.Drop == nil:
 	case strings.EqualFold(*b.Drop, "before"):
-		effects = append(effects, engine.DropBefore)
+		effects = append(effects, session.DropBefore)
 	case strings.EqualFold(*b.Drop, "after"):
-		effects = append(effects, engine.DropAfter)
+		effects = append(effects, session.DropAfter)
 	default:
 		return rule, fmt.Errorf(`the field "drop" is %.64q: it must be "before" or "after"`, *b.Drop)
 	}
@@ -62,21 +62,21 @@ type faultState struct {
 	Hits int `json:"hits"`
 }
 
-func stateOf(f *engine.Fault) faultState {
+func stateOf(f *session.Fault) faultState {
 	b := faultBody{Command: f.Command, Key: f.Key}
-	if f.Times != engine.Always {
+	if f.Times != session.Always {
 		b.Times = &f.Times
 	}
 	switch f.Effect {
-	case engine.Fail:
+	case session.Fail:
 		b.Error = &f.Error
-	case engine.Delay:
+	case session.Delay:
 		b.DelayMS = new(control.Millis(f.Delay) / control.Millis(time.Millisecond))
-	case engine.DropBefore:
+	case session.DropBefore:
 		b.Drop = new("before")
-	case engine.DropAfter:
+	case session.DropAfter:
 		b.Drop = new("after")
-	case engine.HTTPStatus:
+	case session.HTTPStatus:
 		b.Status = &f.Status
 	}
 	return faultState{f.ID, b, f.Hits()}
@@ -87,7 +87,7 @@ func (c *controls) addFault(_ control.Call, body faultBody) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := c.s.engine.Faults.Add(rule)
+	f, err := c.s.service.Faults.Add(rule)
 	if err != nil {
 		return nil, err
 	}
@@ -96,30 +96,30 @@ func (c *controls) addFault(_ control.Call, body faultBody) (any, error) {
 
 func (c *controls) faults() []faultState {
 	states := []faultState{}
-	for _, f := range c.s.engine.Faults.All() {
+	for _, f := range c.s.service.Faults.All() {
 		states = append(states, stateOf(f))
 	}
 	return states
 }
 
 func (c *controls) removeFaults() error {
-	for _, f := range c.s.engine.Faults.All() {
-		c.s.engine.Faults.Remove(f)
+	for _, f := range c.s.service.Faults.All() {
+		c.s.service.Faults.Remove(f)
 	}
 	return nil
 }
 
 func (c *controls) showFault(call control.Call, _ control.None) (any, error) {
-	return c.withFault(call.ID, func(*engine.Fault) {})
+	return c.withFault(call.ID, func(*session.Fault) {})
 }
 
 func (c *controls) removeFault(call control.Call, _ control.None) (any, error) {
-	return c.withFault(call.ID, c.s.engine.Faults.Remove)
+	return c.withFault(call.ID, c.s.service.Faults.Remove)
 }
 
 // withFault acts on a fault, and answers with its state.
-func (c *controls) withFault(id string, act func(*engine.Fault)) (any, error) {
-	for _, f := range c.s.engine.Faults.All() {
+func (c *controls) withFault(id string, act func(*session.Fault)) (any, error) {
+	for _, f := range c.s.service.Faults.All() {
 		if strconv.Itoa(f.ID) == id {
 			act(f)
 			return stateOf(f), nil

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 var killRounds = flag.Int("kills", 12, "how often TestDataDirSurvivesKill kills its server")
@@ -85,9 +85,9 @@ func TestDataDirVictim(t *testing.T) {
 	fmt.Println("opening")
 	s := openDir(t, dir, WithPlan(plan))
 	for writer := range victimWriters {
-		session, err := s.engine.Open(engine.Origin{Kind: engine.RESP, User: s.engine.Users.Default()})
+		client, err := s.service.Open(session.Origin{Kind: session.RESP, User: s.service.Users.Default()})
 		require.NoError(t, err)
-		defer session.Close()
+		defer client.Close()
 		done, _ := strconv.Atoi(s.line(fmt.Sprintf("GET {%d}count", writer)))
 		go func() {
 			for n := done + 1; ; n++ {
@@ -96,8 +96,8 @@ func TestDataDirVictim(t *testing.T) {
 					for _, word := range command {
 						args = append(args, []byte(word))
 					}
-					session.Out.Reset()
-					if err := session.Run(args); err != nil && !strings.Contains(err.Error(), "late") {
+					client.Out.Reset()
+					if err := client.Run(args); err != nil && !strings.Contains(err.Error(), "late") {
 						panic(err)
 					}
 				}

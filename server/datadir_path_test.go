@@ -38,7 +38,7 @@ func TestDataDirNamesWhatIsInTheWay(t *testing.T) {
 	require.NoError(t, os.Symlink("unmounted/data", "link"))
 	require.NoError(t, os.Mkdir("locked", 0o500))
 	require.NoError(t, openDir(t, "unreadable").Close())
-	require.NoError(t, os.Symlink("checkpoint", "unreadable/checkpoint"))
+	require.NoError(t, os.Symlink("snapshot", "unreadable/snapshot"))
 	causes := map[string]string{
 		"dump.rdb":      `dump.rdb" is a file`,
 		"dump.rdb/data": `dump.rdb" is a file`,
@@ -107,11 +107,11 @@ func TestDataDirFilesThatShrinkInUseAreAnError(t *testing.T) {
 	s.must("SET", "cold", strings.Repeat("v", 10_000))
 	require.NoError(t, s.Evict("cold"))
 
-	require.NoError(t, os.Truncate(filepath.Join(s.dir, "badger", "000001.vlog"), 0))
+	require.NoError(t, os.Truncate(filepath.Join(s.dir, "spill", "000001.vlog"), 0))
 	_, err = s.Do("GET", "cold")
 	require.ErrorContains(t, err, "a mapped file has shrunk")
 
-	require.NoError(t, os.Truncate(filepath.Join(s.dir, "journal-00000001"), 0))
+	require.NoError(t, os.Truncate(filepath.Join(s.dir, "log-00000001"), 0))
 	_, err = s.Do("SET", "unsaved", 1)
 	require.Error(t, err)
 	_, err = s.Do("DEL", "hot")

@@ -52,7 +52,7 @@ func (s *dirServer) line(command string) string {
 
 func (s *dirServer) checkpoint() {
 	s.t.Helper()
-	require.NoError(s.t, s.engine.Checkpoint())
+	require.NoError(s.t, s.Server.dir.Checkpoint())
 }
 
 func (s *dirServer) reopen(options ...Option) {
@@ -144,9 +144,9 @@ func TestDataDirKeepsUsersButNoSecret(t *testing.T) {
 		s.reopen(WithToken("the-second-token"))
 		assert.Equal(t, want, s.line("ACL GETUSER app"))
 		assert.Equal(t, "[default default_ro app]", s.line("ACL USERS"))
-		_, works := s.engine.Users.ByToken(token)
+		_, works := s.service.Users.ByToken(token)
 		assert.True(t, works)
-		_, works = s.engine.Users.ByToken(oldToken)
+		_, works = s.service.Users.ByToken(oldToken)
 		assert.False(t, works)
 		require.NoError(t, s.Close())
 		for path, data := range dirBytes(t, s.dir) {
@@ -166,7 +166,7 @@ func TestDataDirReplaysWithoutLimitsInBoundedMemory(t *testing.T) {
 	plan := limits.Free()
 	plan.RecordSize, plan.DataSize, plan.Memory = 100, 100, 50_000
 	s.reopen(WithPlan(plan))
-	assert.Less(t, s.engine.Keys.Memory(), 2*plan.Memory)
+	assert.Less(t, s.service.Keys.Memory(), 2*plan.Memory)
 	for i := range 200 {
 		require.True(t, s.must("GET", i) == value+value)
 	}
@@ -177,13 +177,13 @@ func TestDataDirLoadsValuesOnFirstUse(t *testing.T) {
 	value := strings.Repeat("v", 1<<20)
 	s.must("SET", "big", value, "EX", 100)
 	s.reopen()
-	saved := s.engine.Keys.Peek([]byte("big")).Disk
+	saved := s.service.Keys.Peek([]byte("big")).Disk
 	require.NotZero(t, saved, "Close takes a checkpoint of this much")
 	assert.True(t, s.must("GET", "big") == value)
 	s.checkpoint()
 	s.reopen()
 	assert.Equal(t, "100", s.line("TTL big"))
-	entry := s.engine.Keys.Peek([]byte("big"))
+	entry := s.service.Keys.Peek([]byte("big"))
 	assert.True(t, entry.Cold())
 	assert.Equal(t, saved, entry.Disk, "a copy that is current is not written again")
 	assert.True(t, s.must("GET", "big") == value)
@@ -192,18 +192,6 @@ func TestDataDirLoadsValuesOnFirstUse(t *testing.T) {
 	for path, info := range dirFiles(t, s.dir) {
 		assert.True(t, runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0, "%s is %v", path, info.Mode())
 	}
-}
-
-func TestDataDirMovesBusyValuesToBadgerOnClose(t *testing.T) {
-	s, value := openDir(t, t.TempDir()), strings.Repeat("v", 4000)
-	for i := range 300 {
-		s.must("SET", i, value)
-	}
-	s.checkpoint()
-	assert.NoDirExists(t, filepath.Join(s.dir, "badger"))
-	s.reopen()
-	assert.EqualValues(t, 300, s.engine.Keys.ColdKeys())
-	assert.True(t, s.must("GET", 0) == value)
 }
 
 func TestDataDirStaysNearTheLiveSize(t *testing.T) {
@@ -235,7 +223,7 @@ func TestDataDirCheckpointStallsNoOne(t *testing.T) {
 			_, _ = s.Do("EVAL", "#!lua flags=allow-key-locking\nreturn redis.call('GET', '{a}cold')", 1, "{a}")
 		}()
 		require.NoError(t, hold.AwaitWaiters(t.Context(), 1))
-		go func() { _ = s.engine.Checkpoint() }()
+		go func() { _ = s.Server.dir.Checkpoint() }()
 		synctest.Wait()
 		s.line("SET other 2")
 		s.reopen()
@@ -277,8 +265,8 @@ func TestDataDirRefusalsChangeNothing(t *testing.T) {
 		}
 		return dir
 	}
-	refused(t, spoiled(t, "*.format", func([]byte) []byte { return []byte("fakestash data directory, format 2\n") }), "a newer fakestash")
-	for _, pattern := range []string{"*.format", "checkpoint", "journal-*", "badger/MANIFEST", "badger/*.sst", "badger/*.vlog"} {
+	refused(t, spoiled(t, "*.format", func([]byte) []byte { return []byte("fakestash data directory, format 3\n") }), "a newer fakestash")
+	for _, pattern := range []string{"*.format", "snapshot", "log-*", "values-*"} {
 		for how, spoil := range map[string]func([]byte) []byte{
 			"flipped": func(data []byte) []byte { data[len(data)/2] ^= 1; return data },
 			"halved":  func(data []byte) []byte { return data[:len(data)/2] },
@@ -289,7 +277,7 @@ func TestDataDirRefusalsChangeNothing(t *testing.T) {
 		}
 	}
 
-	s := openDir(t, spoiled(t, "journal-*", func(data []byte) []byte { return append(data, "\x40a torn tail"...) }))
+	s := openDir(t, spoiled(t, "log-*", func(data []byte) []byte { return append(data, "\x40a torn tail"...) }))
 	s.line("SET 10 after")
 	s.reopen()
 	assert.Equal(t, "[some value after]", s.line("MGET 9 10"))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
 	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // Do runs one command, and returns its reply as nil, an int64, a string or a
@@ -33,15 +33,15 @@ func (s *Server) Do(args ...any) (any, error) {
 			return nil, fmt.Errorf("fakestash: argument %d of Do: %w", i+1, err)
 		}
 	}
-	session, err := s.engine.Open(engine.Origin{Kind: engine.Direct})
+	client, err := s.service.Open(session.Origin{Kind: session.Direct})
 	if err != nil {
 		return nil, err
 	}
-	defer session.Close()
-	if err := session.Run(words); err != nil {
+	defer client.Close()
+	if err := client.Run(words); err != nil {
 		return nil, err
 	}
-	reply, _ := replyValue(session.Out.Bytes())
+	reply, _ := replyValue(client.Out.Bytes())
 	return reply, nil
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // Trigger chooses the commands that a fault meets. Nothing happens until one of
@@ -15,7 +15,7 @@ import (
 // aim at the EVAL, EVALSHA or FCALL that runs it.
 type Trigger struct {
 	server *Server
-	rule   engine.FaultRule
+	rule   session.FaultRule
 }
 
 // On aims a fault at clients' commands, until the fault is removed.
@@ -25,7 +25,7 @@ type Trigger struct {
 // keys must match; "*" and "" also match a command with no key. The keys of EXEC
 // are those of its queued commands, and a script's are its KEYS.
 func (s *Server) On(command, key string) Trigger {
-	return Trigger{s, engine.FaultRule{Command: command, Key: key, Times: engine.Always}}
+	return Trigger{s, session.FaultRule{Command: command, Key: key, Times: session.Always}}
 }
 
 // Once is Times(1).
@@ -41,46 +41,46 @@ func (t Trigger) Times(n int) Trigger {
 // Inside MULTI, the EXEC that follows is aborted.
 func (t Trigger) Fail(text string) *Fault {
 	t.rule.Error = text
-	return t.add(engine.Fail)
+	return t.add(session.Fail)
 }
 
 // Delay makes the command wait for d of real time, or of a [testing/synctest]
 // bubble's, with no lock held. It then runs, even if its client has given up.
 func (t Trigger) Delay(d time.Duration) *Fault {
 	t.rule.Delay = d
-	return t.add(engine.Delay)
+	return t.add(session.Delay)
 }
 
 // DropBefore closes the connection. The command does not run.
-func (t Trigger) DropBefore() *Fault { return t.add(engine.DropBefore) }
+func (t Trigger) DropBefore() *Fault { return t.add(session.DropBefore) }
 
 // DropAfter runs the command, and closes the connection in place of the reply.
 // Inside MULTI it closes the connection once EXEC has run.
-func (t Trigger) DropAfter() *Fault { return t.add(engine.DropAfter) }
+func (t Trigger) DropAfter() *Fault { return t.add(session.DropAfter) }
 
 // HTTPStatus answers a whole REST request with a status from 400 to 599. The
 // command does not run, but those before it in a pipeline have. Commands on
 // Redis connections pass, and do not count.
 func (t Trigger) HTTPStatus(status int) *Fault {
 	t.rule.Status = status
-	return t.add(engine.HTTPStatus)
+	return t.add(session.HTTPStatus)
 }
 
-func (t Trigger) add(effect engine.Effect) *Fault {
+func (t Trigger) add(effect session.Effect) *Fault {
 	t.rule.Effect = effect
-	faults := &t.server.engine.Faults
+	faults := &t.server.service.Faults
 	fault, err := faults.Add(t.rule)
 	if err != nil {
 		t.server.check(fmt.Errorf("On(%.64q, %.64q): %w", t.rule.Command, t.rule.Key, err))
-		fault = new(engine.Fault) // in force nowhere
+		fault = new(session.Fault) // in force nowhere
 	}
 	return &Fault{faults, fault}
 }
 
 // Fault is an injected fault.
 type Fault struct {
-	faults *engine.Faults
-	fault  *engine.Fault
+	faults *session.Faults
+	fault  *session.Fault
 }
 
 // Hits returns how many commands the fault has met.

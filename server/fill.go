@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // Bounds of one Fill, so that a slip of the finger cannot exhaust memory.
@@ -62,14 +62,14 @@ func (s *Server) fill(key string, shape Shape) error {
 	if err != nil {
 		return err
 	}
-	session, err := s.engine.Open(engine.Origin{Kind: engine.Direct})
+	client, err := s.service.Open(session.Origin{Kind: session.Direct})
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer client.Close()
 	var b batch
 	b.begin("DEL", key)
-	err = session.Run(b.args)
+	err = client.Run(b.args)
 	for i := 0; i < shape.Count && err == nil; {
 		b.begin(f.command, key)
 		for full := false; !full; i++ {
@@ -77,8 +77,8 @@ func (s *Server) fill(key string, shape Shape) error {
 			b.padded(i, f.size)
 			full = f.single || len(b.text) >= batchBytes || i+1 == shape.Count
 		}
-		session.Out.Reset()
-		err = cmp.Or(s.engine.Context().Err(), session.Run(b.args))
+		client.Out.Reset()
+		err = cmp.Or(s.service.Context().Err(), client.Run(b.args))
 	}
 	return err
 }

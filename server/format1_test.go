@@ -31,8 +31,9 @@ import (
 
 func TestFormat1Opens(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/format1/*.zip")
-	require.NotEmpty(t, paths)
-	for _, path := range paths {
+	faults, _ := filepath.Glob("testdata/format1/faults/*.zip")
+	require.True(t, len(paths) > 0 && len(faults) > 0)
+	for _, path := range slices.Concat(paths, faults) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			dir, want := unpackFormat1(t, path)

@@ -61,7 +61,7 @@ func reachable(addr string) string {
 
 func (s *Server) startHTTP() (err error) {
 	s.http = httpState{
-		server:    rest.NewServer(s.engine.Context(), s.routes()),
+		server:    rest.NewServer(s.service.Context(), s.routes()),
 		listen:    sync.OnceValues(s.serveHTTP),
 		transport: sync.OnceValue(s.serveHTTPInMemory),
 	}
@@ -89,7 +89,7 @@ func (s *Server) serveHTTPInMemory() *http.Transport {
 
 // routes does without [http.ServeMux], which would redirect a key that holds "//" or "..".
 func (s *Server) routes() http.Handler {
-	api, control, console := rest.NewHandler(s.engine), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
+	api, control, console := rest.NewHandler(s.service), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash"); {
 		case !ours || below != "" && below[0] != '/':

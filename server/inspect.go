@@ -28,9 +28,9 @@ type Footprint struct {
 
 // Footprint returns the size of the data against the plan, without walking the keys.
 func (s *Server) Footprint() Footprint {
-	keys, plan := &s.engine.Keys, s.engine.Plan()
+	keys, plan := s.service.Keys, s.service.Plan()
 	return Footprint{
-		Keys: keys.Len(s.engine.Clock.Now()), ColdKeys: keys.ColdKeys(),
+		Keys: keys.Len(s.db.Clock.Now()), ColdKeys: keys.ColdKeys(),
 		Memory: Gauge{keys.Memory(), plan.Memory}, Data: Gauge{keys.DataSize(), plan.DataSize},
 	}
 }
@@ -54,13 +54,13 @@ type KeyInfo struct {
 // nothing, and does not count as a use.
 func (s *Server) BiggestKeys(n int) []KeyInfo {
 	const yieldEvery = 1024 // keys, so that on a busy core no client waits for the walk
-	top, plan := []KeyInfo{}, s.engine.Plan()
+	top, plan := []KeyInfo{}, s.service.Plan()
 	if n <= 0 {
 		return top
 	}
 	var seen int
 	var least int64 // that a key must take to have a chance
-	s.engine.Keys.Scan(0, s.engine.Clock.Now(), func(name string, e *store.Entry) bool {
+	s.service.Keys.Scan(0, s.db.Clock.Now(), func(name string, e *store.Entry) bool {
 		if seen++; seen%yieldEvery == 0 {
 			runtime.Gosched()
 		}
@@ -77,10 +77,9 @@ func (s *Server) BiggestKeys(n int) []KeyInfo {
 	return biggest(top, n)
 }
 
-// biggest keeps the first n. It drops repeats, which a scan makes when keys are removed meanwhile.
+// biggest keeps the first n.
 func biggest(keys []KeyInfo, n int) []KeyInfo {
 	slices.SortFunc(keys, func(a, b KeyInfo) int { return cmp.Compare(a.Key, b.Key) })
-	keys = slices.CompactFunc(keys, func(a, b KeyInfo) bool { return a.Key == b.Key })
 	slices.SortStableFunc(keys, func(a, b KeyInfo) int { return cmp.Compare(b.Memory.Used, a.Memory.Used) })
 	return keys[:min(n, len(keys))]
 }

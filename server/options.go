@@ -2,22 +2,25 @@ package server
 
 import (
 	"cmp"
-	cryptorand "crypto/rand"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // Option changes how a server starts.
 type Option func(*config)
 
 type config struct {
-	engine.Config
+	session.Config
+	clock       *db.Clock
+	oneLock     bool
+	dataDir     string
 	plan        limits.Plan
 	addr        string
 	httpAddr    string
@@ -27,15 +30,15 @@ type config struct {
 }
 
 func newConfig(options []Option) (config, error) {
-	cfg := config{Config: engine.Config{Clock: new(engine.Clock), Seed: rand.Uint64()}, plan: limits.PayAsYouGo()}
+	cfg := config{clock: new(db.Clock), plan: limits.PayAsYouGo()}
 	for _, option := range options {
 		option(&cfg)
 	}
-	cfg.Token, cfg.ReadOnlyToken = cmp.Or(cfg.Token, cryptorand.Text()), cmp.Or(cfg.ReadOnlyToken, cryptorand.Text())
+	cfg.Token, cfg.ReadOnlyToken = cmp.Or(cfg.Token, rand.Text()), cmp.Or(cfg.ReadOnlyToken, rand.Text())
 	if cfg.Token == cfg.ReadOnlyToken {
 		return cfg, errors.New("the token and the read-only token are the same: make them differ")
 	}
-	return cfg, errors.Join(cfg.plan.Validate(), cfg.Clock.Validate())
+	return cfg, errors.Join(cfg.plan.Validate(), cfg.clock.Validate())
 }
 
 // WithPlan sets the limits. The default is [limits.PayAsYouGo].
@@ -44,11 +47,11 @@ func WithPlan(plan limits.Plan) Option { return func(c *config) { c.plan = plan 
 // WithManualClock makes time stand still at start until it is moved. The
 // default clock runs, and can be moved too.
 func WithManualClock(start time.Time) Option {
-	return func(c *config) { c.Clock = engine.ManualClock(start) }
+	return func(c *config) { c.clock = db.ManualClock(start) }
 }
 
 // WithSeed makes random commands, such as SPOP, repeat from run to run.
-func WithSeed(seed uint64) Option { return func(c *config) { c.Seed = seed } }
+func WithSeed(seed uint64) Option { return func(c *config) { c.Seed = &seed } }
 
 // Latency is how much of Upstash's timing is modelled.
 type Latency uint8
@@ -56,16 +59,16 @@ type Latency uint8
 // The latency modes.
 const (
 	// LatencyStalls, the default, makes a reload from disk last at least as long as on Upstash.
-	LatencyStalls = Latency(engine.LatencyStalls)
+	LatencyStalls = Latency(session.LatencyStalls)
 	// LatencyOff adds no delay.
-	LatencyOff = Latency(engine.LatencyOff)
+	LatencyOff = Latency(session.LatencyOff)
 	// LatencyFull also adds round trips, costs by size, and the plan's commands a second.
-	LatencyFull = Latency(engine.LatencyFull)
+	LatencyFull = Latency(session.LatencyFull)
 )
 
 // WithLatency sets the latency mode.
 func WithLatency(latency Latency) Option {
-	return func(c *config) { c.Latency = engine.Latency(latency) }
+	return func(c *config) { c.Latency = session.Latency(latency) }
 }
 
 // Locking is what a command locks.
@@ -81,7 +84,7 @@ const (
 
 // WithLocking sets the locking mode.
 func WithLocking(locking Locking) Option {
-	return func(c *config) { c.GlobalLocking = locking == LockingGlobal }
+	return func(c *config) { c.oneLock = locking == LockingGlobal }
 }
 
 // WithStrictKeyLocking treats every script as flagged allow-key-locking, as
@@ -95,7 +98,7 @@ func WithEviction() Option { return func(c *config) { c.Eviction = true } }
 
 // WithDataDir keeps the data in a folder, from one run to the next. Without it,
 // data lasts until Close.
-func WithDataDir(dir string) Option { return func(c *config) { c.DataDir = dir } }
+func WithDataDir(dir string) Option { return func(c *config) { c.dataDir = dir } }
 
 // WithAddr sets the address for the Redis protocol. Port 0 picks a free port.
 // On an address beyond loopback, clients must log in with the token.

@@ -7,7 +7,7 @@ import (
 )
 
 // Plan returns a copy of the limits in force.
-func (s *Server) Plan() limits.Plan { return *s.engine.Plan() }
+func (s *Server) Plan() limits.Plan { return *s.service.Plan() }
 
 // SetPlan changes the limits from the next command on. Data that is over a new
 // limit stays, and keys that no longer fit in memory move to disk.
@@ -17,12 +17,12 @@ func (s *Server) setPlan(plan limits.Plan) error {
 	if err := plan.Validate(); err != nil {
 		return err
 	}
-	return s.engine.SetPlan(plan)
+	return s.service.SetPlan(plan)
 }
 
 // Usage returns the month's billed commands and traffic, and the size of the
 // data. Its Cost method prices them.
-func (s *Server) Usage() limits.Usage { return s.engine.Usage() }
+func (s *Server) Usage() limits.Usage { return s.service.Usage() }
 
 // SetUsage sets the month's billed commands and traffic, so that a test can
 // start at the edge of a quota. It ignores Storage, which follows the data.
@@ -33,7 +33,6 @@ func (s *Server) setUsage(usage limits.Usage) error {
 	if min(usage.Commands, usage.Bandwidth) < 0 || max(usage.Commands, usage.Bandwidth) > most {
 		return fmt.Errorf("usage of %d commands and %d bytes: each must be from 0 to 2^62", usage.Commands, usage.Bandwidth)
 	}
-	s.engine.Meter.Commands.Store(usage.Commands)
-	s.engine.Meter.Bandwidth.Store(usage.Bandwidth)
+	s.service.SetUsage(usage)
 	return nil
 }

@@ -66,7 +66,7 @@ const (
 func (s *Server) Report() Report { return s.report(nil) }
 
 func (s *Server) report(ignore []FindingKind) Report {
-	found, omitted := s.engine.Findings(func(kind string) bool { return slices.Contains(ignore, FindingKind(kind)) })
+	found, omitted := s.service.Advice.Findings(s.service.Plan(), s.db.Tier.Failure(), func(kind string) bool { return slices.Contains(ignore, FindingKind(kind)) })
 	findings := make([]Finding, len(found))
 	for i, f := range found {
 		findings[i] = Finding{
@@ -77,8 +77,8 @@ func (s *Server) report(ignore []FindingKind) Report {
 			findings[i].Severity = SeverityError
 		}
 	}
-	usage := s.engine.Usage()
-	return Report{Plan: s.engine.Plan().Name, Findings: findings, Omitted: omitted, Usage: usage, Cost: usage.Cost()}
+	usage := s.service.Usage()
+	return Report{Plan: s.service.Plan().Name, Findings: findings, Omitted: omitted, Usage: usage, Cost: usage.Cost()}
 }
 
 // AssertClean fails the test, and prints the report, if there is any finding but

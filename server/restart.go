@@ -14,7 +14,7 @@ import (
 func (s *Server) Restart() { s.check(s.restart()) }
 
 func (s *Server) restart() error {
-	return s.engine.Restart(func() {
+	return s.service.Restart(func() {
 		s.tcp.DropAll()
 		s.dropHTTP()
 	})
@@ -28,11 +28,11 @@ func (s *Server) restart() error {
 func (s *Server) Reset() { s.check(s.reset()) }
 
 func (s *Server) reset() error {
-	s.engine.ResetControls() // first, since a held reload may hold the lock that a flush needs
+	s.service.ResetControls() // first, since a held reload may hold the lock that a flush needs
 
 	// As commands, so that a data directory records them.
 	commands := [][]any{{"CONFIG", "SET", "notify-keyspace-events", ""}, {"FLUSHALL"}, {"FUNCTION", "FLUSH"}, {"SCRIPT", "FLUSH"}}
-	for _, user := range s.engine.Users.All() {
+	for _, user := range s.service.Users.All() {
 		if name := user.Name(); name != acl.DefaultName && name != acl.ReadOnlyName {
 			commands = append(commands, []any{"ACL", "DELUSER", name})
 		}
@@ -42,7 +42,7 @@ func (s *Server) reset() error {
 			return fmt.Errorf("reset: %w", err)
 		}
 	}
-	err := errors.Join(s.engine.ResetClock(), s.setPlan(s.config.plan), s.setUsage(limits.Usage{}))
-	s.engine.ResetAdvice()
+	err := errors.Join(s.db.ResetClock(), s.setPlan(s.config.plan), s.setUsage(limits.Usage{}))
+	s.service.Advice.Reset()
 	return err
 }

@@ -22,17 +22,21 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/durable"
+	"github.com/fakestash/fakestash/server/internal/session"
 	"github.com/fakestash/fakestash/server/internal/tcp"
 )
 
 // Server is a running server. Its methods are safe for concurrent use.
 type Server struct {
-	config config
-	engine *engine.Engine
-	tcp    *tcp.Server
-	http   httpState
-	t      TB // nil unless it came from RunT
+	config  config
+	service *session.Service
+	db      *db.DB
+	dir     *durable.Directory // nil without a data directory
+	tcp     *tcp.Server
+	http    httpState
+	t       TB // nil unless it came from RunT
 
 	listenTCP func() (string, error) // listens once, and returns the address
 	close     func() error
@@ -80,11 +84,11 @@ func Start(options ...Option) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := engine.New(cfg.Config, cfg.plan)
-	if err != nil {
+	s := &Server{config: cfg}
+	if err := s.openStorage(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: cfg, engine: e, tcp: tcp.NewServer(e)}
+	s.tcp = tcp.NewServer(s.service)
 	s.listenTCP, s.close = sync.OnceValues(s.serveTCP), sync.OnceValue(s.shutDown)
 	if cfg.addr != "" {
 		_, err = s.listenTCP()
@@ -104,8 +108,8 @@ func Start(options ...Option) (*Server, error) {
 func (s *Server) Close() error { return s.close() }
 
 func (s *Server) shutDown() error {
-	s.engine.Stop()
-	err := errors.Join(s.tcp.Close(), s.closeHTTP(), s.engine.Close())
+	s.service.Stop()
+	err := errors.Join(s.tcp.Close(), s.closeHTTP(), s.closeStorage())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return errors.Join(append(s.failures, err)...)
@@ -113,7 +117,7 @@ func (s *Server) shutDown() error {
 
 // check reports the error of a method that cannot return it: to the test, or else by Close.
 func (s *Server) check(err error) {
-	if err == nil || s.engine.Context().Err() != nil {
+	if err == nil || s.service.Context().Err() != nil {
 		return
 	}
 	if s.t != nil {

@@ -4,17 +4,18 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/tiering"
 )
 
 // ErrNoKey is the error of asking for a key that does not exist.
-var ErrNoKey = tiering.ErrNoKey
+var ErrNoKey = db.ErrNoKey
 
 // Evict moves a key's value to disk, so that the next command that needs it
 // waits for a reload. A key that a waiting command needs stays in memory.
 func (s *Server) Evict(key string) error {
-	if err := s.engine.Evict(key); err != nil {
+	if err := s.db.Evict(key); err != nil {
 		return fmt.Errorf("evict %q: %w", key, err)
 	}
 	return nil
@@ -29,12 +30,12 @@ type Hold struct {
 
 // HoldLoad makes the reload of key wait until the Hold is released, or the
 // server closes. It does not evict the key.
-func (s *Server) HoldLoad(key string) *Hold { return &Hold{s, key, s.engine.Tier.Hold(key)} }
+func (s *Server) HoldLoad(key string) *Hold { return &Hold{s, key, s.db.Tier.Hold(key)} }
 
 // AwaitWaiters returns once the key's reload holds up n commands or more: those
 // that need the key, and those that queue for a lock that one of them holds.
 func (h *Hold) AwaitWaiters(ctx context.Context, n int) error {
-	return h.server.engine.AwaitWaiters(ctx, h.key, n)
+	return h.server.db.AwaitWaiters(ctx, h.key, n)
 }
 
 // Release lets the reload finish. A second call does nothing.
@@ -70,15 +71,8 @@ type Party struct {
 // global lock only while someone holds it alone or waits for it.
 func (s *Server) Locks() []Lock {
 	locks := []Lock{}
-	for _, l := range s.engine.Locks.Snapshot() {
-		kind := TagLock
-		if l.Global {
-			kind = GlobalLock
-		}
-		locks = append(locks, Lock{kind, l.Tag, false, parties(l.Holders), parties(l.Waiters)})
-	}
-	for _, l := range s.engine.Tier.Loads() {
-		locks = append(locks, Lock{Reload, l.Key, l.Held, []Party{}, parties(l.Waiters)})
+	for _, l := range s.db.Locks().Contended() {
+		locks = append(locks, Lock{LockKind(l.Kind), l.Name, l.Held, parties(l.Holders), parties(l.Waiters)})
 	}
 	return locks
 }

@@ -3,7 +3,7 @@ package server
 import (
 	"time"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/session"
 	"github.com/fakestash/fakestash/server/internal/trace"
 )
 
@@ -30,13 +30,13 @@ const (
 
 // Recording is a record of who ran and who waited.
 type Recording struct {
-	engine   *engine.Engine
+	service  *session.Service
 	recorder *trace.Recorder
 }
 
 // Record starts a recording, which includes the stalls that are under way. It takes
 // bounded memory however long it runs, and slows commands a little until it is stopped.
-func (s *Server) Record() *Recording { return &Recording{s.engine, s.engine.Record()} }
+func (s *Server) Record() *Recording { return &Recording{s.service, s.service.Record()} }
 
 // Timeline returns what has been recorded, spans in progress included. It also works after Stop.
 func (r *Recording) Timeline() Timeline { return r.Since(0) }
@@ -46,4 +46,4 @@ func (r *Recording) Timeline() Timeline { return r.Since(0) }
 func (r *Recording) Since(from time.Duration) Timeline { return r.recorder.Since(from) }
 
 // Stop ends the recording. A second call does nothing.
-func (r *Recording) Stop() { r.engine.StopRecording(r.recorder) }
+func (r *Recording) Stop() { r.service.StopRecording(r.recorder) }

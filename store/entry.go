@@ -1,99 +1,80 @@
 package store
 
-// The memory estimate is deterministic, so the same data spills at the same
-// point on every machine. The costs are about what the Go heap spends.
-const (
-	keyCost     = 128
-	elementCost = 48
-)
+import "github.com/fakestash/fakestash/store/page"
 
-// Entry is what the keyspace knows of a key. All but the value stays in memory.
+// Entry is what the keyspace knows of a key at one moment. All but the value stays
+// in memory. The zero Entry is that of a missing key.
 type Entry struct {
-	Value Value // nil while the key is cold
-	Size  int64 // the value's bare bytes
-	Disk  DiskID
+	Value Value   // nil while the key is cold, and in a listing
+	Size  int64   // the value's bare bytes
+	Disk  page.ID // a current copy of the whole value, if there is one
 
-	times  *times // nil for a key with nothing that expires; never changed in place
-	usedAt int64
-	turn   uint64 // orders uses, which usedAt cannot do under a manual clock
-	len    uint32
-	Kind   Kind
-	era    bool // differs from the keyspace's until a snapshot has claimed the entry
+	memory   int64
+	expireAt int64
+	fields   *fieldTimes // nil unless an element has a deadline
+	used     int64       // orders uses, which the server's clock cannot do if it is manual
+	len      uint32
+	Kind     Kind
+	cold     bool
 }
 
-// times holds a key's deadlines. Zero is never.
-type times struct {
-	key          int64
-	firstElement int64
-	lastElement  int64
+// fieldTimes holds the deadlines of a value's elements. Zero is never. It is never changed in place.
+type fieldTimes struct {
+	first, last int64
+	// The elements due by this time have expired, although the clock has since gone back.
+	reached int64
 }
 
-// Exists reports whether e belongs to a key, as the zero Entry does not.
+// longAgo is a deadline that has passed wherever the clock stands.
+const longAgo = -1
+
+// Exists reports whether e belongs to a key.
 func (e *Entry) Exists() bool { return e.Kind != None }
 
 // Cold reports whether the value is only on disk.
-func (e *Entry) Cold() bool { return e.Value == nil && e.Exists() }
+func (e *Entry) Cold() bool { return e.cold }
 
 // Len returns the number of elements in the value.
 func (e *Entry) Len() int { return int(e.len) }
 
-// Memory estimates the heap that the key takes while its value is in memory.
-func (e *Entry) Memory() int64 { return keyCost + e.Size + elementCost*int64(e.len) }
+// Memory estimates the heap that the key takes while its value is in memory, its name aside.
+func (e *Entry) Memory() int64 { return e.memory }
 
 // ExpireAt returns when the key's TTL ends, or 0 if it has none.
-func (e *Entry) ExpireAt() int64 { return e.deadlines().key }
+func (e *Entry) ExpireAt() int64 { return e.expireAt }
+
+// TTLEnded reports whether the key's own TTL has ended.
+func (e *Entry) TTLEnded(now int64) bool { return passed(e.expireAt, now) }
 
 // Expired reports whether the key reads as absent: its TTL has ended, or that
 // of its every element has.
 func (e *Entry) Expired(now int64) bool {
-	return e.times != nil && (passed(e.times.key, now) || passed(e.times.lastElement, now))
+	return e.TTLEnded(now) || e.fields != nil && passed(e.fields.last, now)
 }
 
 // Stale reports whether some of the value's elements have expired.
-func (e *Entry) Stale(now int64) bool { return e.times != nil && passed(e.times.firstElement, now) }
+func (e *Entry) Stale(now int64) bool { return e.fields != nil && passed(e.fields.first, now) }
+
+// StaleUpTo returns the time by which the deadlines of the expired elements fall.
+func (e *Entry) StaleUpTo(now int64) int64 { return max(now, e.fields.reached) }
 
 // due returns when the reaper next has work on the key, or 0. It leaves the
 // elements of a cold value alone until the last one expires.
 func (e *Entry) due() int64 {
-	t := e.deadlines()
-	if e.Value == nil {
-		return earlier(t.key, t.lastElement)
+	switch {
+	case e.fields == nil:
+		return e.expireAt
+	case e.cold:
+		return earlier(e.expireAt, e.fields.last)
 	}
-	return earlier(t.key, t.firstElement)
-}
-
-func (e *Entry) deadlines() times {
-	if e.times == nil {
-		return times{}
-	}
-	return *e.times
-}
-
-func (e *Entry) setDeadlines(t times) {
-	switch t {
-	case e.deadlines():
-	case times{}:
-		e.times = nil
-	default:
-		e.times = new(t)
-	}
-}
-
-// hold makes v the entry's value, and forgets the copy on disk.
-func (e *Entry) hold(v Value, expireAt int64) {
-	e.Value, e.Kind, e.Size, e.len, e.Disk = v, v.Kind(), v.Size(), uint32(v.Len()), 0
-	t := times{key: expireAt}
-	if x, ok := v.(Expiring); ok {
-		t.firstElement, t.lastElement = x.Deadlines()
-	}
-	e.setDeadlines(t)
+	return earlier(e.expireAt, e.fields.first)
 }
 
 func passed(deadline, now int64) bool { return deadline != 0 && deadline <= now }
 
 func earlier(a, b int64) int64 {
 	if a == 0 || b == 0 {
-		return max(a, b)
+		return a + b
 	}
 	return min(a, b)
 }

@@ -1,183 +1,235 @@
 package store
 
 import (
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/fakestash/fakestash/internal/striped"
 	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/page"
 )
 
-const shardCount = 32
+const shardCount = 128
 
 // KeepTTL is the expiry with which [Keyspace.Put] leaves the key's TTL as it is.
-const KeepTTL = -1
+const KeepTTL = -2
 
-// Keyspace maps names to entries. Its own mutexes guard only that map, for
-// nanoseconds. A caller that reads a value holds the key's lock from [Locks],
-// and one that changes a key holds it alone.
+// Keyspace maps names to entries, and hash tags to locks. The zero Keyspace is ready.
+//
+// A key lives in the shard of its tag, so one hold of one mutex both locks and
+// finds it. Those mutexes are held for nanoseconds. A caller that reads a value
+// holds the key's lock, and one that changes a key holds it alone.
 type Keyspace struct {
-	// Retire is told of each copy on disk that no key needs any more, and Sooner
-	// that the earliest deadline has moved up. Both are set before first use, and
-	// neither may call back into the Keyspace.
-	Retire func(DiskID)
-	Sooner func()
+	// These are set before first use, if at all, and must not call back into the Keyspace.
+	Retire func(page.ID) // is told of each copy of a whole value that no key needs any more
+	Sooner func()        // is told of a deadline before the one that Due last returned
+	Queued func()        // is told when an owner has joined the queue of a lock
 
-	shards [shardCount]shard
-	expiry expiry
-	giants giants
+	nextDue atomic.Int64
+	era     atomic.Uint32 // the marks of a key that the snapshot has claimed
+	gate    gate
+	shards  [shardCount]shard
 
-	era      atomic.Bool // flips with each snapshot
-	turn     atomic.Uint64
-	keys     atomic.Int64
-	coldKeys atomic.Int64
-	dataSize atomic.Int64
-	memory   atomic.Int64 // of values in memory, less the giants
+	memoryLimit  atomic.Int64 // 0 for none; changes only with every shard's mutex held
+	newGiants    atomic.Bool
+	giants, long nameSet
+
+	keys, dataSize striped.Counter
+	memory         striped.Counter // of values in memory, less the giants
 }
 
 type shard struct {
-	mu      sync.Mutex // guards the rest
-	entries dense.Table[Entry]
-	blank   Entry // stands for a missing key in update, where a local would be allocated
+	mu    sync.Mutex // guards the rest
+	stamp int64      // the latest of any owner that has been here
+	locks tagLocks
+	// Cold keys are apart, so that eviction never walks over them.
+	warm, cold table
+	deadlines  deadlines
+	_          [48]byte // so that no cache line has two shards
 }
 
-// The hash is fixed, so that SCAN and RANDOMKEY repeat from run to run.
-func (k *Keyspace) shard(name string) *shard { return &k.shards[xxh3.HashString(name)%shardCount] }
-
-// Get returns a key's entry, or the zero Entry if it is missing or expired, and
-// counts as a use of its value.
-func (k *Keyspace) Get(key []byte, now int64) (e Entry) {
-	name := dense.View(key)
-	s := k.shard(name)
+// enter locks the shard of a key, and returns it.
+func (k *Keyspace) enter(h *Handle) *shard {
+	s := &k.shards[h.tagHash%shardCount]
 	s.mu.Lock()
-	if item := s.entries.Find(name); item != nil && !item.Value.Expired(now) {
-		k.use(&item.Value, now)
-		e = item.Value
-	}
-	s.mu.Unlock()
-	return e
+	return s
 }
 
-// Peek returns a key's entry even if it has expired, and does not count as a use.
-func (k *Keyspace) Peek(key []byte) (e Entry) {
-	name := dense.View(key)
-	s := k.shard(name)
-	s.mu.Lock()
-	if item := s.entries.Find(name); item != nil {
-		e = item.Value
-	}
-	s.mu.Unlock()
-	return e
-}
-
-// Put stores v, which may be the key's own value after a change, to expire at a
-// time, never (0), or when it did before ([KeepTTL]). It reports whether the key is new.
-func (k *Keyspace) Put(key []byte, v Value, expireAt, now int64) (created bool) {
-	k.update(dense.View(key), func(e *Entry) {
-		created = !e.Exists()
-		if expireAt == KeepTTL {
-			expireAt = e.ExpireAt()
-		}
-		e.hold(v, expireAt)
-		k.use(e, now)
-	})
-	return created
-}
-
-// SetExpiry changes when an existing key expires; 0 is never.
-func (k *Keyspace) SetExpiry(key []byte, expireAt int64) {
-	k.update(dense.View(key), func(e *Entry) {
-		t := e.deadlines()
-		t.key = expireAt
-		e.setDeadlines(t)
-	})
-}
-
-// Delete removes a key, and reports whether it was there.
-func (k *Keyspace) Delete(key []byte) (existed bool) {
-	k.update(dense.View(key), func(e *Entry) {
-		existed = e.Exists()
-		*e = Entry{}
-	})
-	return existed
-}
-
-// Flush removes every key. The caller holds the global lock.
-func (k *Keyspace) Flush() {
+// each visits the shards, each with its mutex held.
+func (k *Keyspace) each(visit func(*shard)) {
 	for i := range k.shards {
 		s := &k.shards[i]
 		s.mu.Lock()
-		for _, item := range s.entries.Items() {
-			k.account(item.Key, &item.Value, &Entry{})
-		}
-		s.entries = dense.Table[Entry]{}
+		visit(s)
 		s.mu.Unlock()
 	}
 }
 
-// Len returns the number of keys that have not expired.
-func (k *Keyspace) Len(now int64) int64 {
-	n := k.keys.Load()
-	for _, name := range k.Due(now, int(n)) {
-		if e := k.Peek([]byte(name)); e.Expired(now) {
-			n--
+func (s *shard) find(h *Handle) *node {
+	name := dense.View(h.Name)
+	if n := s.warm.find(name, h.hash); n != nil {
+		return n
+	}
+	return s.cold.find(name, h.hash)
+}
+
+func (s *shard) table(e *Entry) *table {
+	switch {
+	case !e.Exists():
+		return nil
+	case e.cold:
+		return &s.cold
+	}
+	return &s.warm
+}
+
+// look finds a key for an owner, and counts as a use if the access needs the value.
+func (s *shard) look(o *Owner, h *Handle) {
+	o.meet(s)
+	n := s.find(h)
+	if n != nil && h.Access.NeedsValue() {
+		o.use(n)
+	}
+	h.load(n)
+}
+
+// Find fills in the entry of a key that o has locked, even if it has expired.
+func (k *Keyspace) Find(o *Owner, h *Handle) {
+	s := k.enter(h)
+	s.look(o, h)
+	s.mu.Unlock()
+}
+
+// Peek returns a key's entry without its value, even if it has expired. It needs no lock.
+func (k *Keyspace) Peek(name []byte) (e Entry) {
+	var h Handle
+	h.Aim(Key{Name: name})
+	s := k.enter(&h)
+	defer s.mu.Unlock()
+	s.find(&h).describe(&e)
+	return e
+}
+
+// Put stores v, which may be the key's own value after a change, to expire at a
+// time, never (0), or when it did before ([KeepTTL]). It copies a string that is [Short].
+// It reports whether the key is new, and whether v was its own value.
+func (k *Keyspace) Put(o *Owner, h *Handle, v Value, expireAt int64) (created, same bool) {
+	var old Value
+	k.update(o.stripe, h, func(n *node) *node {
+		old, created = n.value(), n == nil
+		if n == nil {
+			n = newNode(h.Name, shortLength(v))
+			n.marks = marks(k.era.Load())
+		}
+		if expireAt != KeepTTL {
+			n.expireAt = expireAt
+		}
+		n.hold(v)
+		o.use(n)
+		return n
+	})
+	if old != nil && old != v {
+		Discard(old)
+	}
+	return created, old == v
+}
+
+// SetExpiry changes when a key expires; 0 is never.
+func (k *Keyspace) SetExpiry(o *Owner, h *Handle, expireAt int64) {
+	k.update(o.stripe, h, func(n *node) *node {
+		if n != nil {
+			n.expireAt = expireAt
+		}
+		return n
+	})
+}
+
+// Refresh follows a change to a key's own value that does not count as a use of it.
+func (k *Keyspace) Refresh(o *Owner, h *Handle) {
+	k.update(o.stripe, h, func(n *node) *node {
+		n.hold(n.value())
+		return n
+	})
+}
+
+// Take removes a key, and returns its value unless that is short or cold. The caller
+// stores it elsewhere, or gives it to [Discard].
+func (k *Keyspace) Take(o *Owner, h *Handle) (v Value) {
+	k.update(o.stripe, h, func(n *node) *node {
+		v = n.value()
+		return nil
+	})
+	return v
+}
+
+// Flush removes every key. o holds the global lock.
+func (k *Keyspace) Flush(o *Owner) {
+	k.each(func(s *shard) {
+		s.all(func(n *node, e *Entry) {
+			k.account(o.stripe, n.name, e, &Entry{})
+			Discard(n.value())
+		})
+		s.warm, s.cold = table{}, table{}
+		s.deadlines.clear()
+	})
+}
+
+// all visits every key of the shard.
+func (s *shard) all(visit func(*node, *Entry)) {
+	var e Entry
+	for _, t := range [...]*table{&s.warm, &s.cold} {
+		for n := range t.all {
+			n.describe(&e)
+			visit(n, &e)
 		}
 	}
-	return n
 }
+
+// Count returns the number of keys, expired ones too.
+func (k *Keyspace) Count() int64 { return k.keys.Sum() }
 
 // DataSize returns the bare bytes of all names and values.
-func (k *Keyspace) DataSize() int64 { return k.dataSize.Load() }
+func (k *Keyspace) DataSize() int64 { return k.dataSize.Sum() }
 
-func (k *Keyspace) use(e *Entry, now int64) { e.usedAt, e.turn = now, k.turn.Add(1) }
+// DataOver reports whether DataSize is more than limit. It is quick far from the limit.
+func (k *Keyspace) DataOver(limit int64) bool { return k.dataSize.Over(limit) }
 
-// update is the one way in which an entry changes. A missing key is the zero
-// Entry, both before change and after it.
-func (k *Keyspace) update(name string, change func(*Entry)) {
-	s := k.shard(name)
-	s.mu.Lock()
+// update is the one way in which a single key changes. change gets its node, or nil,
+// and returns that node, a new one for a missing key, or nil to remove it.
+func (k *Keyspace) update(stripe striped.Stripe, h *Handle, change func(*node) *node) {
+	s := k.enter(h)
 	defer s.mu.Unlock()
-	pos := s.entries.Position(name)
-	if pos < 0 {
-		if change(&s.blank); s.blank.Exists() {
-			name, s.blank.era = strings.Clone(name), k.era.Load()
-			s.entries.Append(name, s.blank)
-			k.account(name, &Entry{}, &s.blank)
-		}
-		s.blank = Entry{}
+	var before Entry
+	old := s.find(h)
+	old.describe(&before)
+	n := change(old)
+	h.load(n)
+	if n == nil {
+		n = old
+	}
+	if n == nil {
 		return
 	}
-	item := &s.entries.Items()[pos]
-	before := item.Value
-	change(&item.Value)
-	if k.account(item.Key, &before, &item.Value); !item.Value.Exists() {
-		s.entries.Remove(pos)
-	}
-}
-
-// account keeps every total and index in step with a change to one entry.
-func (k *Keyspace) account(name string, before, after *Entry) {
-	keys := count(after.Exists()) - count(before.Exists())
-	add(&k.keys, keys)
-	add(&k.coldKeys, count(after.Cold())-count(before.Cold()))
-	add(&k.dataSize, keys*int64(len(name))+after.Size-before.Size)
-	k.accountMemory(name, before, after)
-	if before.times != nil || after.times != nil {
-		if k.expiry.move(name, before, after) && k.Sooner != nil {
-			k.Sooner()
+	if from, to := s.table(&before), s.table(&h.Entry); from != to {
+		if from != nil {
+			from.remove(n, h.hash)
+		}
+		if to != nil {
+			to.add(n, h.hash)
 		}
 	}
-	if before.Disk != 0 && before.Disk != after.Disk && k.Retire != nil {
-		k.Retire(before.Disk)
-	}
+	k.account(stripe, n.name, &before, &h.Entry)
+	k.schedule(s, n, &before, &h.Entry)
 }
 
-// add spares the cache line when nothing changed, as for most writes.
-func add(total *atomic.Int64, delta int64) {
-	if delta != 0 {
-		total.Add(delta)
+// account keeps the totals in step with a change to one entry.
+func (k *Keyspace) account(stripe striped.Stripe, name string, before, after *Entry) {
+	keys := count(after.Exists()) - count(before.Exists())
+	k.keys.Add(stripe, keys)
+	k.dataSize.Add(stripe, keys*int64(len(name))+after.Size-before.Size)
+	k.accountMemory(stripe, name, before, after)
+	if before.Disk != 0 && before.Disk != after.Disk && k.Retire != nil {
+		k.Retire(before.Disk)
 	}
 }
 

@@ -1,15 +1,6 @@
 package store
 
-import (
-	"bytes"
-	"runtime"
-	"slices"
-	"sync"
-	"time"
-)
-
-// Locks is the lock table: one reader-writer lock for each hash tag, under one
-// global lock. The zero Locks is ready.
+// There is one reader-writer lock for each hash tag, under one global lock.
 //
 // Invariants:
 //
@@ -25,49 +16,186 @@ import (
 //     (disk, modelled delays, sockets) lets go of its locks first.
 //   - Waiters park on channels. A goroutine waiting for a sync.RWMutex would stop
 //     the fake clock of testing/synctest.
-type Locks struct {
-	// Queued is told when an owner has joined a queue. It is set before first use.
-	Queued func()
 
-	mu     sync.Mutex // guards everything below, and every active Owner
-	global lock
-	tags   tagTable
-	active []*Owner // holding or waiting
+import (
+	"bytes"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/fakestash/fakestash/internal/striped"
+)
+
+// Scope is how much of the database an owner locks.
+type Scope uint8
+
+// The scopes.
+const (
+	NoKeys     Scope = iota // it touches no data, and takes no lock
+	ItsKeys                 // each key shared or alone, as its access asks
+	KeysAlone               // each key alone
+	Everything              // the global lock alone
+)
+
+// Alone reports whether a key with the given access is locked alone.
+func (s Scope) Alone(access Access) bool { return s > ItsKeys || access.Exclusive() }
+
+// Wait is what an owner cannot have at once.
+type Wait struct {
+	Global bool
+	Tag    []byte
+	Queued bool // it has stopped yielding, and joined the lock's queue
 }
 
-type lock struct {
-	tag     []byte
-	holders int // -1 when held alone
-	queue   []*Owner
-
-	hash uint64 // of tag
-	next *lock  // in its bucket, or among the spare locks
-}
-
-type claim struct {
-	tag       []byte
-	exclusive bool
-	lock      *lock // set from when the owner asks for it
-}
-
-// Owner is one command's set of locks. It is reused from command to command.
+// Owner holds one set of locks after another. One goroutine uses it.
 type Owner struct {
-	// Client and Command label the owner in [Locks.Snapshot]. They do not change
-	// between Acquire and Release.
+	// Client and Command label the owner in [Keyspace.Locks]. They do not change
+	// while it holds or awaits a lock.
 	Client  int64
 	Command string
-	// BeforeWait, if set, is called when the owner has joined the queue of a tag,
-	// or with a nil tag that of the global lock.
-	BeforeWait func(tag []byte)
+	// OnWait, if set, is told when a wait begins, and again if the owner joins a queue.
+	OnWait func(Wait)
+	// Now is the server's time.
+	Now int64
 
-	claims  []claim // the global lock, then the tags
-	held    int     // how many of claims
-	slot    int     // in Locks.active
+	stripe  striped.Stripe
+	stamp   int64 // about the system's time in nanoseconds; it grows with every use of a key
+	stale   bool  // it has waited, or met the stamp of an owner that read the time later
+	scope   Scope
+	held    []*lock
+	spare   []*lock
+	alone   bool // how it wants the lock for which it is queued
 	granted chan struct{}
 }
 
-// keptClaims is how many an idle owner has room for.
-const keptClaims = 4 << 10
+// NewOwner returns an owner that holds nothing.
+func NewOwner(client int64) Owner { return Owner{Client: client, stripe: striped.Next()} }
+
+// Stripe returns the owner's place in striped counters.
+func (o *Owner) Stripe() striped.Stripe { return o.stripe }
+
+// Scope returns what the owner holds.
+func (o *Owner) Scope() Scope { return o.scope }
+
+// SetTime tells the owner the server's time, and the system's in nanoseconds.
+func (o *Owner) SetTime(now, system int64) {
+	o.Now, o.stamp, o.stale = now, max(o.stamp, system), false
+}
+
+// Stale reports whether the owner must read the time again, as its keys may have been seen at a later one.
+func (o *Owner) Stale() bool { return o.stale }
+
+// meet gives the owner and a shard the later of their stamps. So stamps order the
+// uses of keys with no counter that all owners share.
+func (o *Owner) meet(s *shard) {
+	if s.stamp > o.stamp {
+		o.stamp, o.stale = s.stamp, true
+	}
+	s.stamp = o.stamp
+}
+
+func (o *Owner) use(n *node) {
+	o.stamp++
+	n.used = o.stamp
+	if n.body != nil {
+		n.body.usedAt = o.Now
+	}
+}
+
+// Acquire takes the locks of a scope, waiting as long as it must, and finds the keys.
+func (k *Keyspace) Acquire(o *Owner, scope Scope, keys []Handle) {
+	if scope == NoKeys {
+		return
+	}
+	k.acquireGlobal(o, scope)
+	if k.tryKeys(o, keys) {
+		return
+	}
+	k.releaseKeys(o)
+	for _, c := range inOrder(keys, scope) {
+		k.acquireTag(o, c.key, c.alone)
+	}
+	for i := range keys {
+		k.Find(o, &keys[i])
+	}
+}
+
+func (k *Keyspace) tryKeys(o *Owner, keys []Handle) bool {
+	for i := range keys {
+		if !k.TryKey(o, &keys[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// TryKey locks and finds one more key for an owner that holds the global lock,
+// shared or alone, if it can without waiting.
+func (k *Keyspace) TryKey(o *Owner, h *Handle) bool {
+	s := k.enter(h)
+	has := o.scope == Everything || s.locks.try(o, h, o.scope.Alone(h.Access))
+	if has {
+		s.look(o, h)
+	}
+	s.mu.Unlock()
+	return has
+}
+
+func (k *Keyspace) releaseKeys(o *Owner) {
+	for _, l := range o.held {
+		s := &k.shards[l.hash%shardCount]
+		s.mu.Lock()
+		s.stamp = max(s.stamp, o.stamp)
+		s.locks.release(o, l)
+		s.mu.Unlock()
+	}
+	clear(o.held)
+	o.held = o.held[:0]
+	if cap(o.held) > keptLocks {
+		o.held = nil
+	}
+}
+
+// Release lets go of all of o's locks.
+func (k *Keyspace) Release(o *Owner) {
+	if o.scope != NoKeys {
+		k.releaseKeys(o)
+		k.gate.release(o)
+	}
+}
+
+type claim struct {
+	tag   []byte
+	key   *Handle
+	alone bool
+}
+
+// inOrder returns one claim for each tag of the keys.
+func inOrder(keys []Handle, scope Scope) []claim {
+	claims := make([]claim, len(keys))
+	for i := range keys {
+		claims[i] = claim{keys[i].tag(), &keys[i], scope.Alone(keys[i].Access)}
+	}
+	slices.SortFunc(claims, func(a, b claim) int {
+		if order := bytes.Compare(a.tag, b.tag); order != 0 {
+			return order
+		}
+		return int(count(b.alone) - count(a.alone))
+	})
+	return slices.CompactFunc(claims, func(a, b claim) bool { return bytes.Equal(a.tag, b.tag) })
+}
+
+func (k *Keyspace) acquireTag(o *Owner, h *Handle, alone bool) {
+	k.contend(o, Wait{Tag: h.tag()}, func(queue bool) bool {
+		s := k.enter(h)
+		defer s.mu.Unlock()
+		has := s.locks.try(o, h, alone)
+		if !has && queue {
+			s.locks.enqueue(o, h, alone)
+		}
+		return has
+	})
+}
 
 // An owner yields so often, or so long, before it joins a queue. Most locks are
 // held for nanoseconds. A queue hands over with a goroutine switch, and on a busy
@@ -77,181 +205,40 @@ const (
 	patientTime   = time.Millisecond
 )
 
-// Tag returns the part of a key that is locked: the text between the first {
-// and the next }, or the whole key if there is no such text.
-func Tag(key []byte) []byte {
-	if open := bytes.IndexByte(key, '{'); open >= 0 {
-		if n := bytes.IndexByte(key[open+1:], '}'); n > 0 {
-			return key[open+1 : open+1+n]
-		}
+// contend returns once o has a lock. take tries for it, and if asked joins its queue on failing.
+func (k *Keyspace) contend(o *Owner, wait Wait, take func(queue bool) bool) {
+	o.stale = true
+	if take(false) {
+		return
 	}
-	return key
-}
-
-// Want starts a new set of locks: the whole database, or the keys added by WantKey.
-func (o *Owner) Want(global bool) {
-	o.claims = append(o.claims[:0], claim{exclusive: global})
-}
-
-// WantKey adds a key, whose bytes must stay unchanged until Release.
-func (o *Owner) WantKey(key []byte, exclusive bool) {
-	if !o.Global() {
-		o.claims = append(o.claims, claim{tag: Tag(key), exclusive: exclusive})
-	}
-}
-
-// Global reports whether the owner wants or holds the whole database.
-func (o *Owner) Global() bool { return o.claims[0].exclusive }
-
-// Holding reports whether the owner is between Acquire and Release.
-func (o *Owner) Holding() bool { return o.held > 0 }
-
-func byTag(a, b claim) int { return bytes.Compare(a.tag, b.tag) }
-
-// order sorts the claims, and merges those on one tag.
-func (o *Owner) order() {
-	slices.SortFunc(o.claims[1:], byTag)
-	merged := o.claims[:2]
-	for _, c := range o.claims[2:] {
-		if last := &merged[len(merged)-1]; byTag(*last, c) == 0 {
-			last.exclusive = last.exclusive || c.exclusive
-		} else {
-			merged = append(merged, c)
-		}
-	}
-	clear(o.claims[len(merged):])
-	o.claims = merged
-}
-
-// Acquire takes all the locks that o wants, waiting as long as it must.
-func (t *Locks) Acquire(o *Owner) {
-	if !t.enter(o) {
-		t.contend(o)
-	}
-	t.mu.Unlock()
-}
-
-// contend takes the rest of o's locks. t.mu is held before and after.
-func (t *Locks) contend(o *Owner) {
+	o.tell(wait)
 	began := time.Now()
-	for yields := 0; !t.advance(o); yields++ {
-		if yields < patientYields && time.Since(began) < patientTime {
-			t.mu.Unlock()
-			runtime.Gosched()
-		} else {
-			t.wait(o)
-		}
-		t.mu.Lock()
-	}
-}
-
-// TryAcquire takes all the locks that o wants if it can without waiting, or else none.
-func (t *Locks) TryAcquire(o *Owner) bool {
-	has := t.enter(o)
-	if !has {
-		t.leave(o)
-	}
-	t.mu.Unlock()
-	return has
-}
-
-// Release lets go of all of o's locks.
-func (t *Locks) Release(o *Owner) {
-	t.mu.Lock()
-	t.leave(o)
-	t.mu.Unlock()
-}
-
-// enter lists o as active, takes what it can, and reports whether that is all.
-// It returns with t.mu held.
-func (t *Locks) enter(o *Owner) bool {
-	t.mu.Lock()
-	o.slot = len(t.active)
-	t.active = append(t.active, o)
-	if has := t.advance(o); has || len(o.claims) <= 2 {
-		return has
-	}
-	t.drop(o)
-	t.mu.Unlock() // sorting many tags takes a while
-	o.order()
-	t.mu.Lock()
-	return t.advance(o)
-}
-
-// advance takes o's next locks while they are free, and reports whether it has them all.
-func (t *Locks) advance(o *Owner) bool {
-	for o.held < len(o.claims) {
-		c := &o.claims[o.held]
-		if c.lock = &t.global; o.held > 0 {
-			c.lock = t.tags.get(c.tag)
-		}
-		if len(c.lock.queue) > 0 || !c.lock.grant(o) {
-			return false
+	for yields := 0; yields < patientYields && time.Since(began) < patientTime; yields++ {
+		runtime.Gosched()
+		if take(false) {
+			return
 		}
 	}
-	return true
-}
-
-// wait queues o for the lock that advance could not take. It unlocks t.mu.
-func (t *Locks) wait(o *Owner) {
-	if o.granted == nil {
-		o.granted = make(chan struct{}, 1)
+	o.readyToQueue()
+	if take(true) {
+		return
 	}
-	c := o.claims[o.held]
-	if c.tag == nil && o.held > 0 {
-		c.tag = []byte{}
+	if k.Queued != nil {
+		k.Queued()
 	}
-	c.lock.queue = append(c.lock.queue, o)
-	t.mu.Unlock()
-	if t.Queued != nil {
-		t.Queued()
-	}
-	if o.BeforeWait != nil {
-		o.BeforeWait(c.tag)
-	}
+	wait.Queued = true
+	o.tell(wait)
 	<-o.granted
 }
 
-// drop lets go of the locks that o holds.
-func (t *Locks) drop(o *Owner) {
-	for _, c := range o.claims[:o.held] {
-		if c.lock.release(); c.lock.holders == 0 && c.lock != &t.global {
-			t.tags.remove(c.lock)
-		}
+func (o *Owner) readyToQueue() {
+	if o.granted == nil {
+		o.granted = make(chan struct{}, 1)
 	}
-	o.held = 0
 }
 
-func (t *Locks) leave(o *Owner) {
-	t.drop(o)
-	clear(o.claims) // they point into the request
-	if cap(o.claims) > keptClaims {
-		o.claims = make([]claim, 1)
-	}
-	last := len(t.active) - 1
-	t.active[o.slot], t.active[last].slot = t.active[last], o.slot
-	t.active[last] = nil
-	t.active = t.active[:last]
-}
-
-// grant gives o its next lock, which is l, if the holders allow it.
-func (l *lock) grant(o *Owner) bool {
-	switch exclusive := o.claims[o.held].exclusive; {
-	case exclusive && l.holders == 0:
-		l.holders = -1
-	case !exclusive && l.holders >= 0:
-		l.holders++
-	default:
-		return false
-	}
-	o.held++
-	return true
-}
-
-func (l *lock) release() {
-	l.holders = max(l.holders-1, 0)
-	for len(l.queue) > 0 && l.grant(l.queue[0]) {
-		l.queue[0].granted <- struct{}{}
-		l.queue[0], l.queue = nil, l.queue[1:]
+func (o *Owner) tell(wait Wait) {
+	if o.OnWait != nil {
+		o.OnWait(wait)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Party is a command that holds or waits for something.
+// Party is a command that holds or waits for something. The server's own work is client 0.
 type Party struct {
 	Client    int64
 	Command   string
@@ -14,44 +14,51 @@ type Party struct {
 
 // LockState is one lock at one moment.
 type LockState struct {
-	Global  bool
 	Tag     string
 	Holders []Party // by client
 	Waiters []Party // in the order in which they will be served
 }
 
-// Snapshot returns the locks in use: the global lock first, if it is held alone
-// or waited for, and then the tags in order.
-func (t *Locks) Snapshot() []LockState {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	holders := map[*lock][]Party{}
-	for _, o := range t.active {
-		for i := range o.held {
-			l := o.claims[i].lock
-			holders[l] = append(holders[l], o.party(i))
+// Locks returns the global lock, and the tags' locks that are in use, in order.
+// Of those who share the global lock, it knows the ones that hold or await a tag.
+func (k *Keyspace) Locks() (global LockState, tags []LockState) {
+	sharers := map[*Owner]Party{}
+	k.each(func(s *shard) {
+		for l := range s.locks.all {
+			state := LockState{Tag: string(l.tag), Waiters: waiters(l.queue)}
+			for _, o := range l.holders {
+				state.Holders = append(state.Holders, o.party(l.alone))
+			}
+			for _, o := range slices.Concat(l.holders, l.queue) {
+				sharers[o] = o.party(false)
+			}
+			slices.SortFunc(state.Holders, byClient)
+			tags = append(tags, state)
 		}
+	})
+	slices.SortFunc(tags, func(a, b LockState) int { return cmp.Compare(a.Tag, b.Tag) })
+
+	k.gate.mu.Lock()
+	defer k.gate.mu.Unlock()
+	global.Waiters = waiters(k.gate.queue)
+	if k.gate.holder != nil {
+		global.Holders = []Party{k.gate.holder.party(true)}
+		return global, tags
 	}
-	state := func(l *lock) LockState {
-		s := LockState{Global: l == &t.global, Tag: string(l.tag), Holders: holders[l]}
-		slices.SortFunc(s.Holders, func(a, b Party) int { return cmp.Compare(a.Client, b.Client) })
-		s.Holders = slices.Compact(s.Holders) // one that named a tag twice
-		for _, o := range l.queue {
-			s.Waiters = append(s.Waiters, o.party(o.held))
-		}
-		return s
+	for _, party := range sharers {
+		global.Holders = append(global.Holders, party)
 	}
-	var states []LockState
-	for l := range holders { // a lock that is waited for is held too
-		if l != &t.global {
-			states = append(states, state(l))
-		}
-	}
-	slices.SortFunc(states, func(a, b LockState) int { return cmp.Compare(a.Tag, b.Tag) })
-	if t.global.holders < 0 || len(t.global.queue) > 0 {
-		states = slices.Insert(states, 0, state(&t.global))
-	}
-	return states
+	slices.SortFunc(global.Holders, byClient)
+	return global, tags
 }
 
-func (o *Owner) party(claim int) Party { return Party{o.Client, o.Command, o.claims[claim].exclusive} }
+func byClient(a, b Party) int { return cmp.Compare(a.Client, b.Client) }
+
+func waiters(queue []*Owner) (parties []Party) {
+	for _, o := range queue {
+		parties = append(parties, o.party(o.alone))
+	}
+	return parties
+}
+
+func (o *Owner) party(exclusive bool) Party { return Party{o.Client, o.Command, exclusive} }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,85 +20,127 @@ func TestTag(t *testing.T) {
 	}
 }
 
-func owner(client int64, exclusive bool, keys ...string) *Owner {
-	o := &Owner{Client: client}
-	o.Want(exclusive && len(keys) == 0)
-	for _, key := range keys {
-		o.WantKey([]byte(key), exclusive)
+func handles(access Access, names ...string) []Handle {
+	keys := make([]Handle, len(names))
+	for i, name := range names {
+		keys[i].Aim(Key{[]byte(name), access})
 	}
-	return o
+	return keys
 }
 
-// ask acquires in the background, and returns once o has its locks or is queued.
-func ask(locks *Locks, o *Owner) *atomic.Bool {
-	var has atomic.Bool
+// asker is an owner that acquires in the background.
+type asker struct {
+	Owner
+	has atomic.Bool
+}
+
+// ask returns once the client has its locks or is queued.
+func ask(k *Keyspace, client int64, scope Scope, keys ...Handle) *asker {
+	a := &asker{Owner: NewOwner(client)}
 	go func() {
-		locks.Acquire(o)
-		has.Store(true)
+		k.Acquire(&a.Owner, scope, keys)
+		a.has.Store(true)
 	}()
 	synctest.Wait()
-	return &has
+	return a
+}
+
+func (a *asker) release(k *Keyspace) {
+	k.Release(&a.Owner)
+	synctest.Wait()
 }
 
 func TestNoOneGetsPastAQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var locks Locks
-		first, second := owner(1, false, "k"), owner(2, false, "{k}:sibling")
-		writer, late := owner(3, true, "k"), owner(4, false, "k")
-		require.True(t, ask(&locks, first).Load())
-		require.True(t, ask(&locks, second).Load(), "readers share")
-		writing, reading := ask(&locks, writer), ask(&locks, late)
+		k := new(Keyspace)
+		first, second := ask(k, 1, ItsKeys, handles(Read, "k")...), ask(k, 2, ItsKeys, handles(Read, "{k}:sibling")...)
+		require.True(t, first.has.Load() && second.has.Load(), "readers share")
+		writer, late := ask(k, 3, ItsKeys, handles(Edit, "k")...), ask(k, 4, ItsKeys, handles(Read, "k")...)
+		_, tags := k.Locks()
 		require.Equal(t, []LockState{{
 			Tag:     "k",
 			Holders: []Party{{Client: 1}, {Client: 2}},
 			Waiters: []Party{{Client: 3, Exclusive: true}, {Client: 4}},
-		}}, locks.Snapshot())
+		}}, tags)
 
-		locks.Release(first)
-		locks.Release(second)
-		synctest.Wait()
-		require.True(t, writing.Load())
-		require.False(t, reading.Load())
-		locks.Release(writer)
-		synctest.Wait()
-		require.True(t, reading.Load())
-		locks.Release(late)
-		require.Empty(t, locks.Snapshot())
+		first.release(k)
+		second.release(k)
+		require.True(t, writer.has.Load())
+		require.False(t, late.has.Load())
+		writer.release(k)
+		require.True(t, late.has.Load())
+		late.release(k)
+		_, tags = k.Locks()
+		require.Empty(t, tags)
 	})
 }
 
 func TestTagsNeverShareALock(t *testing.T) {
-	var locks Locks
-	for i := range 5000 {
-		require.True(t, locks.TryAcquire(owner(1, true, strconv.Itoa(i))))
+	k := new(Keyspace)
+	try := func(name string) bool {
+		o := NewOwner(1)
+		return k.TryGlobal(&o, KeysAlone) && k.TryKey(&o, &handles(Read, name)[0])
 	}
-	require.False(t, locks.TryAcquire(owner(2, false, "a", "77")))
-	require.True(t, locks.TryAcquire(owner(3, true, "a")), "a failed try keeps nothing")
+	for i := range 5000 {
+		require.True(t, try(strconv.Itoa(i)))
+	}
+	for i := range 5000 {
+		require.False(t, try("{"+strconv.Itoa(i)+"}x"))
+	}
 }
 
 func TestWaitingGlobalLockHoldsUpEveryone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var locks Locks
-		slow, flush, other := owner(1, false, "a"), owner(2, true), owner(3, false, "b")
-		ask(&locks, slow)
-		flushing, reading := ask(&locks, flush), ask(&locks, other)
-		require.False(t, flushing.Load() || reading.Load())
-		require.True(t, locks.Snapshot()[0].Global)
+		k := new(Keyspace)
+		slow, flush, other := ask(k, 1, ItsKeys, handles(Read, "a")...), ask(k, 2, Everything), ask(k, 3, ItsKeys, handles(Read, "b")...)
+		require.False(t, flush.has.Load() || other.has.Load())
+		global, _ := k.Locks()
+		require.Equal(t, LockState{Holders: []Party{{Client: 1}}, Waiters: []Party{{Client: 2, Exclusive: true}, {Client: 3}}}, global)
 
-		locks.Release(slow)
-		synctest.Wait()
-		require.True(t, flushing.Load() && !reading.Load())
-		locks.Release(flush)
-		synctest.Wait()
-		require.True(t, reading.Load())
+		slow.release(k)
+		require.True(t, flush.has.Load() && !other.has.Load())
+		flush.release(k)
+		require.True(t, other.has.Load())
+	})
+}
+
+func TestAGentleOwnerGivesWayToAStallButWaitsItsTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k, gentle := new(Keyspace), NewOwner(0)
+		slow := ask(k, 1, ItsKeys, handles(Read, "a")...)
+		require.False(t, k.AcquireGently(&gentle, time.Millisecond))
+		other := ask(k, 2, ItsKeys, handles(Read, "b")...)
+		require.True(t, other.has.Load())
+		slow.release(k)
+		other.release(k)
+
+		script := ask(k, 3, Everything)
+		time.AfterFunc(time.Second, func() { k.Release(&script.Owner) })
+		require.True(t, k.AcquireGently(&gentle, time.Millisecond))
 	})
 }
 
 func TestOneTagWantedTwiceIsHeldAlone(t *testing.T) {
-	var locks Locks
-	o := owner(1, false, "z", "{t}a")
-	o.WantKey([]byte("{t}b"), true)
-	require.True(t, locks.TryAcquire(o))
-	assert.False(t, locks.TryAcquire(owner(2, false, "t")))
-	assert.True(t, locks.TryAcquire(owner(2, false, "z")))
+	synctest.Test(t, func(t *testing.T) {
+		k := new(Keyspace)
+		both := ask(k, 1, ItsKeys, append(handles(Read, "z", "{t}a"), handles(Edit, "{t}b")...)...)
+		require.True(t, both.has.Load())
+		assert.True(t, ask(k, 2, ItsKeys, handles(Read, "z")...).has.Load())
+		reader := ask(k, 3, ItsKeys, handles(Read, "t")...)
+		assert.False(t, reader.has.Load())
+		both.release(k)
+		assert.True(t, reader.has.Load())
+	})
+}
+
+func TestAnOwnerLearnsThatItsTimeIsBehind(t *testing.T) {
+	k, early, late := new(Keyspace), NewOwner(1), NewOwner(2)
+	early.SetTime(0, 100)
+	late.SetTime(0, 200)
+	for _, o := range []*Owner{&late, &early} {
+		k.Acquire(o, ItsKeys, handles(Read, "k"))
+		k.Release(o)
+	}
+	assert.False(t, late.Stale())
+	assert.True(t, early.Stale())
 }

@@ -5,52 +5,65 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/internal/striped"
+	"github.com/fakestash/fakestash/store/page"
+	"github.com/fakestash/fakestash/store/str"
 )
 
-// giants tracks the keys in memory that are each bigger than all the memory
-// allowed. They are not charged against other keys.
-type giants struct {
-	limit atomic.Int64 // 0 for none; changes only with every shard's mutex held
-	news  atomic.Bool  // a key has become a giant since Giants was last called
-
+// nameSet is the few keys that eviction treats apart.
+type nameSet struct {
 	mu    sync.Mutex // guards names; taken inside a shard's mutex
 	names map[string]struct{}
 }
 
-func (g *giants) mark(name string, giant bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.names == nil {
-		g.names = map[string]struct{}{}
+func (s *nameSet) mark(name string, in bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.names == nil {
+		s.names = map[string]struct{}{}
 	}
-	if giant {
-		g.names[name] = struct{}{}
-		g.news.Store(true)
+	if in {
+		s.names[name] = struct{}{}
 	} else {
-		delete(g.names, name)
+		delete(s.names, name)
 	}
 }
 
-// charge returns how much of the memory limit an entry uses.
+func (s *nameSet) list() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.names))
+}
+
+// Long reports whether the value is in memory, and leaves it page by page. A shorter one leaves whole.
+func (e *Entry) Long() bool {
+	const least = 64 << 10
+	return e.Size >= least && !e.cold && e.Kind.Paged()
+}
+
+// charge returns how much of the memory limit an entry uses. A giant is bigger than
+// all the memory allowed, and is not charged against other keys.
 func (k *Keyspace) charge(e *Entry) (memory int64, giant bool) {
-	if e.Value == nil {
+	if e.cold {
 		return 0, false
 	}
-	if limit := k.giants.limit.Load(); limit > 0 && e.Memory() > limit {
+	if limit := k.MemoryLimit(); limit > 0 && e.memory > limit && !e.Long() {
 		return 0, true
 	}
-	return e.Memory(), false
+	return e.memory, false
 }
 
-func (k *Keyspace) accountMemory(name string, before, after *Entry) {
+func (k *Keyspace) accountMemory(stripe striped.Stripe, name string, before, after *Entry) {
 	from, wasGiant := k.charge(before)
 	to, isGiant := k.charge(after)
-	add(&k.memory, to-from)
+	k.memory.Add(stripe, to-from)
 	if wasGiant != isGiant {
 		k.giants.mark(name, isGiant)
+		k.newGiants.Store(true)
+	}
+	if before.Long() != after.Long() {
+		k.long.mark(name, after.Long())
 	}
 }
 
@@ -59,99 +72,139 @@ func (k *Keyspace) SetMemoryLimit(limit int64) {
 	for i := range k.shards {
 		k.shards[i].mu.Lock()
 	}
-	each := func(f func(*dense.Item[Entry])) {
+	var e, none Entry
+	recount := func(before, after *Entry) {
 		for i := range k.shards {
-			items := k.shards[i].entries.Items()
-			for j := range items {
-				f(&items[j])
+			for n := range k.shards[i].warm.all {
+				n.describe(&e)
+				k.accountMemory(0, n.name, before, after)
 			}
 		}
 	}
-	each(func(item *dense.Item[Entry]) { k.accountMemory(item.Key, &item.Value, &Entry{}) })
-	k.giants.limit.Store(limit)
-	each(func(item *dense.Item[Entry]) { k.accountMemory(item.Key, &Entry{}, &item.Value) })
+	recount(&e, &none)
+	k.memoryLimit.Store(limit)
+	recount(&none, &e)
 	for i := range k.shards {
 		k.shards[i].mu.Unlock()
 	}
 }
 
 // MemoryLimit returns what SetMemoryLimit set.
-func (k *Keyspace) MemoryLimit() int64 { return k.giants.limit.Load() }
+func (k *Keyspace) MemoryLimit() int64 { return k.memoryLimit.Load() }
 
 // Memory returns the estimated memory of the values that count against the limit.
-func (k *Keyspace) Memory() int64 { return k.memory.Load() }
+func (k *Keyspace) Memory() int64 { return k.memory.Sum() }
+
+// MemoryOver reports whether Memory is more than limit. It is quick far from the limit.
+func (k *Keyspace) MemoryOver(limit int64) bool { return k.memory.Over(limit) }
 
 // ColdKeys returns the number of keys whose value is only on disk.
-func (k *Keyspace) ColdKeys() int64 { return k.coldKeys.Load() }
-
-// NewGiants reports whether Giants would name a key that its last call did not.
-func (k *Keyspace) NewGiants() bool { return k.giants.news.Load() }
-
-// Giants returns the keys in memory that are bigger than the limit.
-func (k *Keyspace) Giants() []string {
-	k.giants.mu.Lock()
-	defer k.giants.mu.Unlock()
-	k.giants.news.Store(false)
-	return slices.Sorted(maps.Keys(k.giants.names))
+func (k *Keyspace) ColdKeys() (n int64) {
+	k.each(func(s *shard) { n += int64(s.cold.len) })
+	return n
 }
 
-// UsedAt returns when the value was last read, written or loaded.
-func (e *Entry) UsedAt() int64 { return e.usedAt }
-
-// Resident is a key that counts against the memory limit.
+// Resident is a key whose value is in memory.
 type Resident struct {
 	Name   string
 	Memory int64
-	turn   uint64
+	UsedAt int64 // when a giant was last read, written or loaded
+	used   int64
 }
 
-// Residents returns the keys that count against the limit, least recently used first.
-// It writes over reuse.
-func (k *Keyspace) Residents(reuse []Resident) []Resident {
-	residents := slices.Grow(reuse[:0], int(max(0, k.keys.Load()-k.ColdKeys())))
-	for name, e := range k.All() {
-		if memory, _ := k.charge(e); memory > 0 {
-			residents = append(residents, Resident{name, memory, e.turn})
+// Unused reports whether an entry is in memory, and has not been used since r was listed.
+func (r *Resident) Unused(e *Entry) bool { return e.Exists() && !e.cold && e.used == r.used }
+
+func byUse(a, b Resident) int { return cmp.Compare(a.used, b.used) }
+
+// NewGiants reports whether the giants have changed since Giants was last called.
+func (k *Keyspace) NewGiants() bool { return k.newGiants.Load() }
+
+// Giants returns the keys in memory that are bigger than the limit, least recently used first.
+func (k *Keyspace) Giants() []Resident {
+	k.newGiants.Store(false)
+	return k.residents(&k.giants)
+}
+
+// LongKeys returns the keys that are [Entry.Long], least recently used first.
+func (k *Keyspace) LongKeys() []Resident { return k.residents(&k.long) }
+
+func (k *Keyspace) residents(set *nameSet) (list []Resident) {
+	var h Handle
+	for _, name := range set.list() {
+		h.Aim(Key{Name: []byte(name)})
+		s := k.enter(&h)
+		switch n := s.find(&h); {
+		case n == nil:
+		case n.body == nil:
+			list = append(list, Resident{name, shortCost, 0, n.used})
+		default:
+			list = append(list, Resident{name, n.body.memory, n.body.usedAt, n.used})
 		}
+		s.mu.Unlock()
 	}
-	slices.SortFunc(residents, func(a, b Resident) int { return cmp.Compare(a.turn, b.turn) })
+	slices.SortFunc(list, byUse)
+	return list
+}
+
+// Residents returns the keys that count against the limit and leave memory whole, least recently used first.
+func (k *Keyspace) Residents() (residents []Resident) {
+	var e Entry
+	k.each(func(s *shard) {
+		for n := range s.warm.all {
+			n.describe(&e)
+			if memory, _ := k.charge(&e); memory > 0 && !e.Long() {
+				residents = append(residents, Resident{Name: n.name, Memory: memory, used: n.used})
+			}
+		}
+	})
+	slices.SortFunc(residents, byUse)
 	return residents
 }
 
-// UnusedSince reports whether a key is as Residents found it.
-func (k *Keyspace) UnusedSince(r Resident) bool {
-	e := k.Peek([]byte(r.Name))
-	memory, _ := k.charge(&e)
-	return memory > 0 && e.turn == r.turn
-}
-
-// Detach makes a key cold. The caller holds the key's lock alone. If the disk
-// has no current copy, the key takes the id fresh, and Detach returns the value
-// for the caller to write under that id.
-func (k *Keyspace) Detach(name string, fresh DiskID) (unsaved Value) {
-	k.update(name, func(e *Entry) {
-		if e.Value != nil && e.Disk == 0 {
-			unsaved, e.Disk = e.Value, fresh
+// Detach makes a key in memory cold, and returns its value. If the disk has no current
+// copy, the key takes the id fresh, under which the caller must write the value.
+func (k *Keyspace) Detach(o *Owner, h *Handle, fresh page.ID) (v Value) {
+	k.update(o.stripe, h, func(n *node) *node {
+		if n.body == nil {
+			n.body = &body{value: str.New(n.text())}
+			n.measure()
 		}
-		e.Value = nil
+		v, n.body.value = n.body.value, nil
+		n.body.disk = cmp.Or(n.body.disk, fresh)
+		return n
 	})
-	return unsaved
+	return v
 }
 
-// Attach gives a cold key its value back, unless the key has since parted with
-// id. It needs no key lock. If saved is false, the disk does not hold id, and
-// the key parts with it, cold or not.
-func (k *Keyspace) Attach(name string, id DiskID, v Value, saved bool, now int64) {
-	k.update(name, func(e *Entry) {
-		if e.Disk != id {
-			return
+// Attach gives a cold key its value back, and reports whether it did, which it does
+// not if the key no longer refers to the copy id. It needs no key lock, since no one
+// can be using a value that is not there. If saved is false, the disk does not hold
+// id, so the key stops referring to it, cold or not.
+func (k *Keyspace) Attach(o *Owner, name string, id page.ID, v Value, saved bool) (attached bool) {
+	var h Handle
+	h.Aim(Key{Name: []byte(name)})
+	k.update(o.stripe, &h, func(n *node) *node {
+		if n == nil || n.body == nil || n.body.disk != id {
+			return n
 		}
-		if e.Cold() {
-			e.Value = v
-			k.use(e, now)
+		attached = n.body.value == nil
+		if attached {
+			n.body.value, n.body.memory = v, memoryOf(n.kind, v)
+			o.use(n)
 		}
 		if !saved {
-			e.Disk = 0
+			n.body.disk = 0
 		}
+		return n
+	})
+	return attached
+}
+
+// Reweigh follows a change to the memory that a locked key's value takes, but not to its contents.
+func (k *Keyspace) Reweigh(o *Owner, h *Handle) {
+	k.update(o.stripe, h, func(n *node) *node {
+		n.body.memory = memoryOf(n.kind, n.body.value)
+		return n
 	})
 }

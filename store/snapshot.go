@@ -5,75 +5,112 @@ import (
 	"math"
 
 	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/page"
 )
 
 // BeginSnapshot makes every present key unclaimed, in O(1). Keys made later
 // count as claimed. The caller holds the global lock, and every key of the
 // previous snapshot has been claimed.
-func (k *Keyspace) BeginSnapshot() { k.era.Store(!k.era.Load()) }
+func (k *Keyspace) BeginSnapshot() { k.era.Store(k.era.Load() ^ uint32(oddEra)) }
 
-// Unclaimed visits the keys that the snapshot has yet to claim.
-func (k *Keyspace) Unclaimed() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for name, e := range k.All() {
-			if e.era != k.era.Load() && !yield(name) {
+func (k *Keyspace) unclaimed(n *node) bool { return n.marks&oddEra != marks(k.era.Load()) }
+
+// Unclaimed yields the keys that the snapshot has yet to claim, a shard at a time.
+func (k *Keyspace) Unclaimed() iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		var names []string
+		for i := range k.shards {
+			s := &k.shards[i]
+			names = names[:0]
+			s.mu.Lock()
+			s.all(func(n *node, _ *Entry) {
+				if k.unclaimed(n) {
+					names = append(names, n.name)
+				}
+			})
+			s.mu.Unlock()
+			if !yield(names) {
 				return
 			}
 		}
 	}
 }
 
-// Claim returns a key's entry to the first who asks during a snapshot, and the
-// zero Entry to all others.
-func (k *Keyspace) Claim(name string) (e Entry) {
-	s := k.shard(name)
-	s.mu.Lock()
+// Claim reports true to the first who asks for a key during a snapshot, and finds the key anew.
+func (k *Keyspace) Claim(h *Handle) bool {
+	s := k.enter(h)
 	defer s.mu.Unlock()
-	if item := s.entries.Find(name); item != nil && item.Value.era != k.era.Load() {
-		item.Value.era = !item.Value.era
-		e = item.Value
+	n := s.find(h)
+	if n == nil || !k.unclaimed(n) {
+		return false
 	}
-	return e
+	n.marks = marks(k.era.Load()) | asClaimed
+	h.load(n)
+	return true
 }
 
-// SetDisk names the copy on disk of a locked key's value, which stays in memory.
-func (k *Keyspace) SetDisk(name string, id DiskID) { k.update(name, func(e *Entry) { e.Disk = id }) }
+// AbandonSnapshot claims every key that is left.
+func (k *Keyspace) AbandonSnapshot() {
+	k.each(func(s *shard) {
+		s.all(func(n *node, _ *Entry) { n.marks = marks(k.era.Load()) })
+	})
+}
 
-// Count returns the number of keys, expired ones too, in O(1).
-func (k *Keyspace) Count() int64 { return k.keys.Load() }
+// SavedAs names a new copy of the value that was claimed, unless the key has changed since.
+// It needs no key lock.
+func (k *Keyspace) SavedAs(name string, id page.ID) {
+	var h Handle
+	h.Aim(Key{Name: []byte(name)})
+	k.update(0, &h, func(n *node) *node {
+		if n != nil && n.body != nil && n.marks&asClaimed != 0 {
+			n.body.disk = id
+		}
+		return n
+	})
+}
 
-// EncodeCold writes what stays in memory while the key is cold, but for Disk.
-func (e *Entry) EncodeCold(w *codec.Writer) {
-	t := e.deadlines()
+// WriteEntry writes what stays in memory while a key is cold, but for Disk.
+func WriteEntry(w *codec.Writer, e *Entry) {
+	var times fieldTimes
+	if e.fields != nil {
+		times = *e.fields
+	}
 	w.Uint(uint64(e.Kind))
 	w.Uint(uint64(e.len))
-	w.Int(e.Size)
-	w.Int(t.key)
-	w.Int(t.firstElement)
-	w.Int(t.lastElement)
+	for _, n := range [...]int64{e.Size, e.memory, e.expireAt, times.first, times.last, times.reached} {
+		w.Int(n)
+	}
 }
 
-// DecodeCold reads what [Entry.EncodeCold] wrote, as a key whose value is the copy id.
-func DecodeCold(r *codec.Reader, id DiskID) Entry {
-	kind, elements, size := r.Uint(), r.Uint(), r.Int()
-	if kind == uint64(None) || kind > uint64(JSON) || elements > math.MaxUint32 || size < 0 {
+// ReadEntry reads what [WriteEntry] wrote.
+func ReadEntry(r *codec.Reader) Entry {
+	kind, elements := readKind(r), r.Uint()
+	e := Entry{Kind: kind, len: uint32(elements), Size: r.Int(), memory: r.Int(), expireAt: r.Int()}
+	if times := (fieldTimes{r.Int(), r.Int(), r.Int()}); times.first != 0 {
+		e.fields = &times
+	}
+	if elements > math.MaxUint32 || e.Size < 0 || e.memory < 0 {
 		r.Fail()
 	}
-	e := Entry{Kind: Kind(kind), len: uint32(elements), Size: size, Disk: id}
-	e.setDeadlines(times{r.Int(), r.Int(), r.Int()})
 	return e
 }
 
-// Restore adds a key that [DecodeCold] has read, before any snapshot is begun.
-func (k *Keyspace) Restore(name string, cold Entry) { k.update(name, func(e *Entry) { *e = cold }) }
-
-// Expect makes room for so many keys, which growing would copy over and over.
-func (k *Keyspace) Expect(keys int) {
-	share := keys / shardCount
-	for i := range k.shards {
-		s := &k.shards[i]
-		s.mu.Lock()
-		s.entries.Grow(share + share/32) // shards differ a little
-		s.mu.Unlock()
-	}
+// Restore adds a key that [ReadEntry] has read. The caller has set the entry's Value or its Disk.
+func (k *Keyspace) Restore(o *Owner, h *Handle, e *Entry) {
+	k.update(o.stripe, h, func(n *node) *node {
+		if n == nil {
+			n = newNode(h.Name, shortLength(e.Value))
+			n.marks = marks(k.era.Load())
+		}
+		n.expireAt = e.expireAt
+		if e.Value == nil {
+			n.kind, n.body = e.Kind, &body{size: e.Size, memory: e.memory, disk: e.Disk, len: e.len}
+		} else {
+			n.hold(e.Value)
+		}
+		if n.body != nil {
+			n.body.fields = e.fields
+		}
+		return n
+	})
 }

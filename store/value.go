@@ -1,45 +1,38 @@
-// Package store holds the data: the keyspace, its expiry index and the lock table.
-// Each value type is a subpackage.
+// Package store holds the data: shards of keys, each with its entries, their
+// deadlines and the locks of their tags. Each kind of value is a subpackage.
 //
-// It knows no protocol and never reads the clock: times are handed in, as Unix
-// milliseconds. A value on disk is known here only by an opaque id.
+// It knows no protocol. The server's time is handed in, as Unix milliseconds, and
+// a copy on disk is known here only by its id.
 package store
 
-import "github.com/fakestash/fakestash/store/codec"
+import (
+	"iter"
 
-// Kind is the type of a value. The numbers are stored on disk.
-type Kind uint8
-
-// The kinds. The zero Kind is that of a missing key.
-const (
-	None Kind = iota
-	String
-	List
-	Set
-	SortedSet
-	Hash
-	Stream
-	JSON
+	"github.com/fakestash/fakestash/store/codec"
+	"github.com/fakestash/fakestash/store/page"
 )
-
-// String returns the name that TYPE gives.
-func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "json"}[k]
-}
-
-// GoneWhenEmpty reports whether a key of this kind is deleted with its last element.
-func (k Kind) GoneWhenEmpty() bool { return k == List || k == Set || k == SortedSet || k == Hash }
 
 // Value is what a key holds. The key's lock guards it: methods that only read
 // run side by side, so they must not modify it.
 type Value interface {
-	Kind() Kind
 	// Len returns the number of elements, which is 1 for a string. It is O(1).
 	Len() int
 	// Size returns the bare bytes of the contents. It is O(1).
 	Size() int64
+	// Memory estimates the heap that the value takes. It is O(1) and deterministic,
+	// so the same data spills at the same point on every machine.
+	Memory() int64
 	// Encode writes everything that a client could observe, order included.
 	Encode(w *codec.Writer)
+}
+
+// Editable is a Value that describes its changes as steps. All are but strings.
+type Editable interface {
+	Value
+	// Record sends the steps that follow to a recorder, or with nil to no one.
+	Record(to codec.Recorder)
+	// Replay applies one step.
+	Replay(r *codec.Reader)
 }
 
 // Expiring is a Value whose elements can expire one by one.
@@ -48,10 +41,28 @@ type Expiring interface {
 	// Deadlines returns when the first element expires, or 0 if none does, and
 	// when the last one does, or 0 if some element is permanent.
 	Deadlines() (first, last int64)
-	// Expire removes the elements whose deadline is now or earlier, in order of
-	// deadline and then name.
+	// Expire removes the elements whose deadline is now or earlier. It records no step.
 	Expire(now int64)
 }
 
-// DiskID names one saved copy of a value. Zero is no copy.
-type DiskID uint64
+// Paged is a Value whose contents leave memory page by page, while its head stays.
+type Paged interface {
+	Value
+	// Pages yields the pages in order.
+	Pages() iter.Seq[*page.Page]
+	// Seal moves the contents that are in no page yet into one.
+	Seal()
+	// Shed frees the memory of the pages that have a copy on disk.
+	Shed()
+	// EncodeHead writes all but the pages.
+	EncodeHead(w *codec.Writer)
+}
+
+// Discard retires the copies of the pages of a value that no key holds any more.
+func Discard(v Value) {
+	if paged, ok := v.(Paged); ok {
+		for p := range paged.Pages() {
+			p.Drop()
+		}
+	}
+}

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
 
-	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 )
 
 // disk keeps encoded values by id. It is the seam at which tests inject faults.
@@ -19,13 +18,14 @@ type disk interface {
 	// write keeps no reference to the records.
 	write(records []record) error
 	// read returns a record's data, which is about size bytes.
-	read(id store.DiskID, size int) ([]byte, error)
-	remove(ctx context.Context, ids []store.DiskID) error
+	read(id page.ID, size int) ([]byte, error)
+	remove(ctx context.Context, ids []page.ID) error
+	started() bool
 	close() error
 }
 
 type record struct {
-	id   store.DiskID
+	id   page.ID
 	data []byte
 }
 
@@ -42,7 +42,7 @@ const (
 	// Badger writes through memory maps, so a full disk would kill the process.
 	// This much must stay free: a log file, the memtables and a compaction.
 	headroom = 4 * logFileSize
-	// Reopening and deleting go on with less, since they are how space comes back.
+	// Deleting goes on with less, since it is how space comes back.
 	leastHeadroom = headroom / 2
 	// Closing writes the memtable out, even if others have filled the disk. This
 	// file holds the space for it.
@@ -74,37 +74,14 @@ func badgerOptions(dir string) badger.Options {
 		WithMetricsEnabled(false).WithDetectConflicts(false).WithLogger(nil)
 }
 
-// createChunks starts an empty Badger, over what a failed attempt may have left.
+// createChunks starts an empty Badger, over what an earlier one may have left.
 func createChunks(dir string) (*chunks, error) {
-	if err := checkRoom(filepath.Dir(dir), headroom); err != nil {
+	if err := CheckRoom(filepath.Dir(dir), headroom); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	return openChunks(dir)
-}
-
-func reopenChunks(dir string) (*chunks, error) {
-	if err := checkRoom(dir, leastHeadroom); err != nil {
-		return nil, err
-	}
-	// Badger's logs are empty for a moment as it makes and deletes them, and it
-	// cannot open a folder in which a kill has left one so.
-	files, err := os.ReadDir(dir)
-	for _, file := range files {
-		path := filepath.Join(dir, file.Name())
-		if kind := filepath.Ext(path); (kind == ".mem" || kind == ".vlog") && isEmpty(path) {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return openChunks(dir)
-}
-
-func openChunks(dir string) (*chunks, error) {
 	if err := os.WriteFile(filepath.Join(dir, ballastFile), make([]byte, memTableSize), 0o600); err != nil {
 		return nil, err
 	}
@@ -128,30 +105,7 @@ func (c *chunks) restrict() {
 	}
 }
 
-// survey returns the ids in a reopened folder, in order, and counts what they take.
-func (c *chunks) survey() (ids []store.DiskID, err error) {
-	err = c.db.View(func(txn *badger.Txn) error {
-		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte{chunkPrefix}})
-		defer it.Close()
-		for it.Rewind(); it.Valid(); it.Next() {
-			ids = append(ids, store.DiskID(binary.BigEndian.Uint64(it.Item().Key()[1:])))
-			c.live += it.Item().ValueSize()
-		}
-		return nil
-	})
-	// Garbage is counted in memory, so many short runs would otherwise never reclaim it.
-	c.garbage = -c.live - 2*logFileSize // the newest log is sparse
-	files, _ := os.ReadDir(c.dir)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".vlog" {
-			c.garbage += info.Size()
-		}
-	}
-	c.garbage = max(c.garbage, 0)
-	return slices.Compact(ids), err
-}
-
-func chunkKey(id store.DiskID, chunk uint32) []byte {
+func chunkKey(id page.ID, chunk uint32) []byte {
 	key := append(make([]byte, 0, 13), chunkPrefix)
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(key, uint64(id)), chunk)
 }
@@ -159,7 +113,7 @@ func chunkKey(id store.DiskID, chunk uint32) []byte {
 // update runs one batch of changes, given so much free space. A batch is not
 // atomic: after a failure or a kill, only its first changes may have been made.
 func (c *chunks) update(room int64, change func(*badger.WriteBatch) error) error {
-	if err := checkRoom(c.dir, room); err != nil {
+	if err := CheckRoom(c.dir, room); err != nil {
 		return err
 	}
 	defer c.restrict()
@@ -205,7 +159,7 @@ func (c *chunks) write(records []record) error {
 }
 
 // each visits the chunks of a record in order.
-func (c *chunks) each(id store.DiskID, visit func(*badger.Item) error) error {
+func (c *chunks) each(id page.ID, visit func(*badger.Item) error) error {
 	return c.db.View(func(txn *badger.Txn) error {
 		for n := uint32(0); ; n++ {
 			item, err := txn.Get(chunkKey(id, n))
@@ -223,7 +177,7 @@ func (c *chunks) each(id store.DiskID, visit func(*badger.Item) error) error {
 // empty value: that of reading from a log which reclaiming has just deleted.
 var errMoved = errors.New("a part of the value is missing from Badger's value log")
 
-func (c *chunks) read(id store.DiskID, size int) (data []byte, err error) {
+func (c *chunks) read(id page.ID, size int) (data []byte, err error) {
 	data = make([]byte, 0, size)
 	for range readAttempts {
 		data = data[:0]

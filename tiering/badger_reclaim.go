@@ -6,7 +6,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
-	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 	mostFlattened = 128 << 20
 )
 
-func (c *chunks) remove(ctx context.Context, ids []store.DiskID) error {
+func (c *chunks) remove(ctx context.Context, ids []page.ID) error {
 	c.writer <- struct{}{}
 	defer func() { <-c.writer }()
 	var freed int64
@@ -71,13 +71,13 @@ func (c *chunks) reclaim(ctx context.Context) error {
 	for _, level := range c.db.Levels() {
 		tree += level.Size
 	}
-	if tree <= mostFlattened && ctx.Err() == nil && checkRoom(c.dir, tree+leastHeadroom) == nil {
+	if tree <= mostFlattened && ctx.Err() == nil && CheckRoom(c.dir, tree+leastHeadroom) == nil {
 		if err := c.db.Flatten(1); err != nil {
 			return err
 		}
 	}
 	for {
-		err := errors.Join(ctx.Err(), checkRoom(c.dir, leastHeadroom))
+		err := errors.Join(ctx.Err(), CheckRoom(c.dir, leastHeadroom))
 		if err == nil {
 			err = c.db.RunValueLogGC(0.5)
 		}

@@ -1,8 +1,12 @@
 package tiering
 
+// The janitor queues for its share of the global lock as a command does, so scripts
+// cannot starve it. With that share it takes only keys whose locks are free, and it
+// lets go of everything before it writes.
+
 import (
+	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/fakestash/fakestash/store"
@@ -10,6 +14,8 @@ import (
 
 const (
 	giantIdle = 1000 // milliseconds that a key bigger than memory stays after its last use
+	// Beside the giant that was used last, others stay only up to this much in all.
+	giantsMemory = 48 << 20
 
 	// Each write to disk has a fixed cost, so a round of eviction frees a sixteenth
 	// more than it must where small keys allow, and the next comes that much later.
@@ -18,48 +24,32 @@ const (
 	overrunShare = 8
 
 	batchMemory = 2 << 20 // of the values in one write to disk
+	batchKeys   = 256     // that are locked at once
 
 	busyRetry    = 5 * time.Millisecond // when keys that must go are locked or pinned
 	failureRetry = time.Second          // when the disk refused them
 )
 
-// ErrNoKey is the error of evicting a key that does not exist.
-var ErrNoKey = errors.New("no such key")
-
-// Evict moves a key's value to disk, waiting for its lock if it must. A key that
-// a waiting command has pinned stays, as if that command had reloaded it at once.
-func (t *Tier) Evict(key string) error {
-	o := evictor(new(store.Owner), key)
-	t.Locks.Acquire(o)
-	e := t.Keys.Peek([]byte(key))
-	if !e.Exists() || e.Expired(t.Clock.Now()) {
-		t.Locks.Release(o)
-		return ErrNoKey
-	}
-	batch, _ := t.detach(nil, key)
-	t.Locks.Release(o)
-	t.pending(e.Disk).await()
-	return t.write(batch)
-}
-
 // Relieve is called by a command that holds no lock, after it may have added to
 // memory. It wakes the janitor if there is work, and waits for one round if
 // memory is far over the limit, so that fast writers cannot outrun the disk.
 func (t *Tier) Relieve() {
-	limit := t.Keys.MemoryLimit()
-	excess := t.Keys.Memory() - limit
-	if limit == 0 || excess <= 0 && !t.Keys.NewGiants() {
+	limit, giants := t.Keys.MemoryLimit(), t.Keys.NewGiants()
+	if limit == 0 || !giants && !t.Keys.MemoryOver(limit) {
+		return
+	}
+	if !giants && !t.Keys.MemoryOver(limit+limit/overrunShare) {
+		t.wake()
 		return
 	}
 	t.mu.Lock()
-	wait := excess > limit/overrunShare && t.failure == nil
-	if wait && t.swept == nil {
+	if t.swept == nil {
 		t.swept = make(chan struct{})
 	}
-	swept := t.swept
+	swept, failing := t.swept, t.failure != nil
 	t.mu.Unlock()
 	t.wake()
-	if wait {
+	if !failing {
 		select {
 		case <-swept:
 		case <-t.ctx.Done():
@@ -68,13 +58,14 @@ func (t *Tier) Relieve() {
 }
 
 func (t *Tier) janitor() {
+	r := round{Tier: t, patient: true}
 	for next := int64(0); ; {
 		t.Clock.Await(t.ctx, next, t.kick)
 		if t.ctx.Err() != nil {
 			return
 		}
 		var retry time.Duration
-		next, retry = t.balance()
+		next, retry = r.run()
 		t.mu.Lock()
 		if t.swept != nil {
 			close(t.swept)
@@ -91,29 +82,36 @@ func (t *Tier) janitor() {
 // Balance evicts what is due to leave memory now, where no one is using it, and
 // leaves the rest to the janitor.
 func (t *Tier) Balance() {
-	t.balance()
+	r := round{Tier: t}
+	r.run()
 	t.wake()
 }
 
-// balance returns when a giant next goes idle, or 0, and how soon to try again
+// round is one pass of eviction after another.
+type round struct {
+	*Tier
+	patient bool // it waits for its share of the global lock
+	// Listing the keys takes a sort, so one list serves many rounds. Those on it
+	// that no one has used since are still the oldest.
+	oldest []store.Resident
+
+	tx     Tx
+	locked int // keys tried since tx began; 0 if it has not
+	batch  Batch
+	busy   bool // a key could not leave
+	err    error
+}
+
+// run returns when a giant next goes idle, or 0, and how soon to try again
 // for keys that should have left and could not, or 0.
-func (t *Tier) balance() (next int64, retry time.Duration) {
-	t.sweeper <- struct{}{}
-	defer func() { <-t.sweeper }()
-	r := round{Tier: t}
-	now := t.Clock.Now()
-	for _, key := range t.Keys.Giants() {
-		e := t.Keys.Peek([]byte(key))
-		if idleAt := e.UsedAt() + giantIdle; idleAt <= now {
-			r.evict(key, e.Memory())
-		} else if next == 0 || idleAt < next {
-			next = idleAt
-		}
-	}
-	if limit := t.Keys.MemoryLimit(); limit > 0 && t.Keys.Memory() > limit {
+func (r *round) run() (next int64, retry time.Duration) {
+	r.busy, r.err = false, nil
+	next = r.evictGiants()
+	if limit := r.Keys.MemoryLimit(); limit > 0 && r.Keys.MemoryOver(limit) {
 		r.shrink(limit)
 	}
-	switch r.flush(); {
+	r.flush()
+	switch {
 	case r.err != nil:
 		return next, failureRetry
 	case r.busy:
@@ -122,93 +120,120 @@ func (t *Tier) balance() (next int64, retry time.Duration) {
 	return next, 0
 }
 
-// round is one pass of eviction.
-type round struct {
-	*Tier
-	owner  store.Owner
-	batch  []detached
-	memory int64 // of batch
-	busy   bool  // a key could not leave
-	err    error
+func (r *round) evictGiants() (next int64) {
+	giants, now := r.Keys.Giants(), r.Clock.Now()
+	var others int64
+	for i := len(giants) - 1; i >= 0; i-- {
+		giant := &giants[i]
+		if i < len(giants)-1 {
+			others += giant.Memory
+		}
+		idleAt := giant.UsedAt + giantIdle
+		if idleAt > now && others <= giantsMemory {
+			next = min(idleAt, cmp.Or(next, idleAt))
+		} else if h := r.take(giant.Name); h != nil {
+			r.detach(h)
+		}
+	}
+	return next
 }
 
-// shrink evicts the least recently used keys until the rest fit in limit.
-//
-// Listing them takes a walk over all keys, cold ones too, so one list serves many
-// rounds. Those on it that no one has used since are still the oldest.
+// shrink moves pages, and then the least recently used keys, until the rest fit in limit.
+// Pages go first because on Upstash a stream's entries displace no other key.
 func (r *round) shrink(limit int64) {
-	excess, done := r.evictOldest(r.Keys.Memory()-limit, limit)
-	if !done {
-		r.oldest = r.Keys.Residents(r.oldest)
-		r.evictOldest(excess, limit)
+	for _, key := range r.Keys.LongKeys() {
+		if r.Keys.MemoryOver(limit-limit/slackShare) && r.err == nil && !r.shed(key.Name) {
+			limit += key.Memory // the next round will get it, so no other key need go in its place
+		}
+	}
+	if r.Keys.MemoryOver(limit) && !r.evictOldest(limit, false) {
+		r.commit()
+		r.oldest = r.Keys.Residents()
+		r.evictOldest(limit, true)
 	}
 }
 
-// evictOldest returns the excess that is left, and false if the list ran out first.
-func (r *round) evictOldest(excess, limit int64) (_ int64, done bool) {
-	var busy []store.Resident
-	next := 0
-	for ; next < len(r.oldest); next++ {
-		key := r.oldest[next]
-		if !r.Keys.UnusedSince(key) {
-			continue
+// evictOldest reports false if the list ran out first. On a fresh list it also
+// takes keys that have been used since, or busy ones would never leave.
+func (r *round) evictOldest(limit int64, fresh bool) (done bool) {
+	for ; len(r.oldest) > 0; r.oldest = r.oldest[1:] {
+		key := &r.oldest[0]
+		enough := !r.Keys.MemoryOver(limit) && !r.Keys.MemoryOver(limit-limit/slackShare+key.Memory)
+		if enough || r.err != nil || r.ctx.Err() != nil {
+			return true
 		}
-		if done = excess <= 0 && excess-key.Memory < -limit/slackShare || r.err != nil || r.ctx.Err() != nil; done {
-			break
+		if h := r.take(key.Name); h != nil && (fresh || key.Unused(&h.Entry)) {
+			r.detach(h)
 		}
-		if r.evict(key.Name, key.Memory) {
-			excess -= key.Memory
-		} else {
-			busy = append(busy, key)
-		}
+		*key = store.Resident{}
 	}
-	r.oldest = slices.Replace(r.oldest, 0, next, busy...)
-	return excess, done
+	return !r.Keys.MemoryOver(limit)
 }
 
-// evict moves a key out if no one is using it, and reports whether it did.
-func (r *round) evict(key string, memory int64) (evicted bool) {
-	if o := evictor(&r.owner, key); r.Locks.TryAcquire(o) {
-		r.batch, evicted = r.detach(r.batch, key)
-		r.Locks.Release(o)
-	}
-	if !evicted {
-		r.busy = true
-	} else if r.memory += memory; r.memory >= batchMemory {
+// take locks a key that is in memory, or returns nil.
+func (r *round) take(name string) *store.Handle {
+	if r.batch.memory >= batchMemory {
 		r.flush()
+	} else if r.locked >= batchKeys {
+		r.commit()
 	}
-	return evicted
+	if r.tx == nil {
+		r.tx = r.NewTx()
+	}
+	if r.locked == 0 && !r.tx.Share(r.patient) {
+		r.busy = true
+		return nil
+	}
+	r.locked++
+	h := r.tx.TryKey(name)
+	if h == nil {
+		r.busy = true
+	} else if !h.Exists() || h.Cold() {
+		return nil
+	}
+	return h
+}
+
+func (r *round) detach(h *store.Handle) {
+	if !r.Detach(&r.batch, r.tx.Owner(), h) {
+		r.busy = true
+	}
+}
+
+// shed writes the pages of a long value, and then frees their memory. They never
+// change, so the value stays in use meanwhile.
+func (r *round) shed(name string) (done bool) {
+	h := r.take(name)
+	if h == nil || !h.Long() {
+		return false
+	}
+	v := h.Value.(store.Paged)
+	v.Seal()
+	for p := range v.Pages() {
+		if _, id := p.Where(); id == 0 {
+			r.batch.pages = append(r.batch.pages, p)
+		}
+	}
+	if len(r.batch.pages) > 0 {
+		r.flush()
+		h = r.take(name)
+	}
+	if h == nil || !h.Long() {
+		return false
+	}
+	h.Value.(store.Paged).Shed()
+	r.Keys.Reweigh(r.tx.Owner(), h)
+	return true
+}
+
+func (r *round) commit() {
+	if r.locked > 0 {
+		r.tx.End()
+		r.locked = 0
+	}
 }
 
 func (r *round) flush() {
-	r.err = errors.Join(r.err, r.write(r.batch))
-	clear(r.batch)
-	r.batch, r.memory = r.batch[:0], 0
-}
-
-// evictor readies o to lock a key alone.
-func evictor(o *store.Owner, key string) *store.Owner {
-	o.Command = "(evict)"
-	o.Want(false)
-	o.WantKey([]byte(key), true)
-	return o
-}
-
-// detach makes a locked key cold unless it is pinned, and appends its value to
-// batch unless the disk has it already.
-func (t *Tier) detach(batch []detached, key string) (_ []detached, cold bool) {
-	t.mu.Lock()
-	pinned := t.pins[key] > 0
-	t.mu.Unlock()
-	if pinned {
-		return batch, false
-	}
-	id := t.beginWrite(nil)
-	if v := t.Keys.Detach(key, id); v != nil {
-		return append(batch, detached{key: key, id: id, value: v}), true
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.endWrite(id)
-	return batch, true
+	r.commit()
+	r.err = errors.Join(r.err, r.Write(&r.batch))
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 )
 
 // lazyChunks is a disk that starts Badger at its first write.
@@ -17,7 +17,7 @@ type lazyChunks struct {
 	wrecked atomic.Bool
 }
 
-var errWrecked = errors.New("the disk tier has met a damaged file, and is out of use until the process restarts")
+var errWrecked = errors.New("the disk tier has met a damaged file, and is out of use until the server restarts")
 
 func newLazyChunks(create func() (*chunks, error)) *lazyChunks {
 	return &lazyChunks{create: create, opening: make(chan struct{}, 1)}
@@ -57,7 +57,10 @@ func (l *lazyChunks) write(records []record) error {
 	return l.use(func(c *chunks) error { return c.write(records) })
 }
 
-func (l *lazyChunks) read(id store.DiskID, size int) (data []byte, err error) {
+func (l *lazyChunks) read(id page.ID, size int) (data []byte, err error) {
+	if l.Load() == nil {
+		return nil, errors.New("nothing has been written to disk")
+	}
 	err = l.use(func(c *chunks) (err error) {
 		data, err = c.read(id, size)
 		return err
@@ -65,8 +68,10 @@ func (l *lazyChunks) read(id store.DiskID, size int) (data []byte, err error) {
 	return data, err
 }
 
-func (l *lazyChunks) remove(ctx context.Context, ids []store.DiskID) error {
+func (l *lazyChunks) remove(ctx context.Context, ids []page.ID) error {
 	return l.use(func(c *chunks) error { return c.remove(ctx, ids) })
 }
 
 func (l *lazyChunks) close() error { return l.use((*chunks).close) }
+
+func (l *lazyChunks) started() bool { return l.Load() != nil }

@@ -19,11 +19,11 @@ package tiering
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 	"github.com/fakestash/fakestash/tiering/fault"
 )
 
@@ -32,7 +32,7 @@ const shortestStall = 200 * time.Microsecond
 
 type load struct {
 	key     string
-	id      store.DiskID
+	id      page.ID
 	ctx     context.Context // ends with the load
 	cancel  context.CancelFunc
 	waiters []store.Party // guarded by Tier.mu, as err is
@@ -80,19 +80,16 @@ func (t *Tier) finish(l *load, err error) {
 
 func (t *Tier) reload(l *load) error {
 	began := time.Now()
-	pending := t.pending(l.id)
-	if pending.data == nil {
-		pending.await()
-	}
+	t.AwaitWrite(l.id)
 	e := t.Keys.Peek([]byte(l.key))
 	if !e.Cold() || e.Disk != l.id {
 		return nil // it changed before the load was listed, where retire would have found it
 	}
-	v, err := t.read(e, pending)
+	v, err := t.decode(&e)
 	if err != nil {
-		return fmt.Errorf("ERR cannot read the key back from disk: %w", err)
+		return page.ReadError{Cause: err}
 	}
-	if stall := t.ReloadTime(e.Len()) - time.Since(began); stall >= shortestStall {
+	if stall := t.ReloadTime(&e) - time.Since(began); stall >= shortestStall {
 		if err := Sleep(l.ctx, stall); err != nil {
 			return err
 		}
@@ -104,23 +101,27 @@ func (t *Tier) reload(l *load) error {
 			return l.ctx.Err()
 		}
 	}
-	t.Keys.Attach(l.key, l.id, v, true, t.Clock.Now())
+	t.Keys.Attach(t.user(), l.key, l.id, v, true)
 	return nil
 }
 
-// read decodes a cold key's copy, which a checkpoint may still be writing.
-func (t *Tier) read(e store.Entry, pending pendingWrite) (v store.Value, err error) {
+func (t *Tier) decode(e *store.Entry) (v store.Value, err error) {
+	data, err := t.Read(e.Disk, store.EncodedSize(e.Size, e.Len()))
+	if err != nil {
+		return nil, err
+	}
 	err = fault.Contain(func() (err error) {
-		data := slices.Clone(pending.data)
-		if data == nil {
-			data, err = t.disk.read(e.Disk, encodedSize(e.Size, e.Len()))
-		}
-		if err == nil {
-			v, err = Decode(data)
-		}
+		v, err = store.Decode(data)
 		return err
 	})
 	return v, err
+}
+
+// user returns an owner that holds nothing, and whose use of a key counts as the latest.
+func (t *Tier) user() *store.Owner {
+	o := store.NewOwner(0)
+	o.SetTime(t.Clock.Now(), time.Now().UnixNano())
+	return &o
 }
 
 // LoadState is one reload in progress.

@@ -8,7 +8,10 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const spillPrefix = "fakestash-spill-"
+const (
+	spillPrefix  = "fakestash-spill-"
+	badgerFolder = "badger"
+)
 
 // spill is a disk in a temporary folder, which exists from the first write until
 // close. Its owner locks a file in it, so that others can tell when it is abandoned.
@@ -63,4 +66,28 @@ func (s *spill) close() error {
 		return nil
 	}
 	return errors.Join(s.lazyChunks.close(), s.lock.Close(), os.RemoveAll(s.dir))
+}
+
+// folderSpill is a disk in a folder that its caller owns, and that exists from the first write until close.
+type folderSpill struct {
+	*lazyChunks
+	folder func() (string, error)
+}
+
+func newFolderSpill(folder func() (string, error)) folderSpill {
+	return folderSpill{folder: folder, lazyChunks: newLazyChunks(func() (*chunks, error) {
+		dir, err := folder()
+		if err != nil {
+			return nil, err
+		}
+		return createChunks(dir)
+	})}
+}
+
+func (s folderSpill) close() error {
+	err := s.lazyChunks.close()
+	if dir, moved := s.folder(); moved == nil {
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	return err
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 )
 
 func privateTemp(t *testing.T) string {
@@ -33,10 +33,10 @@ func TestSpillReclaimsDisk(t *testing.T) {
 	temp := privateTemp(t)
 	s := newSpill()
 	data := make([]byte, 20<<20+1)
-	for id := store.DiskID(1); id <= 15; id++ {
+	for id := page.ID(1); id <= 15; id++ {
 		_, _ = rand.NewChaCha8([32]byte{byte(id)}).Read(data[:1<<20])
 		require.NoError(t, s.write([]record{{id, data}}))
-		require.NoError(t, s.remove(t.Context(), []store.DiskID{id - 1}))
+		require.NoError(t, s.remove(t.Context(), []page.ID{id - 1}))
 	}
 	got, err := s.read(15, 0)
 	require.NoError(t, err)

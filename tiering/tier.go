@@ -9,6 +9,7 @@ import (
 
 	"github.com/fakestash/fakestash/internal/nudge"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 	"github.com/fakestash/fakestash/tiering/fault"
 )
 
@@ -20,65 +21,88 @@ type Clock interface {
 	Await(ctx context.Context, at int64, wake <-chan struct{}) bool
 }
 
-// Config connects a [Tier] to its server.
-type Config struct {
-	Keys  *store.Keyspace
-	Locks *store.Locks
-	Clock Clock
-	// ReloadTime returns the least time that a reload of so many elements takes.
-	ReloadTime func(elements int) time.Duration
-	// Queued is told when a command has begun to wait for a reload.
-	Queued func()
+// Tx is the transaction in which the tier touches keys.
+type Tx interface {
+	// Share begins with no key locked. Unless it may wait, it reports false while
+	// someone has the whole database.
+	Share(wait bool) bool
+	// TryKey locks a key alone and finds it, or returns nil if someone is using it.
+	TryKey(name string) *store.Handle
+	Owner() *store.Owner
+	End()
 }
 
-// Tier evicts and reloads the values of one keyspace.
+// Saved marks the id of a copy that the data directory holds, and the tier only reads.
+const Saved page.ID = 1 << 63
+
+// Config connects a [Tier] to its database.
+type Config struct {
+	Keys  *store.Keyspace
+	Clock Clock
+	NewTx func() Tx
+	// ReloadTime returns the least time that the reload of a key takes.
+	ReloadTime func(*store.Entry) time.Duration
+	// Queued is told when a command has begun to wait for a reload.
+	Queued func()
+
+	// With a data directory, Folder returns where Badger may live, and ReadSaved reads a [Saved] copy.
+	Folder    func() (string, error)
+	ReadSaved func(page.ID) ([]byte, error)
+}
+
+// Tier evicts and reloads the values of one keyspace. What it writes lasts until Close.
 type Tier struct {
 	Config
 	ctx     context.Context
 	disk    disk
 	workers sync.WaitGroup
 	kick    chan struct{} // wakes the janitor
-	sweeper chan struct{} // a semaphore: one Balance at a time; guards oldest
-	oldest  []store.Resident
 
-	// mu guards the fields below. The keyspace calls retire inside its own
+	// mu guards the fields below. The keyspace calls Retire inside its own
 	// mutexes, so nothing may call the keyspace while holding mu.
 	mu      sync.Mutex
-	lastID  store.DiskID
+	lastID  page.ID
 	pins    map[string]int
 	holds   map[string][]*Hold
-	loads   map[store.DiskID]*load
-	writes  map[store.DiskID]pendingWrite
-	retired []store.DiskID
+	loads   map[page.ID]*load
+	writes  map[page.ID]chan struct{} // closed when the copy's write has ended
+	retired []page.ID
+	keepers int           // while there are any, retired copies stay
 	swept   chan struct{} // closed when the janitor ends a round; nil if no one waits
 	failure error         // of the latest write
-
-	// A checkpoint may need any copy up to horizon, which is 0 without a data
-	// directory. Such a copy is kept, once retired, until a later checkpoint.
-	horizon  store.DiskID
-	kept     []store.DiskID
-	failures int // writes that have failed
 }
 
-// New returns a Tier that spills to a temporary folder, made on first use. Its
-// work ends with ctx, after which the caller must Close it.
-func New(ctx context.Context, cfg Config) *Tier { return start(ctx, cfg, newSpill()) }
+// New returns a Tier, which starts Badger at its first write. Its work ends with
+// ctx, after which the caller must Close it.
+func New(ctx context.Context, cfg Config) *Tier {
+	if cfg.Folder != nil {
+		return start(ctx, cfg, newFolderSpill(cfg.Folder))
+	}
+	return start(ctx, cfg, newSpill())
+}
 
 func start(ctx context.Context, cfg Config, d disk) *Tier {
 	t := &Tier{
-		Config:  cfg,
-		ctx:     ctx,
-		disk:    d,
-		kick:    make(chan struct{}, 1),
-		sweeper: make(chan struct{}, 1),
-		pins:    map[string]int{},
-		holds:   map[string][]*Hold{},
-		loads:   map[store.DiskID]*load{},
-		writes:  map[store.DiskID]pendingWrite{},
+		Config: cfg,
+		ctx:    ctx,
+		disk:   d,
+		kick:   make(chan struct{}, 1),
+		pins:   map[string]int{},
+		holds:  map[string][]*Hold{},
+		loads:  map[page.ID]*load{},
+		writes: map[page.ID]chan struct{}{},
 	}
-	t.Keys.Retire = t.retire
+	t.Keys.Retire = t.Retire
 	t.workers.Go(t.janitor)
 	return t
+}
+
+// Headroom returns how much of the disk others must leave free. Badger would die on a full one.
+func (t *Tier) Headroom() int64 {
+	if t.disk.started() {
+		return headroom
+	}
+	return 0
 }
 
 // Wait returns when work in progress has ended, as it does with the context.

@@ -15,13 +15,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/page"
 	"github.com/fakestash/fakestash/store/str"
 )
 
 // faultyDisk keeps records in a map, and fails when told to.
 type faultyDisk struct {
 	mu      sync.Mutex
-	records map[store.DiskID][]byte
+	records map[page.ID][]byte
 	fault   error
 	reads   int
 	writes  int
@@ -40,14 +41,14 @@ func (d *faultyDisk) write(records []record) error {
 	return nil
 }
 
-func (d *faultyDisk) read(id store.DiskID, _ int) ([]byte, error) {
+func (d *faultyDisk) read(id page.ID, _ int) ([]byte, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.reads++
 	return d.records[id], d.fault
 }
 
-func (d *faultyDisk) remove(_ context.Context, ids []store.DiskID) error {
+func (d *faultyDisk) remove(_ context.Context, ids []page.ID) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, id := range ids {
@@ -55,6 +56,8 @@ func (d *faultyDisk) remove(_ context.Context, ids []store.DiskID) error {
 	}
 	return nil
 }
+
+func (d *faultyDisk) started() bool { return true }
 
 func (d *faultyDisk) close() error { return nil }
 
@@ -84,7 +87,8 @@ func (systemClock) Await(ctx context.Context, at int64, wake <-chan struct{}) bo
 
 type fixture struct {
 	*Tier
-	disk *faultyDisk
+	disk  *faultyDisk
+	owner *store.Owner
 }
 
 const stall = 9 * time.Second
@@ -92,19 +96,55 @@ const stall = 9 * time.Second
 // withTier runs a test in a synctest bubble, on a tier whose reloads take stall.
 func withTier(t *testing.T, memory int64, test func(*testing.T, fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &faultyDisk{records: map[store.DiskID][]byte{}}
+		d := &faultyDisk{records: map[page.ID][]byte{}}
+		keys := new(store.Keyspace)
 		tier := start(t.Context(), Config{
-			Keys: new(store.Keyspace), Locks: new(store.Locks), Clock: systemClock{},
-			ReloadTime: func(int) time.Duration { return stall }, Queued: func() {},
+			Keys: keys, Clock: systemClock{}, NewTx: func() Tx { return &plainTx{keys: keys} },
+			ReloadTime: func(*store.Entry) time.Duration { return stall }, Queued: func() {},
 		}, d)
 		t.Cleanup(func() { assert.NoError(t, tier.Close()) })
 		tier.Keys.SetMemoryLimit(memory)
-		test(t, fixture{tier, d})
+		test(t, fixture{tier, d, new(store.Owner)})
 	})
 }
 
+// plainTx locks keys, and neither expires nor logs.
+type plainTx struct {
+	keys  *store.Keyspace
+	owner store.Owner
+}
+
+func (tx *plainTx) Share(bool) bool     { return tx.keys.TryGlobal(&tx.owner, store.KeysAlone) }
+func (tx *plainTx) Owner() *store.Owner { return &tx.owner }
+
+func (tx *plainTx) TryKey(name string) *store.Handle {
+	h := new(store.Handle)
+	h.Aim(store.Key{Name: []byte(name), Access: store.Drop})
+	if !tx.keys.TryKey(&tx.owner, h) {
+		return nil
+	}
+	return h
+}
+
+func (tx *plainTx) End() { tx.keys.Release(&tx.owner) }
+
+// find counts as a use of a key.
+func (f fixture) find(key string) *store.Handle {
+	h := new(store.Handle)
+	h.Aim(store.Key{Name: []byte(key), Access: store.Read})
+	f.owner.SetTime(f.Clock.Now(), time.Now().UnixNano())
+	f.Keys.Find(f.owner, h)
+	return h
+}
+
+func (f fixture) Evict(key string) error {
+	var batch Batch
+	f.Detach(&batch, f.owner, f.find(key))
+	return f.Write(&batch)
+}
+
 func (f fixture) put(key string, size int) {
-	f.Keys.Put([]byte(key), str.New(make([]byte, size)), 0, f.Clock.Now())
+	f.Keys.Put(f.owner, f.find(key), str.New(make([]byte, size)), 0)
 	f.Relieve()
 	synctest.Wait()
 }
@@ -124,7 +164,7 @@ func TestLeastRecentlyUsedKeysLeave(t *testing.T) {
 		f.put("b", 10_000)
 		f.put("c", 10_000)
 		require.Empty(t, f.cold("a", "b", "c"))
-		f.Keys.Get([]byte("a"), f.Clock.Now())
+		f.find("a")
 		f.put("d", 10_000)
 		require.Equal(t, []string{"b"}, f.cold("a", "b", "c", "d"))
 
@@ -142,7 +182,7 @@ func TestOrderOfUseHoldsFromRoundToRound(t *testing.T) {
 			key := strconv.Itoa(rng.IntN(12))
 			recent = slices.DeleteFunc(recent, func(other string) bool { return other == key })
 			if rng.IntN(10) == 0 {
-				f.Keys.Delete([]byte(key))
+				f.Keys.Take(f.owner, f.find(key))
 				continue
 			}
 			f.put(key, 10_000)
@@ -160,7 +200,7 @@ func TestGiantStaysOnlyWhileInUse(t *testing.T) {
 		for range 5 {
 			time.Sleep(900 * time.Millisecond)
 			require.Empty(t, f.cold("small", "giant"))
-			f.Keys.Get([]byte("giant"), f.Clock.Now())
+			f.find("giant")
 		}
 		for range 2 {
 			time.Sleep(1100 * time.Millisecond)
@@ -169,6 +209,15 @@ func TestGiantStaysOnlyWhileInUse(t *testing.T) {
 			f.Relieve()
 		}
 		require.Equal(t, 1, f.disk.writes, "an unchanged value is not written again")
+	})
+}
+
+func TestGiantsTogetherStayBounded(t *testing.T) {
+	withTier(t, 1000, func(t *testing.T, f fixture) {
+		for _, key := range []string{"a", "b", "c"} {
+			f.put(key, giantsMemory*2/3)
+		}
+		require.Equal(t, []string{"a"}, f.cold("a", "b", "c"))
 	})
 }
 
@@ -194,11 +243,11 @@ func TestOverwritingEndsTheReload(t *testing.T) {
 		f.put("k", 10)
 		require.NoError(t, f.Evict("k"))
 		began := time.Now()
-		time.AfterFunc(time.Second, func() { f.Keys.Put([]byte("k"), str.New([]byte("new")), 0, 0) })
+		time.AfterFunc(time.Second, func() { f.Keys.Put(f.owner, f.find("k"), str.New([]byte("new")), 0) })
 		require.NoError(t, f.Load("k", store.Party{}))
 		require.Equal(t, time.Second, time.Since(began))
 		time.Sleep(stall)
-		require.Equal(t, str.New([]byte("new")), f.Keys.Peek([]byte("k")).Value)
+		require.Equal(t, "new", string(f.find("k").Value.(*str.String).Bytes))
 		synctest.Wait()
 		require.Empty(t, f.disk.records)
 	})
@@ -224,7 +273,6 @@ func TestDiskFaultsLoseNothing(t *testing.T) {
 		require.ErrorIs(t, f.Load(cold[0], store.Party{}), broken)
 		f.disk.fail(nil)
 		require.NoError(t, f.Load(cold[0], store.Party{}))
-		require.EqualValues(t, 10_000, f.Keys.Peek([]byte(cold[0])).Value.Size())
-		require.ErrorIs(t, f.Evict("missing"), ErrNoKey)
+		require.EqualValues(t, 10_000, f.find(cold[0]).Value.Size())
 	})
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/fakestash/fakestash/conformance/internal/wire"
 	"github.com/fakestash/fakestash/server"
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/tiering"
 )
 
 // uses read, change and empty the key k.
@@ -99,13 +98,13 @@ func payloads(t testing.TB, s *server.Server) (bodies [][]byte) {
 // use the value must still decode, or an eviction would lose it.
 func restoreAndUse(t *testing.T, s *server.Server, body []byte) (restored bool) {
 	payload := binary.LittleEndian.AppendUint64(slices.Clone(body), xxh3.Hash(body))
-	v, err := tiering.Decode(bytes.Clone(payload))
+	v, err := store.Decode(bytes.Clone(payload))
 	program := [][]string{{"FLUSHALL"}, {"RESTORE", "k", "0", string(payload)}}
 	if err != nil {
 		require.Equal(t, wire.Error, exchange(t, s, program)[1].Kind)
 		return false
 	}
-	for _, use := range uses[v.Kind()] {
+	for _, use := range uses[store.KindOf(v)] {
 		program = append(program, use, []string{"COPY", "k", "copy", "REPLACE"})
 	}
 	replies := exchange(t, s, program)

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -19,8 +18,6 @@ type Hash struct {
 	size      int64
 	loan      codec.Loan
 }
-
-var _ store.Expiring = (*Hash)(nil)
 
 // Clone returns a copy that can change by itself.
 func (h *Hash) Clone() *Hash {
@@ -36,9 +33,6 @@ func (h *Hash) Clone() *Hash {
 	}
 	return clone
 }
-
-// Kind returns [store.Hash].
-func (*Hash) Kind() store.Kind { return store.Hash }
 
 // Len returns the number of fields.
 func (h *Hash) Len() int { return h.fields.Len() }

@@ -38,11 +38,18 @@ func maxOfEachByte(a, b uint64) uint64 {
 }
 
 func (s Sketch) raiseDense(index int, rank byte) bool {
-	b, shift := s[headerSize+index/8*octetSize:], index%8*6
+	b, shift := s[HeaderSize+index/8*octetSize:], index%8*6
 	o := loadOctet(b)
 	old := byte(o >> shift & 63)
 	if old < rank {
 		storeOctet(b, o+uint64(rank-old)<<shift)
 	}
 	return old < rank
+}
+
+// DensePlace returns the bytes of a dense sketch, beyond its header, that adding an element may change.
+func DensePlace(element []byte) (from, to int64) {
+	index, _ := place(element)
+	from = int64(HeaderSize + index/8*octetSize)
+	return from, from + octetSize
 }

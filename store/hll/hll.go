@@ -20,12 +20,13 @@ const (
 	magic      = "HYLL"
 	encodingAt = 4
 	cacheAt    = 8
-	headerSize = 16
+	// HeaderSize is the number of bytes before the registers.
+	HeaderSize = 16
 	staleCache = 0x80 // in the header's last byte
 
 	denseEncoding  = 0
 	sparseEncoding = 1
-	denseSize      = headerSize + registers*6/8
+	denseSize      = HeaderSize + registers*6/8
 )
 
 // Errors for a string that is no HyperLogLog, in Redis's words.
@@ -41,9 +42,9 @@ type Sketch []byte
 func New() Sketch { return appendRun(header(sparseEncoding), run{0, registers}) }
 
 func header(encoding byte) Sketch {
-	s := make(Sketch, headerSize)
+	s := make(Sketch, HeaderSize)
 	copy(s, magic)
-	s[encodingAt], s[headerSize-1] = encoding, staleCache
+	s[encodingAt], s[HeaderSize-1] = encoding, staleCache
 	return s
 }
 
@@ -51,17 +52,18 @@ func header(encoding byte) Sketch {
 func Parse(b []byte) (Sketch, error) {
 	s := Sketch(b)
 	switch {
-	case len(s) < headerSize || !bytes.HasPrefix(s, []byte(magic)) || s[encodingAt] > sparseEncoding:
+	case len(s) < HeaderSize || !bytes.HasPrefix(s, []byte(magic)) || s[encodingAt] > sparseEncoding:
 		return nil, ErrNotSketch
-	case s.dense() && len(s) != denseSize:
+	case s.Dense() && len(s) != denseSize:
 		return nil, ErrNotSketch
-	case !s.dense() && !s.runsAreWhole():
+	case !s.Dense() && !s.runsAreWhole():
 		return nil, ErrCorrupt
 	}
 	return s, nil
 }
 
-func (s Sketch) dense() bool { return s[encodingAt] == denseEncoding }
+// Dense reports whether each register has a fixed place.
+func (s Sketch) Dense() bool { return s[encodingAt] == denseEncoding }
 
 // Add counts an element, and reports whether that changed the sketch.
 func (s *Sketch) Add(element []byte) (changed bool) { return s.raise(place(element)) }
@@ -71,7 +73,7 @@ func (s *Sketch) Add(element []byte) (changed bool) { return s.raise(place(eleme
 func (s *Sketch) AddAll(elements [][]byte) (changed bool) {
 	const few = 64
 	var known *Union
-	if len(elements) > few && !s.dense() {
+	if len(elements) > few && !s.Dense() {
 		known = new(Union)
 		known.Add(*s)
 	}
@@ -95,13 +97,13 @@ func place(element []byte) (index int, rank byte) {
 }
 
 func (s *Sketch) raise(index int, rank byte) (changed bool) {
-	if s.dense() {
+	if s.Dense() {
 		changed = s.raiseDense(index, rank)
 	} else {
 		changed = s.raiseSparse(index, rank)
 	}
 	if changed {
-		(*s)[headerSize-1] |= staleCache
+		(*s)[HeaderSize-1] |= staleCache
 	}
 	return changed
 }
@@ -109,13 +111,13 @@ func (s *Sketch) raise(index int, rank byte) (changed bool) {
 // Count estimates the number of distinct elements. It uses a count that Redis
 // has cached, but caches none, as that would make a read a write.
 func (s Sketch) Count() int64 {
-	if s[headerSize-1]&staleCache == 0 {
+	if s[HeaderSize-1]&staleCache == 0 {
 		return int64(binary.LittleEndian.Uint64(s[cacheAt:]))
 	}
 	var h histogram
-	if s.dense() {
+	if s.Dense() {
 		var lanes [4]histogram // so that no increment waits for the one before
-		for b := s[headerSize:]; len(b) >= octetSize; b = b[octetSize:] {
+		for b := s[HeaderSize:]; len(b) >= octetSize; b = b[octetSize:] {
 			o := loadOctet(b)
 			lanes[0][o&63]++
 			lanes[1][o>>6&63]++
@@ -145,10 +147,10 @@ type Union struct {
 
 // Add merges s into the union.
 func (u *Union) Add(s Sketch) {
-	if s.dense() {
+	if s.Dense() {
 		u.dense = true
 		ranks := u.ranks[:]
-		for b := s[headerSize:]; len(b) >= octetSize && len(ranks) >= 8; b, ranks = b[octetSize:], ranks[8:] {
+		for b := s[HeaderSize:]; len(b) >= octetSize && len(ranks) >= 8; b, ranks = b[octetSize:], ranks[8:] {
 			binary.LittleEndian.PutUint64(ranks, maxOfEachByte(binary.LittleEndian.Uint64(ranks), unpack(loadOctet(b))))
 		}
 		return
@@ -167,9 +169,9 @@ func (u *Union) Sketch() Sketch {
 			return s
 		}
 	}
-	s := append(header(denseEncoding), make([]byte, denseSize-headerSize)...)
+	s := append(header(denseEncoding), make([]byte, denseSize-HeaderSize)...)
 	ranks := u.ranks[:]
-	for b := s[headerSize:]; len(b) >= octetSize && len(ranks) >= 8; b, ranks = b[octetSize:], ranks[8:] {
+	for b := s[HeaderSize:]; len(b) >= octetSize && len(ranks) >= 8; b, ranks = b[octetSize:], ranks[8:] {
 		storeOctet(b, pack(binary.LittleEndian.Uint64(ranks)))
 	}
 	return s

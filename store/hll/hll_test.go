@@ -73,7 +73,7 @@ func TestUnionEqualsAddingEverything(t *testing.T) {
 	}{{0, 0, false}, {300, 900, false}, {1200, 2000, true}, {9000, 9100, true}} {
 		merged, err := Parse(ranksOf(filled(0, c.first), filled(c.first*2/3, c.all)).Sketch())
 		require.NoError(t, err)
-		assert.Equal(t, c.dense, merged.dense(), c)
+		assert.Equal(t, c.dense, merged.Dense(), c)
 		assert.Equal(t, ranksOf(filled(0, c.all)).ranks, ranksOf(merged).ranks, c)
 	}
 }
@@ -94,7 +94,7 @@ func TestSparseRegistersFollowAModel(t *testing.T) {
 
 		model[77] = maxSparseRank + 1
 		require.True(t, s.raiseSparse(77, maxSparseRank+1))
-		require.True(t, s.dense())
+		require.True(t, s.Dense())
 		require.Equal(t, model, ranksOf(s).ranks)
 	}
 }
@@ -106,11 +106,11 @@ func TestParseRefusesDamage(t *testing.T) {
 		want  error
 	}{
 		"text":             {[]byte("long enough, but no sketch"), ErrNotSketch},
-		"short header":     {sparse[:headerSize-1], ErrNotSketch},
+		"short header":     {sparse[:HeaderSize-1], ErrNotSketch},
 		"unknown encoding": {header(2), ErrNotSketch},
 		"short dense":      {dense[:denseSize-1], ErrNotSketch},
 		"no runs":          {header(sparseEncoding), ErrCorrupt},
-		"half a run":       {New()[:headerSize+1], ErrCorrupt},
+		"half a run":       {New()[:HeaderSize+1], ErrCorrupt},
 		"extra run":        {append(bytes.Clone(sparse), 0), ErrCorrupt},
 	} {
 		_, err := Parse(c.bytes)
@@ -120,7 +120,7 @@ func TestParseRefusesDamage(t *testing.T) {
 
 func TestACachedCountServesUntilAChange(t *testing.T) {
 	s := filled(0, 3)
-	s[cacheAt], s[headerSize-1] = 99, 0
+	s[cacheAt], s[HeaderSize-1] = 99, 0
 	assert.False(t, s.Add([]byte("element:0")))
 	assert.EqualValues(t, 99, s.Count())
 	assert.True(t, s.Add([]byte("another")))
@@ -128,7 +128,7 @@ func TestACachedCountServesUntilAChange(t *testing.T) {
 }
 
 func TestImpossibleRanksGiveTheLargestCount(t *testing.T) {
-	s := append(header(denseEncoding), bytes.Repeat([]byte{0xff}, denseSize-headerSize)...)
+	s := append(header(denseEncoding), bytes.Repeat([]byte{0xff}, denseSize-HeaderSize)...)
 	assert.EqualValues(t, int64(math.MaxInt64), s.Count())
 }
 

@@ -58,7 +58,7 @@ func appendRun(b []byte, r run) []byte {
 // runs yields each run with its first register.
 func (s Sketch) runs() iter.Seq2[int, run] {
 	return func(yield func(int, run) bool) {
-		for at, first := headerSize, 0; at < len(s); {
+		for at, first := HeaderSize, 0; at < len(s); {
 			r, next := s.runAt(at)
 			if !yield(first, r) {
 				return
@@ -70,7 +70,7 @@ func (s Sketch) runs() iter.Seq2[int, run] {
 
 // runsAreWhole reports whether the runs cover the registers exactly.
 func (s Sketch) runsAreWhole() bool {
-	at, covered := headerSize, 0
+	at, covered := HeaderSize, 0
 	for at < len(s) && covered < registers {
 		r, next := s.runAt(at)
 		at, covered = next, covered+r.length
@@ -81,7 +81,7 @@ func (s Sketch) runsAreWhole() bool {
 // raiseSparse splits the run that holds a register, or makes the sketch dense
 // if the result does not fit.
 func (s *Sketch) raiseSparse(index int, rank byte) bool {
-	previous, at, before := headerSize, headerSize, index
+	previous, at, before := HeaderSize, HeaderSize, index
 	r, next := s.runAt(at)
 	for before >= r.length {
 		previous, at, before = at, next, before-r.length

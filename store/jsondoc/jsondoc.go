@@ -10,7 +10,6 @@ package jsondoc
 import (
 	"unsafe"
 
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 )
 
@@ -30,9 +29,6 @@ func newDoc(root value) *Doc { return &Doc{root: root, grown: root.weight().minu
 func (d *Doc) Clone() *Doc {
 	return &Doc{root: value{d.root.typ, d.root.body, d.root.big.clone()}, grown: d.grown}
 }
-
-// Kind returns [store.JSON].
-func (*Doc) Kind() store.Kind { return store.JSON }
 
 func (d *Doc) weight() weight { return nullWeight.plus(d.grown) }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -43,9 +42,6 @@ func (l *List) Clone() *List {
 	clone.ring = slices.Clone(l.ring)
 	return &clone
 }
-
-// Kind returns [store.List].
-func (*List) Kind() store.Kind { return store.List }
 
 // Len returns the number of elements.
 func (l *List) Len() int { return l.n }

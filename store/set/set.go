@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -40,9 +39,6 @@ func (s *Set) Clone() *Set {
 	}
 	return clone
 }
-
-// Kind returns [store.Set].
-func (*Set) Kind() store.Kind { return store.Set }
 
 // Len returns the number of members.
 func (s *Set) Len() int { return s.members.Len() }

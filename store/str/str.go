@@ -4,7 +4,6 @@ package str
 import (
 	"unsafe"
 
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -32,13 +31,10 @@ func New(b []byte) *String {
 // Clone returns a copy that can change by itself.
 func (s *String) Clone() *String { return New(s.Bytes) }
 
-// Kind implements [store.Value].
-func (*String) Kind() store.Kind { return store.String }
-
-// Len implements [store.Value].
+// Len implements store.Value.
 func (*String) Len() int { return 1 }
 
-// Size implements [store.Value].
+// Size implements store.Value.
 func (s *String) Size() int64 { return int64(len(s.Bytes)) }
 
 // Memory estimates the bytes of heap that the string takes. A reload leaves it the same.
@@ -46,7 +42,7 @@ func (s *String) Memory() int64 {
 	return int64(unsafe.Sizeof(*s)) + max(short, dense.StringsMemory(1, s.Size()))
 }
 
-// Encode implements [store.Value].
+// Encode implements store.Value.
 func (s *String) Encode(w *codec.Writer) { w.Bytes(s.Bytes) }
 
 // Decode reads what Encode wrote.

@@ -7,7 +7,6 @@
 package stream
 
 import (
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 )
 
@@ -37,9 +36,6 @@ func (s *Stream) Clone() *Stream {
 	}
 	return clone
 }
-
-// Kind returns [store.Stream].
-func (*Stream) Kind() store.Kind { return store.Stream }
 
 // Len returns the number of entries.
 func (s *Stream) Len() int { return s.entries.count }

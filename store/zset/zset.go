@@ -14,7 +14,6 @@ import (
 
 	"github.com/tidwall/btree"
 
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -73,9 +72,6 @@ func (s *Set) Clone() *Set {
 	}
 	return clone
 }
-
-// Kind returns [store.SortedSet].
-func (*Set) Kind() store.Kind { return store.SortedSet }
 
 // Len returns the number of members.
 func (s *Set) Len() int { return s.scores.Len() }

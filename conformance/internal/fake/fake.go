@@ -20,9 +20,10 @@ func Start(plan limits.Plan) (Server, error) {
 }
 
 // StartRepeatable returns a server whose replies depend only on its commands and the seed.
-func StartRepeatable(seed uint64) (Server, error) {
+func StartRepeatable(seed uint64, options ...server.Option) (Server, error) {
 	start := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
-	s, err := server.Start(server.WithLatency(server.LatencyOff), server.WithManualClock(start), server.WithSeed(seed))
+	options = append(options, server.WithLatency(server.LatencyOff), server.WithManualClock(start), server.WithSeed(seed))
+	s, err := server.Start(options...)
 	return Server{s}, err
 }
 

@@ -11,26 +11,29 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/codec"
 )
 
 var plan = limits.PayAsYouGo()
 
 func noKind(string) bool { return false }
 
-// sized is a value of which only the measures matter.
-type sized struct {
-	store.Value
-	kind   store.Kind
-	length int
+// written is a write that leaves a key with a value of which only the measures matter.
+func written(key string, kind store.Kind, length int, why event.Event) *Change {
+	var w codec.Writer
+	w.Uint(uint64(kind))
+	w.Uint(uint64(length))
+	w.Int(int64(length))
+	h := &store.Handle{Entry: store.ReadEntry(codec.NewReader(string(w.Buf)))}
+	h.Aim(store.Key{Name: []byte(key)})
+	return &Change{Change: &db.Change{Key: h, Event: why}}
 }
 
-func (v *sized) Kind() store.Kind { return v.kind }
-func (v *sized) Len() int         { return v.length }
-func (v *sized) Size() int64      { return int64(v.length) }
-
 func (c *Collector) hash(key string, fields int) {
-	c.Change(&Change{Key: []byte(key), Value: &sized{kind: store.Hash, length: fields}, Event: "hset"}, nil, &plan)
+	c.Change(written(key, store.Hash, fields, event.HSet), &plan)
 }
 
 // letters spells a number as a word that looks like no id.
@@ -130,14 +133,15 @@ func TestDiskFailureComesFirst(t *testing.T) {
 
 func TestListsThatCameAndWentLeaveRoom(t *testing.T) {
 	var c Collector
-	var keys store.Keyspace
 	push := func(key []byte, length int) {
-		c.Change(&Change{Key: key, Value: &sized{kind: store.List, length: length}, Event: "rpush"}, &keys, &plan)
+		c.Change(written(string(key), store.List, length, event.RPush), &plan)
 	}
 	for i := range 50_000 {
 		key := fmt.Append(nil, i)
 		push(key, 1000)
-		c.Change(&Change{Key: key, Event: "del"}, &keys, &plan)
+		gone := written(string(key), store.List, 0, event.Del)
+		gone.Op = db.Removed
+		c.Change(gone, &plan)
 	}
 	push([]byte("log"), 1000)
 	push([]byte("log"), 1001)
@@ -148,13 +152,15 @@ func TestListsThatCameAndWentLeaveRoom(t *testing.T) {
 
 func TestRepeatedChangesDoNotAllocate(t *testing.T) {
 	var c Collector
-	var keys store.Keyspace
-	for _, v := range []*sized{{kind: store.Hash}, {kind: store.Hash, length: 20_000}, {kind: store.List, length: 2000}} {
-		a, b := Change{Key: []byte("a:1"), Value: v, Event: "rpush"}, Change{Key: []byte("a:2"), Value: v, Event: "rpush"}
+	for kind, length := range map[store.Kind]int{store.Set: 0, store.Hash: 20_000, store.List: 2000} {
+		var changes []*Change
+		for i := range 202 {
+			changes = append(changes, written(fmt.Sprint("a:", i%2), kind, length+i, event.RPush))
+		}
 		assert.Zero(t, testing.AllocsPerRun(100, func() {
-			v.length++
-			c.Change(&a, &keys, &plan)
-			c.Change(&b, &keys, &plan)
+			c.Change(changes[0], &plan)
+			c.Change(changes[1], &plan)
+			changes = changes[2:]
 		}))
 	}
 }

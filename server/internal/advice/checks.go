@@ -7,6 +7,8 @@ import (
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/command"
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 )
 
@@ -35,8 +37,8 @@ func (c *Collector) Reset() {
 func near(figure, limit int64) bool { return figure > limit>>1 && limit > 0 }
 
 // size checks how big a change has left a value.
-func (c *Collector) size(key []byte, v store.Value, kind store.Kind, members int, trimmed bool, plan *limits.Plan) {
-	size := v.Size()
+func (c *Collector) size(h *store.Handle, trimmed bool, plan *limits.Plan) {
+	key, kind, size, members := h.Name, h.Kind, h.Size, h.Len()
 	whole := kind == store.String || kind == store.JSON
 	switch {
 	case whole && (size > maxValue || near(size, plan.RequestSize)):
@@ -51,28 +53,29 @@ func (c *Collector) size(key []byte, v store.Value, kind store.Kind, members int
 	}
 }
 
-// Change is one change to a key that is locked alone.
+// Change is one change to a key, and who made it.
 type Change struct {
-	Key     []byte
-	Value   store.Value // nil if the key is gone, or only its TTL changed
-	Event   string
+	*db.Change
 	Call    *command.Call // nil if no command made the change
 	Payload int64         // the size of the command
 	Seeded  bool          // it came from the Go API, not from a client
 }
 
 // Change checks a change.
-func (c *Collector) Change(ch *Change, keys *store.Keyspace, plan *limits.Plan) {
-	if ch.Value == nil {
+func (c *Collector) Change(ch *Change, plan *limits.Plan) {
+	if ch.Op == db.Flushed {
+		return
+	}
+	if ch.Op != db.Written {
 		c.growth.keyEvent(ch)
 		return
 	}
-	kind, members, trimmed := ch.Value.Kind(), ch.Value.Len(), false
+	kind, trimmed := ch.Key.Kind, false
 	if kind == store.List || kind == store.Stream {
-		trimmed = c.growth.valueEvent(ch, kind, members, keys)
+		trimmed = c.growth.valueEvent(ch)
 	}
-	c.size(ch.Key, ch.Value, kind, members, trimmed, plan)
-	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && ch.Event != "restore" {
+	c.size(ch.Key, trimmed, plan)
+	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && ch.Event != event.Restore {
 		c.elements(ch, kind, plan)
 	}
 }
@@ -80,8 +83,8 @@ func (c *Collector) Change(ch *Change, keys *store.Keyspace, plan *limits.Plan) 
 // elements looks for a big value among those that a command put in a collection.
 func (c *Collector) elements(ch *Change, kind store.Kind, plan *limits.Plan) {
 	size := int64(len(slices.MaxFunc(ch.Call.Args, byLength)))
-	if size > maxValue && size <= ch.Value.Size() {
-		c.add(bigElement, &sighting{key: ch.Key, kind: kind, figure: size, limit: plan.RequestSize})
+	if size > maxValue && size <= ch.Key.Size {
+		c.add(bigElement, &sighting{key: ch.Key.Name, kind: kind, figure: size, limit: plan.RequestSize})
 	}
 }
 
@@ -163,7 +166,7 @@ func refuses(refusal *limits.Error, key command.Key) bool {
 
 // Reload checks a command's wait for a cold key. It goes by the modelled time, so
 // that neither the machine's speed nor the latency mode changes the report.
-func (c *Collector) Reload(key, name string, entry store.Entry, global bool, plan *limits.Plan) {
+func (c *Collector) Reload(key []byte, name string, entry *store.Entry, global bool, plan *limits.Plan) {
 	if entry.Len() <= maxMembers {
 		return
 	}
@@ -172,7 +175,7 @@ func (c *Collector) Reload(key, name string, entry store.Entry, global bool, pla
 		f = globalStall
 	}
 	c.add(f, &sighting{
-		key: []byte(key), command: name, kind: entry.Kind,
+		key: key, command: name, kind: entry.Kind,
 		figure: plan.ReloadTime(entry.Len()).Milliseconds(), other: int64(entry.Len()),
 	})
 }

@@ -3,9 +3,10 @@ package advice
 import (
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 // longList is the length from which a list or stream is followed.
@@ -37,12 +38,11 @@ type series struct {
 
 func (s *series) bounded() bool { return s.trimmed.Load() || s.drained.Load() || s.expires.Load() }
 
-func (g *growth) find(key []byte) *series {
+func (g *growth) find(hash uint64) *series {
 	table := g.table.Load()
 	if table == nil {
 		return nil
 	}
-	hash := xxh3.Hash(key)
 	b := &table[hash%uint64(len(table))]
 	for i := range b {
 		if s := b[i].Load(); s == nil || s.hash == hash {
@@ -53,21 +53,21 @@ func (g *growth) find(key []byte) *series {
 }
 
 // follow starts the series of a key that has none, if there is room.
-func (g *growth) follow(key []byte, kind store.Kind, keys *store.Keyspace) {
+func (g *growth) follow(key *store.Handle) {
 	table := g.table.Load()
 	if table == nil {
 		table = new([2048]bucket)
 		if !g.table.CompareAndSwap(nil, table) {
-			g.follow(key, kind, keys)
+			g.follow(key)
 			return
 		}
 	}
-	hash := xxh3.Hash(key)
+	hash := key.Hash()
 	b := &table[hash%uint64(len(table))]
 	for i := range b {
 		if old := b[i].Load(); old == nil || old.gone.Load() {
-			s, entry := &series{hash: hash, name: nameOf(key), kind: kind}, keys.Peek(key)
-			s.expires.Store(entry.ExpireAt() != 0)
+			s := &series{hash: hash, name: nameOf(key.Name), kind: key.Kind}
+			s.expires.Store(key.ExpireAt() != 0)
 			if b[i].CompareAndSwap(old, s) {
 				return
 			}
@@ -77,34 +77,32 @@ func (g *growth) follow(key []byte, kind store.Kind, keys *store.Keyspace) {
 
 // trim sees LTRIM, XTRIM or an XADD that trims, even if it removed nothing.
 func (g *growth) trim(key []byte) {
-	if s := g.find(key); s != nil {
+	if s := g.find(store.HashName(dense.View(key))); s != nil {
 		set(&s.trimmed, true)
 	}
 }
 
 // valueEvent sees a change to a list or stream, and reports whether it may be
 // past its bound only until the next trim.
-func (g *growth) valueEvent(ch *Change, kind store.Kind, length int, keys *store.Keyspace) (overshoots bool) {
-	adds := false
-	switch ch.Event {
-	case "lpop", "rpop", "lrem", "xdel":
-		if s := g.find(ch.Key); s != nil {
+func (g *growth) valueEvent(ch *Change) (overshoots bool) {
+	adds, length := ch.Event.Does == event.Appends, ch.Key.Len()
+	switch {
+	case ch.Event.Does == event.Drains:
+		if s := g.find(ch.Key.Hash()); s != nil {
 			set(&s.drained, true)
 			return s.trimmed.Load()
 		}
-	case "ltrim":
-		g.trim(ch.Key)
+	case ch.Event == event.LTrim:
+		g.trim(ch.Key.Name)
 		return false
-	case "lpush", "rpush", "linsert", "xadd":
-		adds = true
 	}
 	if length < longList {
 		return false
 	}
-	s, trims := g.find(ch.Key), ch.Call != nil && ch.Call.Notes.Trims
+	s, trims := g.find(ch.Key.Hash()), ch.Call != nil && ch.Call.Notes.Trims
 	if s == nil {
 		if adds {
-			g.follow(ch.Key, kind, keys)
+			g.follow(ch.Key)
 		}
 		return trims
 	}
@@ -117,12 +115,12 @@ func (g *growth) valueEvent(ch *Change, kind store.Kind, length int, keys *store
 
 // keyEvent sees the end of a key of any type, or a change to its TTL.
 func (g *growth) keyEvent(ch *Change) {
-	s := g.find(ch.Key)
+	s := g.find(ch.Key.Hash())
 	switch {
 	case s == nil:
-	case ch.Event == "expire" || ch.Event == "persist":
-		set(&s.expires, ch.Event == "expire")
-	case ch.Event == "expired" || !ch.Seeded && ch.Event != "evicted":
+	case ch.Op == db.TTLChanged:
+		set(&s.expires, ch.Key.ExpireAt() != 0)
+	case ch.Event == event.Expired || !ch.Seeded && ch.Event != event.Evicted:
 		set(&s.drained, true)
 		set(&s.gone, true)
 	}

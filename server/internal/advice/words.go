@@ -77,15 +77,6 @@ var descriptions = [forms]struct {
 }
 
 // types has what each type and its members are called.
-var types = map[store.Kind]struct{ noun, members string }{
-	store.String:    {"string", "values"},
-	store.JSON:      {"JSON document", "values"},
-	store.Hash:      {"hash", "fields"},
-	store.List:      {"list", "items"},
-	store.Set:       {"set", "members"},
-	store.SortedSet: {"sorted set", "members"},
-	store.Stream:    {"stream", "entries"},
-}
 
 const (
 	splitFix   = "Split it into many small keys: put a hash of each member's id in the key's name, as in name:0 to name:1023."
@@ -110,7 +101,7 @@ var refusals = map[limits.Limit]struct{ unit, fix string }{
 }
 
 // subject is as in `The hash "users"`.
-func (s *sighting) subject() string { return fmt.Sprintf(`The %s "%s"`, types[s.kind].noun, s.name()) }
+func (s *sighting) subject() string { return fmt.Sprintf(`The %s "%s"`, s.kind.Noun(), s.name()) }
 
 // call is as in `HGETALL on "users"`.
 func (s *sighting) call() string {
@@ -204,9 +195,8 @@ func pendingWords(s *sighting) (message, ahead, fix string) {
 }
 
 func stallWords(s *sighting) (message, ahead, fix string) {
-	t := types[s.kind]
 	return fmt.Sprintf(`%s waited for the %s "%s", of %s %s, to come back from disk: about %s ms on Upstash (modelled).`,
-			s.command, t.noun, s.name(), humanize.Comma(s.other), t.members, humanize.Comma(s.figure)),
+			s.command, s.kind.Noun(), s.name(), humanize.Comma(s.other), s.kind.Elements(), humanize.Comma(s.figure)),
 		"Upstash moves a key to disk when it is idle or memory is short. Every client of the key then waits, and for longer as it grows.",
 		splitFix
 }
@@ -222,7 +212,7 @@ func collectionWords(s *sighting) (message, ahead, fix string) {
 	if s.kind == store.List || s.kind == store.Stream {
 		fix = "If it is a log, " + trimHow(s.kind) + ". If it is a queue, consume it faster, or split it into several keys."
 	}
-	return fmt.Sprintf("%s reached %s %s.", s.subject(), humanize.Comma(s.figure), types[s.kind].members),
+	return fmt.Sprintf("%s reached %s %s.", s.subject(), humanize.Comma(s.figure), s.kind.Elements()),
 		fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", humanize.Comma(s.limit)) +
 			bound("A reply over %s fails.", s.other), fix
 }
@@ -253,7 +243,7 @@ func trimHow(kind store.Kind) string {
 
 func untrimmedWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s grew to %s %s. It has no TTL, and nothing was trimmed or removed from it.",
-			s.subject(), humanize.Comma(s.figure), types[s.kind].members),
+			s.subject(), humanize.Comma(s.figure), s.kind.Elements()),
 		fmt.Sprintf("It will keep growing. Past about %s it gets slow.", humanize.Comma(s.limit)) + bound("Over %s, adding to it fails.", s.other),
 		"Bound it from the first write: " + trimHow(s.kind) + ". Or give it a TTL with EXPIRE."
 }

@@ -1,33 +1,23 @@
 package command
 
-// Access is what a command does with one of its keys.
-type Access uint8
+import "github.com/fakestash/fakestash/store"
 
-// The kinds of access. Those up to Read share the key's lock.
-const (
-	Peek    Access = iota // reads the type or TTL
-	Read                  // reads the value
-	Edit                  // changes the value, adding next to nothing
-	Grow                  // changes or creates the value, and may add to it
-	Replace               // stores a new value without looking at the old one
-	Drop                  // deletes the key, or changes its TTL
-	Watch                 // asks whether the key changes
+// The table's rows say what a command does with each key in the store's terms.
+type (
+	Key    = store.Key
+	Access = store.Access
 )
 
-// Exclusive reports whether the access needs the key's lock alone.
-func (a Access) Exclusive() bool { return a > Read }
-
-// NeedsValue reports whether a cold key must be reloaded first.
-func (a Access) NeedsValue() bool { return a == Read || a == Edit || a == Grow }
-
-// Adds reports whether the access is refused when the database is full.
-func (a Access) Adds() bool { return a == Grow || a == Replace }
-
-// Key is one key of a command.
-type Key struct {
-	Name   []byte
-	Access Access
-}
+// The kinds of access.
+const (
+	Peek    = store.Peek
+	Read    = store.Read
+	Edit    = store.Edit
+	Grow    = store.Grow
+	Replace = store.Replace
+	Drop    = store.Drop
+	Watch   = store.Watch
+)
 
 // keyFinder appends the keys among args, whose number fits the command's arity.
 type keyFinder func(keys []Key, args [][]byte) []Key
@@ -37,14 +27,14 @@ func first(access Access) keyFinder { return at(1, access) }
 
 // at finds one key at a position.
 func at(pos int, access Access) keyFinder {
-	return func(keys []Key, args [][]byte) []Key { return append(keys, Key{args[pos], access}) }
+	return func(keys []Key, args [][]byte) []Key { return append(keys, Key{Name: args[pos], Access: access}) }
 }
 
 // span finds every step-th key from one position to another, where -1 is the last argument.
 func span(from, to, step int, access Access) keyFinder {
 	return func(keys []Key, args [][]byte) []Key {
 		for i := from; i <= (to+len(args))%len(args); i += step {
-			keys = append(keys, Key{args[i], access})
+			keys = append(keys, Key{Name: args[i], Access: access})
 		}
 		return keys
 	}
@@ -58,7 +48,7 @@ func counted(pos, step int, access Access) keyFinder {
 			return keys
 		}
 		for i := range int(n) {
-			keys = append(keys, Key{args[pos+1+i*step], access})
+			keys = append(keys, Key{Name: args[pos+1+i*step], Access: access})
 		}
 		return keys
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/str"
 )
 
@@ -46,11 +48,15 @@ func bitfield(c *Call) error {
 		return err
 	}
 	c.Out.Array(len(steps))
+	written := make([]db.Range, 0, 8)
 	for _, step := range steps {
 		changed = c.runBitStep(s, step) || changed
+		if step.sets || step.adds {
+			written = append(written, bitRange(step.offset, step.width))
+		}
 	}
 	if changed {
-		c.save(c.Args[1], s, "setbit")
+		c.Tx.Patch(c.Args[1], s, event.SetBit, written...)
 	}
 	return nil
 }

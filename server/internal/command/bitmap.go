@@ -3,6 +3,8 @@ package command
 import (
 	"errors"
 
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/str"
 )
 
@@ -61,10 +63,15 @@ func setbit(c *Call) error {
 	}
 	if bit != old || s.Size() != size {
 		s.SetBits(offset, 1, uint64(bit))
-		c.save(c.Args[1], s, "setbit")
+		c.Tx.Patch(c.Args[1], s, event.SetBit, bitRange(offset, 1))
 	}
 	c.Out.Int(old)
 	return nil
+}
+
+// bitRange returns the bytes that hold some bits.
+func bitRange(offset int64, width int) db.Range {
+	return db.Range{From: offset / 8, To: (offset + int64(width) + 7) / 8}
 }
 
 // bitUnit reads BYTE or BIT, if any argument remains, as a number of bits.

@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/str"
 )
 
@@ -60,5 +61,5 @@ func bitop(c *Call) error {
 		c.remove(destination)
 		return nil
 	}
-	return c.replace(destination, result, 0, "set")
+	return c.replace(destination, result, 0, event.Set)
 }

@@ -5,59 +5,54 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"time"
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/acl"
+	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/script"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/str"
 )
 
-// Database is the state that all clients share.
-type Database struct {
-	Keys    store.Keyspace
-	Hub     pubsub.Hub
+// Shared is the state that all clients share.
+type Shared struct {
+	// Keys is for listing and counting. A command's own keys are in its transaction.
+	Keys    *store.Keyspace
+	Hub     *pubsub.Hub
 	Scripts script.Runtime
 	Users   *acl.Users
+	Server  Server
 }
 
-// Engine is what a handler asks of the engine, on behalf of its client.
-type Engine interface {
-	// Changed records a change to a key, whose value is now v, or nil if it is
-	// gone or only its TTL changed. The event is the keyspace notification's name.
-	// Without one, the change is stored but tells no WATCH, waiter or subscriber.
-	Changed(key []byte, v store.Value, event string)
-	// Created announces that a key is new. Changed follows.
-	Created(key []byte)
-	// Reload brings a cold key into memory while the command keeps its locks.
-	Reload(key []byte) error
-	// Flush removes every key. The command holds the global lock.
-	Flush()
-	// Seed returns the seed of the command's random choices.
-	Seed() uint64
-	// Time returns the server's time, which stands still inside a script or EXEC.
-	Time() time.Time
-	// Waited returns how long the client's commands have waited for reloads, in all.
-	Waited() time.Duration
+// Server is what a handler asks of the server as a whole.
+type Server interface {
 	// Context ends when the server closes.
 	Context() context.Context
+	// NextSeed returns a seed that is not zero, for one command's random choices.
+	NextSeed() uint64
+	// Clients returns the RESP connections, oldest first.
+	Clients() []*Client
+	Stats(now int64) Stats
+}
+
+// Session is what a handler asks of its client's session.
+type Session interface {
 	// Nested runs one call of a script under the script's locks, and writes its
 	// reply to out. If it fails, it writes nothing.
 	Nested(args [][]byte, out *resp.Reply) error
+	// Reset drops the client's transaction, watches and login.
+	Reset()
+}
 
-	Multi() error
+// Multi is a client's MULTI and WATCH.
+type Multi interface {
+	Begin() error
 	Exec() error
 	Discard() error
 	Watch(keys [][]byte) error
 	Unwatch()
-	// Reset drops the client's transaction, watches and login.
-	Reset()
-
-	// Clients returns the RESP connections, oldest first.
-	Clients() []*Client
-	Stats() Stats
 }
 
 // Stats are the server's counters, for INFO.
@@ -70,7 +65,7 @@ type Stats struct {
 	Eviction                             bool // a full database deletes keys
 }
 
-// Notes is what a handler tells the engine beyond its reply.
+// Notes is what a handler tells the session beyond its reply.
 type Notes struct {
 	Hits, Misses int
 	Cut          bool  // the plan's default count ended a stream read early
@@ -78,7 +73,7 @@ type Notes struct {
 	Pending      int64 // entries now pending for a consumer that read more while it had some
 	PendingAt    int   // which of the command's keys has them
 	Scanned      int   // size of the collection that HSCAN, SSCAN or ZSCAN paged
-	Rerun        bool  // set by the engine: the read has run once, and sent its notifications
+	Rerun        bool  // set by the session: the read has run once, and sent its notifications
 	Wait         Wait  // set with [ErrBlocked]
 }
 
@@ -91,10 +86,12 @@ type Wait struct {
 
 // Call is one run of a command.
 type Call struct {
-	*Database
-	Engine Engine
-	Client *Client
-	Plan   *limits.Plan
+	*Shared
+	Session Session
+	Multi   Multi
+	Tx      *db.Tx // has the command's keys
+	Client  *Client
+	Plan    *limits.Plan
 
 	Spec     *Spec
 	Args     [][]byte // the name first; valid only during the call
@@ -102,21 +99,29 @@ type Call struct {
 	Now      int64 // the server's time in Unix milliseconds
 	MayBlock bool  // false inside a script or EXEC, and once the timeout has passed
 	Notes    Notes
+	Seed     uint64 // of its random choices; 0 until it needs one
 
 	// TrimSlack, unless nil, replaces [limits.TrimSlack], so that a replay can keep the rule it was written under.
 	TrimSlack func(threshold int64) int64
 
 	program *script.Program // resolved by Script
+	text    str.String      // lends an argument to the keyspace
 	pcg     rand.PCG
 	rng     *rand.Rand
 }
 
 // ErrBlocked is the result of a command that must wait for [Notes.Wait]. The
-// engine runs it again, with the same Args, when one of the keys may serve it.
+// session runs it again, with the same Args, when one of the keys may serve it.
 var ErrBlocked = errors.New("blocked")
 
 // Run runs the command's handler. After an error, the caller drops whatever was written.
-func (c *Call) Run() error { return c.Spec.run(c) }
+func (c *Call) Run() error {
+	err := c.Spec.run(c)
+	if err == nil && c.Spec.Is(Durable) {
+		c.saveSettings()
+	}
+	return err
+}
 
 // block waits for a value of the given kind at one of the keys. Where the
 // command may not wait, it answers with a null array.
@@ -130,17 +135,24 @@ func (c *Call) block(keys [][]byte, kind store.Kind, timeout int64) error {
 }
 
 // random returns the source of the command's random choices. A handler calls
-// it once, and uses no other, so that a seed or the journal repeats them.
+// it once, and uses no other, so that a seed repeats them.
 func (c *Call) random() *rand.Rand {
 	if c.rng == nil {
 		c.rng = rand.New(&c.pcg)
 	}
-	c.pcg.Seed(c.Engine.Seed(), 0)
+	c.pcg.Seed(c.seed(), 0)
 	return c.rng
 }
 
-// CheckReply refuses a reply of the given size if it is over the plan's limit or our own.
-func (c *Call) CheckReply(size int64) error {
+func (c *Call) seed() uint64 {
+	if c.Seed == 0 {
+		c.Seed = c.Server.NextSeed()
+	}
+	return c.Seed
+}
+
+// CheckSize refuses a command or reply of the given size if it is over the plan's limit or our own.
+func (c *Call) CheckSize(size int64) error {
 	if err := c.Plan.CheckRequest(size); err != nil || size <= resp.MaxSize {
 		return err
 	}

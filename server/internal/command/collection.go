@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -26,7 +27,7 @@ func countElements[P store.Value](c *Call, v P) { c.Out.Count(v.Len()) }
 
 // changeEach calls change with each argument after the key, and answers with the
 // number of calls that changed v.
-func (c *Call) changeEach(v store.Value, event string, change func(arg []byte) bool) {
+func (c *Call) changeEach(v store.Value, why event.Event, change func(arg []byte) bool) {
 	changed := 0
 	for _, arg := range c.Args[2:] {
 		if change(arg) {
@@ -34,7 +35,7 @@ func (c *Call) changeEach(v store.Value, event string, change func(arg []byte) b
 		}
 	}
 	if changed > 0 {
-		c.save(c.Args[1], v, event)
+		c.save(c.Args[1], v, why)
 	}
 	c.Out.Count(changed)
 }
@@ -56,7 +57,7 @@ func scanCollection[T, V any, P valueOf[T]](c *Call, table func(P) *dense.Table[
 		case o.parse(&p):
 		case !p.flag("NOVALUES"):
 			p.fail(errSyntax)
-		case v.Kind() != store.Hash:
+		case store.KindOf(v) != store.Hash:
 			p.fail(errors.New("ERR NOVALUES option can only be used in HSCAN"))
 		default:
 			value = nil

@@ -72,7 +72,7 @@ func quit(c *Call) error {
 
 // RESET
 func resetConnection(c *Call) error {
-	c.Engine.Reset()
+	c.Session.Reset()
 	c.Hub.Leave(&c.Client.Subscriber)
 	label := c.Client.Label()
 	label.Name, label.RESP3, c.Out.RESP3 = "", false, false

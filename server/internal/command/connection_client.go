@@ -61,7 +61,7 @@ func clientList(c *Call) error {
 		return errSyntax
 	}
 	var lines []byte
-	for _, client := range c.Engine.Clients() {
+	for _, client := range c.Server.Clients() {
 		lines = client.appendLine(lines, c.Now)
 	}
 	c.Out.Bulk(lines)

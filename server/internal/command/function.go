@@ -41,7 +41,7 @@ func functionLoad(c *Call) error {
 			return fmt.Errorf("ERR Unknown option given: %s", clip(option))
 		}
 	}
-	name, err := c.Scripts.LoadLibrary(c.Engine.Context(), string(code), len(options) > 0)
+	name, err := c.Scripts.LoadLibrary(c.Server.Context(), string(code), len(options) > 0)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/geo"
 	"github.com/fakestash/fakestash/store/zset"
@@ -36,12 +37,12 @@ type geoQuery struct {
 // georadiusKeys finds the key, and the last destination among the options from a position on.
 func georadiusKeys(options int) keyFinder {
 	return func(keys []Key, args [][]byte) []Key {
-		keys = append(keys, Key{args[1], Read})
+		keys = append(keys, Key{Name: args[1], Access: Read})
 		source := len(keys)
 		for i := options; i+1 < len(args); i++ {
 			if is(args[i], "STORE") || is(args[i], "STOREDIST") {
 				i++
-				keys = append(keys[:source], Key{args[i], Replace})
+				keys = append(keys[:source], Key{Name: args[i], Access: Replace})
 			}
 		}
 		return keys
@@ -84,7 +85,7 @@ func (q *geoQuery) finishRadius(c *Call, p *parser) error {
 	if p.err != nil {
 		return p.err
 	}
-	return q.run(c, "georadiusstore")
+	return q.run(c, event.GeoRadiusStore)
 }
 
 // GEOSEARCH key <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius unit | BYBOX width height unit> [option ...]
@@ -123,7 +124,7 @@ func geosearch(c *Call) error {
 	case !byRadius && !q.area.Box:
 		return fmt.Errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", c.Args[0])
 	}
-	return q.run(c, "geosearchstore")
+	return q.run(c, event.GeoSearchStore)
 }
 
 // newGeoQuery starts a search of the key at pos, and returns a parser of what
@@ -200,7 +201,7 @@ func (q *geoQuery) checkStore(subject string) error {
 	return fmt.Errorf("ERR %s is not compatible with WITHDIST, WITHHASH and WITHCOORD options", subject)
 }
 
-func (q *geoQuery) run(c *Call, event string) error {
+func (q *geoQuery) run(c *Call, why event.Event) error {
 	if q.any && q.count == 0 {
 		return errors.New("ERR the ANY argument requires COUNT argument")
 	}
@@ -216,7 +217,7 @@ func (q *geoQuery) run(c *Call, event string) error {
 		}
 		z.Put(m.Member, m.Score)
 	}
-	return c.storeSortedSet(c.Args[q.destination], z, event)
+	return c.storeSortedSet(c.Args[q.destination], z, why)
 }
 
 // geoMatch is a match, and how many the grid gave before it.

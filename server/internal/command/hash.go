@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strconv"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/hash"
 )
 
@@ -111,7 +112,7 @@ func (c *Call) setFields() (added int, err error) {
 			added++
 		}
 	}
-	c.save(c.Args[1], h, "hset")
+	c.save(c.Args[1], h, event.HSet)
 	return added, nil
 }
 
@@ -120,13 +121,13 @@ func hsetnx(c *Call, h *hash.Hash) {
 	absent := !h.Has(c.Args[2])
 	if absent {
 		h.Set(c.Args[2], c.Args[3])
-		c.save(c.Args[1], h, "hset")
+		c.save(c.Args[1], h, event.HSet)
 	}
 	c.Out.Flag(absent)
 }
 
 // HDEL key field [field ...]
-func hdel(c *Call, h *hash.Hash) { c.changeEach(h, "hdel", h.Delete) }
+func hdel(c *Call, h *hash.Hash) { c.changeEach(h, event.HDel, h.Delete) }
 
 // HINCRBY key field increment
 func hincrby(c *Call) error {
@@ -149,7 +150,7 @@ func hincrby(c *Call) error {
 	}
 	var scratch [20]byte
 	h.Update(c.Args[2], strconv.AppendInt(scratch[:0], n, 10))
-	c.save(c.Args[1], h, "hincrby")
+	c.save(c.Args[1], h, event.HIncrBy)
 	c.Out.Int(n)
 	return nil
 }
@@ -178,7 +179,7 @@ func hincrbyfloat(c *Call) error {
 		return err
 	}
 	h.Update(c.Args[2], sum)
-	c.save(c.Args[1], h, "hincrbyfloat")
+	c.save(c.Args[1], h, event.HIncrByFloat)
 	c.Out.Bulk(sum)
 	return nil
 }

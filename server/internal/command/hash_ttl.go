@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/hash"
 )
 
@@ -21,37 +22,37 @@ const (
 // eachField answers with an array that has one element for each field. change
 // writes it, and returns the event of what it changed, if anything. All the
 // changes of one command have the same event.
-func (c *Call) eachField(h *hash.Hash, fields [][]byte, change func(field []byte) (event string)) {
+func (c *Call) eachField(h *hash.Hash, fields [][]byte, change func(field []byte) (why event.Event)) {
 	c.Out.Array(len(fields))
-	var event string
+	var why event.Event
 	for _, field := range fields {
-		event = cmp.Or(change(field), event)
+		why = cmp.Or(change(field), why)
 	}
-	if event != "" {
-		c.save(c.Args[1], h, event)
+	if why != nil {
+		c.save(c.Args[1], h, why)
 	}
 }
 
 // expireField gives an existing field a deadline, or deletes it if that has passed.
-func (c *Call) expireField(h *hash.Hash, field []byte, at int64) (result int64, event string) {
+func (c *Call) expireField(h *hash.Hash, field []byte, at int64) (result int64, why event.Event) {
 	if at <= c.Now {
 		h.Delete(field)
-		return fieldDeleted, "hdel"
+		return fieldDeleted, event.HDel
 	}
 	h.SetDeadline(field, at)
-	return fieldChanged, "hexpire"
+	return fieldChanged, event.HExpire
 }
 
 // persistField takes a field's deadline away.
-func persistField(h *hash.Hash, field []byte) (result int64, event string) {
+func persistField(h *hash.Hash, field []byte) (result int64, why event.Event) {
 	switch {
 	case !h.Has(field):
-		return fieldMissing, ""
+		return fieldMissing, nil
 	case h.Deadline(field) == 0:
-		return fieldPermanent, ""
+		return fieldPermanent, nil
 	}
 	h.SetDeadline(field, 0)
-	return fieldChanged, "hpersist"
+	return fieldChanged, event.HPersist
 }
 
 // HEXPIRE | HPEXPIRE | HEXPIREAT | HPEXPIREAT key time [NX|XX|GT|LT] FIELDS numfields field [field ...]
@@ -70,15 +71,15 @@ func hexpire(form timeForm) func(*Call) error {
 		if p.err != nil {
 			return p.err
 		}
-		c.eachField(h, fields, func(field []byte) (event string) {
+		c.eachField(h, fields, func(field []byte) (why event.Event) {
 			var result int64 = fieldRefused
 			if !h.Has(field) {
 				result = fieldMissing
 			} else if condition.allows(h.Deadline(field), at) {
-				result, event = c.expireField(h, field, at)
+				result, why = c.expireField(h, field, at)
 			}
 			c.Out.Int(result)
-			return event
+			return why
 		})
 		return nil
 	}
@@ -114,10 +115,10 @@ func hpersist(c *Call) error {
 	if err != nil {
 		return err
 	}
-	c.eachField(h, fields, func(field []byte) string {
-		result, event := persistField(h, field)
+	c.eachField(h, fields, func(field []byte) event.Event {
+		result, why := persistField(h, field)
 		c.Out.Int(result)
-		return event
+		return why
 	})
 	return nil
 }
@@ -128,11 +129,11 @@ func hgetdel(c *Call) error {
 	if err != nil {
 		return err
 	}
-	c.eachField(h, fields, func(field []byte) string {
+	c.eachField(h, fields, func(field []byte) event.Event {
 		if c.Out.StringOrNull(h.Get(field)); h.Delete(field) {
-			return "hdel"
+			return event.HDel
 		}
-		return ""
+		return nil
 	})
 	return nil
 }
@@ -147,15 +148,15 @@ func hgetex(c *Call) error {
 	if err != nil {
 		return err
 	}
-	c.eachField(h, o.fields, func(field []byte) (event string) {
+	c.eachField(h, o.fields, func(field []byte) (why event.Event) {
 		value, ok := h.Get(field)
 		c.Out.StringOrNull(value, ok)
 		if ok && o.timed {
-			_, event = c.expireField(h, field, o.at)
+			_, why = c.expireField(h, field, o.at)
 		} else if o.word {
-			_, event = persistField(h, field)
+			_, why = persistField(h, field)
 		}
-		return event
+		return why
 	})
 	return nil
 }
@@ -189,12 +190,12 @@ func (c *Call) setFieldsWithTTL(h *hash.Hash, o fieldOptions) {
 			h.Set(pair[0], pair[1])
 		}
 	}
-	c.save(c.Args[1], h, "hset")
+	c.save(c.Args[1], h, event.HSet)
 	if o.timed {
-		var event string
+		var why event.Event
 		for pair := range slices.Chunk(o.fields, 2) {
-			_, event = c.expireField(h, pair[0], o.at)
+			_, why = c.expireField(h, pair[0], o.at)
 		}
-		c.save(c.Args[1], h, event)
+		c.save(c.Args[1], h, why)
 	}
 }

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/hll"
 	"github.com/fakestash/fakestash/store/str"
@@ -43,16 +45,28 @@ func (c *Call) mergedSketch(keys [][]byte) (hll.Sketch, error) {
 	return all.Sketch(), nil
 }
 
+// From manyElements on, a whole sketch is shorter in the log than the places that they change.
+const manyElements = 1000
+
 // PFADD key [element ...]
 func pfadd(c *Call) error {
 	s, sketch, changed, err := c.sketch(c.Args[1])
 	if err != nil {
 		return err
 	}
+	inPlace := sketch.Dense() && c.Tx.Logged()
 	changed = sketch.AddAll(c.Args[2:]) || changed
-	if changed {
-		s.Bytes = sketch
-		c.save(c.Args[1], s, "pfadd")
+	s.Bytes = sketch
+	switch {
+	case changed && inPlace && len(c.Args) < manyElements:
+		written := append(make([]db.Range, 0, 8), db.Range{To: hll.HeaderSize})
+		for _, element := range c.Args[2:] {
+			from, to := hll.DensePlace(element)
+			written = append(written, db.Range{From: from, To: to})
+		}
+		c.Tx.Patch(c.Args[1], s, event.PFAdd, written...)
+	case changed:
+		c.save(c.Args[1], s, event.PFAdd)
 	}
 	c.Out.Flag(changed)
 	return nil
@@ -74,7 +88,7 @@ func pfmerge(c *Call) error {
 	if err != nil {
 		return err
 	}
-	c.save(c.Args[1], &str.String{Bytes: sketch}, "pfadd")
+	c.save(c.Args[1], &str.String{Bytes: sketch}, event.PFAdd)
 	c.Out.OK()
 	return nil
 }

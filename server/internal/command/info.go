@@ -83,7 +83,7 @@ func infoServer(_ *Call, t *infoText) {
 }
 
 func infoClients(c *Call, t *infoText) {
-	t.number("connected_clients", c.Engine.Stats().Clients)
+	t.number("connected_clients", c.Server.Stats(c.Now).Clients)
 	t.number("maxclients", c.Plan.Connections)
 }
 
@@ -91,7 +91,7 @@ func infoMemory(c *Call, t *infoText) {
 	t.size("used_memory", c.Keys.Memory())
 	t.size("maxmemory", c.Plan.Memory)
 	policy := "noeviction"
-	if c.Engine.Stats().Eviction {
+	if c.Server.Stats(c.Now).Eviction {
 		policy = "optimistic-volatile"
 	}
 	t.field("maxmemory_policy", policy)
@@ -104,7 +104,7 @@ func infoPersistence(c *Call, t *infoText) {
 }
 
 func infoStats(c *Call, t *infoText) {
-	s := c.Engine.Stats()
+	s := c.Server.Stats(c.Now)
 	t.number("total_connections_received", s.Connections)
 	t.number("total_commands_processed", s.Commands)
 	t.number("instantaneous_ops_per_sec", s.OpsPerSecond)

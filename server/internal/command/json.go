@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/jsondoc"
 )
@@ -24,8 +25,8 @@ var jsonCommands = []row{
 	{"JSON.MERGE", 4, Writes, first(Grow), withJSON(jsonMerge)},
 	{"JSON.MGET", -3, Reads, span(1, -2, 1, Read), withJSON(jsonMGet)},
 	{"JSON.MSET", -4, Writes, jsonMSetKeys, withJSON(jsonMSet)},
-	{"JSON.NUMINCRBY", 4, Writes, first(Edit), withJSON(jsonCalculate("json.numincrby", (*jsondoc.Job).Add))},
-	{"JSON.NUMMULTBY", 4, Writes, first(Edit), withJSON(jsonCalculate("json.nummultby", (*jsondoc.Job).Multiply))},
+	{"JSON.NUMINCRBY", 4, Writes, first(Edit), withJSON(jsonCalculate(event.JSONNumIncrBy, (*jsondoc.Job).Add))},
+	{"JSON.NUMMULTBY", 4, Writes, first(Edit), withJSON(jsonCalculate(event.JSONNumMultBy, (*jsondoc.Job).Multiply))},
 	{"JSON.OBJKEYS", -2, Reads, first(Read), withJSON(jsonObjKeys)},
 	{"JSON.OBJLEN", -2, Reads, first(Read), withJSON(jsonLen(jsondoc.Object))},
 	{"JSON.RESP", -2, Reads, first(Read), withJSON(jsonResp)},
@@ -49,9 +50,9 @@ func errJSONType(want jsondoc.Type, got *jsondoc.Node) error {
 func jsonKeys(whole, part Access) keyFinder {
 	return func(keys []Key, args [][]byte) []Key {
 		if len(args) == 2 || jsondoc.IsRoot(args[2]) {
-			return append(keys, Key{args[1], whole})
+			return append(keys, Key{Name: args[1], Access: whole})
 		}
-		return append(keys, Key{args[1], part})
+		return append(keys, Key{Name: args[1], Access: part})
 	}
 }
 
@@ -93,10 +94,10 @@ func (c *jsonCall) settle() error {
 }
 
 // commit saves the first key's document, if it has changed.
-func (c *jsonCall) commit(doc *jsondoc.Doc, event string) error {
+func (c *jsonCall) commit(doc *jsondoc.Doc, why event.Event) error {
 	err := c.settle()
 	if err == nil && c.job.Changed() {
-		c.save(c.Args[1], doc, event)
+		c.save(c.Args[1], doc, why)
 	}
 	return err
 }
@@ -210,7 +211,7 @@ func (c *jsonCall) only(want jsondoc.Type, path jsondoc.Path, reply func(*jsondo
 
 // update has change alter each match of one type and write its result, in an
 // array. A legacy path gets only the last result.
-func (c *jsonCall) update(path jsondoc.Path, want jsondoc.Type, event string, change func(*jsondoc.Node)) error {
+func (c *jsonCall) update(path jsondoc.Path, want jsondoc.Type, why event.Event, change func(*jsondoc.Node)) error {
 	doc, err := c.existing()
 	if err != nil {
 		return err
@@ -228,5 +229,5 @@ func (c *jsonCall) update(path jsondoc.Path, want jsondoc.Type, event string, ch
 		}
 		change(&s.Matches[i])
 	}
-	return c.commit(doc, event)
+	return c.commit(doc, why)
 }

@@ -1,6 +1,9 @@
 package command
 
-import "github.com/fakestash/fakestash/store/jsondoc"
+import (
+	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/store/jsondoc"
+)
 
 // JSON.ARRLEN key [path]
 func jsonArrLen(c *jsonCall) error { return c.inspectArrays(c.listPath(), c.length) }
@@ -21,22 +24,22 @@ func (c *jsonCall) inspectArrays(path jsondoc.Path, reply func(*jsondoc.Node)) e
 
 // JSON.ARRAPPEND key path value [value ...]
 func jsonArrAppend(c *jsonCall) error {
-	return c.insert(c.listPath(), "json.arrappend", (*jsondoc.Node).Len)
+	return c.insert(c.listPath(), event.JSONArrAppend, (*jsondoc.Node).Len)
 }
 
 // JSON.ARRINSERT key path index value [value ...]
 func jsonArrInsert(c *jsonCall) error {
 	path, index := c.listPath(), c.index(0)
-	return c.insert(path, "json.arrinsert", func(*jsondoc.Node) int { return index })
+	return c.insert(path, event.JSONArrInsert, func(*jsondoc.Node) int { return index })
 }
 
 // insert puts the remaining arguments into each array.
-func (c *jsonCall) insert(path jsondoc.Path, event string, index func(*jsondoc.Node) int) error {
+func (c *jsonCall) insert(path jsondoc.Path, why event.Event, index func(*jsondoc.Node) int) error {
 	var texts []*jsondoc.Text
 	for c.args.more() {
 		texts = append(texts, c.text())
 	}
-	return c.update(path, jsondoc.Array, event, func(n *jsondoc.Node) {
+	return c.update(path, jsondoc.Array, why, func(n *jsondoc.Node) {
 		c.job.Insert(n, index(n), texts)
 		c.length(n)
 	})
@@ -45,7 +48,7 @@ func (c *jsonCall) insert(path jsondoc.Path, event string, index func(*jsondoc.N
 // JSON.ARRPOP key [path [index]]
 func jsonArrPop(c *jsonCall) error {
 	path, index := c.listPath(), c.index(-1)
-	return c.update(path, jsondoc.Array, "json.arrpop", func(n *jsondoc.Node) {
+	return c.update(path, jsondoc.Array, event.JSONArrPop, func(n *jsondoc.Node) {
 		if popped := c.job.Pop(n, index); popped != nil {
 			c.Out.Bulk(c.job.Print(jsondoc.Format{}, jsondoc.Selection{Matches: []jsondoc.Node{*popped}, Bare: true}))
 		} else {
@@ -57,7 +60,7 @@ func jsonArrPop(c *jsonCall) error {
 // JSON.ARRTRIM key path start stop
 func jsonArrTrim(c *jsonCall) error {
 	path, start, stop := c.listPath(), c.args.int(), c.args.int()
-	return c.update(path, jsondoc.Array, "json.arrtrim", func(n *jsondoc.Node) {
+	return c.update(path, jsondoc.Array, event.JSONArrTrim, func(n *jsondoc.Node) {
 		from, to := window(start, stop, n.Len())
 		c.job.Trim(n, from, to)
 		c.length(n)

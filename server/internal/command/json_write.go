@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/jsondoc"
 )
 
@@ -29,7 +30,7 @@ func jsonSet(c *jsonCall) error {
 	} else {
 		c.Out.Null()
 	}
-	return c.commit(doc, "json.set")
+	return c.commit(doc, event.JSONSet)
 }
 
 // destination returns the document in which to set a path, and whether the key
@@ -68,7 +69,7 @@ func jsonMSet(c *jsonCall) error {
 		return err
 	}
 	for i := 1; i < len(c.Args); i += 3 {
-		c.save(c.Args[i], docs[string(c.Args[i])], "json.mset")
+		c.save(c.Args[i], docs[string(c.Args[i])], event.JSONMSet)
 	}
 	c.Out.OK()
 	return nil
@@ -88,7 +89,7 @@ func jsonMerge(c *jsonCall) error {
 	}
 	c.job.Merge(doc, path, patch)
 	c.Out.OK()
-	return c.commit(doc, "json.merge")
+	return c.commit(doc, event.JSONMerge)
 }
 
 // JSON.DEL key [path]
@@ -98,8 +99,7 @@ func jsonDel(c *jsonCall) error {
 	if path.Root() && c.args.done() == nil {
 		exists, err := c.holdsDoc(key)
 		if exists {
-			c.Keys.Delete(key)
-			c.Engine.Changed(key, nil, "json.del")
+			c.Tx.Remove(key, event.JSONDel)
 		}
 		c.Out.Flag(exists)
 		return err
@@ -110,7 +110,7 @@ func jsonDel(c *jsonCall) error {
 		return err
 	}
 	c.Out.Count(c.job.Delete(doc, path))
-	return c.commit(doc, "json.del")
+	return c.commit(doc, event.JSONDel)
 }
 
 // JSON.CLEAR key [path]
@@ -121,12 +121,12 @@ func jsonClear(c *jsonCall) error {
 		return err
 	}
 	c.Out.Count(c.job.Clear(doc, path))
-	return c.commit(doc, "json.clear")
+	return c.commit(doc, event.JSONClear)
 }
 
 // JSON.TOGGLE key path
 func jsonToggle(c *jsonCall) error {
-	return c.update(c.listPath(), jsondoc.Boolean, "json.toggle", func(n *jsondoc.Node) {
+	return c.update(c.listPath(), jsondoc.Boolean, event.JSONToggle, func(n *jsondoc.Node) {
 		c.job.Toggle(n)
 		c.Out.Flag(n.Bool())
 	})
@@ -139,7 +139,7 @@ func jsonStrAppend(c *jsonCall) error {
 	if suffix != nil && suffix.Type() != jsondoc.String {
 		return errJSONType(jsondoc.String, suffix)
 	}
-	return c.update(path, jsondoc.String, "json.strappend", func(n *jsondoc.Node) {
+	return c.update(path, jsondoc.String, event.JSONStrAppend, func(n *jsondoc.Node) {
 		c.job.Append(n, suffix, text)
 		c.length(n)
 	})
@@ -147,7 +147,7 @@ func jsonStrAppend(c *jsonCall) error {
 
 // JSON.NUMINCRBY key path value
 // JSON.NUMMULTBY key path value
-func jsonCalculate(event string, apply func(j *jsondoc.Job, n, by *jsondoc.Node)) func(*jsonCall) error {
+func jsonCalculate(why event.Event, apply func(j *jsondoc.Job, n, by *jsondoc.Node)) func(*jsonCall) error {
 	return func(c *jsonCall) error {
 		path, by := c.path(), c.operand(c.text())
 		if by != nil && !by.Type().Numeric() {
@@ -172,6 +172,6 @@ func jsonCalculate(event string, apply func(j *jsondoc.Job, n, by *jsondoc.Node)
 			s.Matches = s.Matches[len(s.Matches)-1:]
 		}
 		c.Out.Bulk(c.job.Print(jsondoc.Format{}, s))
-		return c.commit(doc, event)
+		return c.commit(doc, why)
 	}
 }

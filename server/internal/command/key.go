@@ -33,7 +33,7 @@ var keyCommands = []row{
 }
 
 // inspect is entry for a command that only reads, which counts as a hit or a miss.
-func (c *Call) inspect(key []byte) store.Entry {
+func (c *Call) inspect(key []byte) *store.Entry {
 	e := c.entry(key)
 	if e.Exists() {
 		c.Notes.Hits++
@@ -60,13 +60,11 @@ func del(c *Call) error { return c.countKeys(c.remove) }
 
 // EXISTS key [key ...]
 func existsKeys(c *Call) error {
-	return c.countKeys(func(key []byte) bool { return c.inspect(key).Kind != store.None })
+	return c.countKeys(func(key []byte) bool { return c.inspect(key).Exists() })
 }
 
 // TOUCH key [key ...]
-func touch(c *Call) error {
-	return c.countKeys(func(key []byte) bool { return c.Keys.Get(key, c.Now).Kind != store.None })
-}
+func touch(c *Call) error { return c.countKeys(c.Tx.Touch) }
 
 // TYPE key
 func keyType(c *Call) error {
@@ -115,9 +113,6 @@ func (c *Call) moveKey(from, to []byte) error {
 	case string(from) == string(to):
 		return nil
 	}
-	e := c.entry(from)
-	c.Keys.Delete(from)
-	c.Engine.Changed(from, nil, "rename_from")
-	c.put(to, v, e.ExpireAt(), "rename_to")
+	c.Tx.Rename(from, to)
 	return nil
 }

@@ -9,9 +9,9 @@ import (
 	"math"
 
 	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
-	"github.com/fakestash/fakestash/tiering"
 )
 
 // COPY source destination [DB 0] [REPLACE]
@@ -36,13 +36,9 @@ func copyKey(c *Call) error {
 		c.Out.Flag(false)
 		return err
 	}
-	if v, err = tiering.Clone(v); err != nil {
-		return err
-	}
 	c.workToCopy(v)
-	source := c.entry(from)
 	c.Out.Flag(true)
-	return c.replace(to, v, source.ExpireAt(), "copy_to")
+	return c.replace(to, store.Clone(v), c.entry(from).ExpireAt(), event.CopyTo)
 }
 
 // DUMP key
@@ -52,7 +48,7 @@ func dump(c *Call) error {
 		c.Out.Null()
 		return err
 	}
-	c.Out.Bulk(tiering.Encode(v))
+	c.Out.Bulk(store.Encode(v))
 	return nil
 }
 
@@ -88,7 +84,7 @@ func (c *Call) restoreValue(key []byte, v store.Value, form timeForm, ttl int64)
 		fields.Expire(c.Now)
 	}
 	if ttl == 0 {
-		return c.replace(key, v, 0, "restore")
+		return c.replace(key, v, 0, event.Restore)
 	}
 	expireAt, err := c.deadline(form, ttl)
 	if err != nil {
@@ -98,7 +94,7 @@ func (c *Call) restoreValue(key []byte, v store.Value, form timeForm, ttl int64)
 		c.remove(key)
 		return nil
 	}
-	return c.replace(key, v, expireAt, "restore")
+	return c.replace(key, v, expireAt, event.Restore)
 }
 
 // parseRestoreOptions checks IDLETIME and FREQ, but has no use for them.
@@ -127,9 +123,9 @@ func parseRestoreOptions(p parser) (overwrite bool, form timeForm, err error) {
 }
 
 func decodePayload(payload []byte) (store.Value, error) {
-	v, err := tiering.Decode(bytes.Clone(payload))
+	v, err := store.Decode(bytes.Clone(payload))
 	switch {
-	case err == nil && isEmpty(v):
+	case err == nil && store.Empty(v):
 		return nil, errors.New("ERR Bad data format")
 	case err == nil:
 		return v, nil

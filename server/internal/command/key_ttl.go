@@ -3,6 +3,8 @@ package command
 import (
 	"errors"
 	"fmt"
+
+	"github.com/fakestash/fakestash/server/internal/event"
 )
 
 // EXPIRE key seconds [NX | XX | GT | LT], and PEXPIRE, EXPIREAT and PEXPIREAT
@@ -53,8 +55,7 @@ func (c *Call) expireKey(key []byte, deadline int64) {
 		c.remove(key)
 		return
 	}
-	c.Keys.SetExpiry(key, deadline)
-	c.Engine.Changed(key, nil, "expire")
+	c.Tx.SetTTL(key, deadline, event.Expire)
 }
 
 // PERSIST key
@@ -65,11 +66,10 @@ func persist(c *Call) error {
 
 // persistKey removes a key's deadline, and reports whether it had one.
 func (c *Call) persistKey(key []byte) bool {
-	if e := c.entry(key); e.ExpireAt() == 0 {
+	if c.entry(key).ExpireAt() == 0 {
 		return false
 	}
-	c.Keys.SetExpiry(key, 0)
-	c.Engine.Changed(key, nil, "persist")
+	c.Tx.SetTTL(key, 0, event.Persist)
 	return true
 }
 

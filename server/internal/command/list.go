@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/list"
 )
@@ -34,8 +35,8 @@ var listCommands = []row{
 }
 
 var (
-	listPushEvents = [...]string{list.Left: "lpush", list.Right: "rpush"}
-	listPopEvents  = [...]string{list.Left: "lpop", list.Right: "rpop"}
+	listPushEvents = [...]event.Event{list.Left: event.LPush, list.Right: event.RPush}
+	listPopEvents  = [...]event.Event{list.Left: event.LPop, list.Right: event.RPop}
 )
 
 // listEnd returns the right end or the left one.
@@ -93,7 +94,7 @@ func lset(c *Call) error {
 		return cmp.Or(err, errors.New("ERR index out of range"))
 	}
 	l.Set(index, dense.View(c.Args[3]))
-	c.save(c.Args[1], l, "lset")
+	c.save(c.Args[1], l, event.LSet)
 	c.Out.OK()
 	return nil
 }
@@ -134,7 +135,7 @@ func ltrim(c *Call) error {
 	if l.Len() > 0 { // Redis counts it as a change even if it removes nothing
 		c.workOn(l.Len()-(to-from), compareTime)
 		l.Trim(from, to)
-		c.save(c.Args[1], l, "ltrim")
+		c.save(c.Args[1], l, event.LTrim)
 	}
 	c.Out.OK()
 	return nil
@@ -158,7 +159,7 @@ func linsert(c *Call) error {
 		}
 		c.workOn(index, compareTime)
 		l.Insert(index, dense.View(c.Args[4]))
-		c.save(c.Args[1], l, "linsert")
+		c.save(c.Args[1], l, event.LInsert)
 		c.Out.Count(l.Len())
 		return nil
 	}
@@ -184,7 +185,7 @@ func lrem(c *Call) error {
 		c.workOn(l.Len()+removed, compareTime)
 	}
 	if removed > 0 {
-		c.save(c.Args[1], l, "lrem")
+		c.save(c.Args[1], l, event.LRem)
 	}
 	c.Out.Count(removed)
 	return nil

@@ -1,6 +1,10 @@
 package command
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/fakestash/fakestash/store"
+)
 
 // This file holds what the pops of lists, sets and sorted sets share.
 
@@ -58,7 +62,7 @@ func popFirst[T any, P valueOf[T]](c *Call, keys [][]byte, timeout int64, pop fu
 		}
 	}
 	if c.Spec.Is(Blocks) {
-		return c.block(keys, P(nil).Kind(), timeout)
+		return c.block(keys, store.KindOf(P(nil)), timeout)
 	}
 	c.Out.NullArray()
 	return nil

@@ -100,7 +100,6 @@ func matchKeys(c *Call) error {
 		return err
 	}
 	slices.Sort(names)
-	names = slices.Compact(names) // a scan repeats keys when others are deleted meanwhile
 	if err := c.Plan.CheckKeysMatches(int64(len(names))); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ var scriptCommands = []row{
 	{"SCRIPT LOAD", 3, NoScript, nil, scriptLoad},
 }
 
-// ScriptRules is what a script's flags, and the command that runs it, ask of the engine.
+// ScriptRules is what a script's flags, and the command that runs it, ask of the session.
 type ScriptRules struct {
 	KeyLocking bool // allow-key-locking: lock its keys, not the database
 	NoWrites   bool // no-writes: key locks are shared, and writes are refused
@@ -28,7 +28,7 @@ type ScriptRules struct {
 }
 
 // Script finds or compiles the script that a [Scripted] command names, for its
-// handler to run. The engine calls it first, with no lock of the command's held.
+// handler to run. The session calls it first, with no lock of the command's held.
 func (c *Call) Script() (rules ScriptRules, err error) {
 	switch c.Spec.name {
 	case "EVAL_RO", "EVALSHA_RO", "FCALL_RO":
@@ -89,12 +89,14 @@ func runScript(c *Call) error {
 // scriptHost is the [script.Host] of a running command.
 type scriptHost struct{ c *Call }
 
-func (h scriptHost) Nested(args [][]byte, out *resp.Reply) error { return h.c.Engine.Nested(args, out) }
-func (h scriptHost) Seed() uint64                                { return h.c.Engine.Seed() }
-func (h scriptHost) Context() context.Context                    { return h.c.Engine.Context() }
-func (h scriptHost) Worked() time.Duration                       { return h.c.Client.worked }
-func (h scriptHost) Waited() time.Duration                       { return h.c.Engine.Waited() }
-func (h scriptHost) Explained() time.Duration                    { return h.c.Client.explained }
+func (h scriptHost) Nested(args [][]byte, out *resp.Reply) error {
+	return h.c.Session.Nested(args, out)
+}
+func (h scriptHost) Seed() uint64             { return h.c.seed() }
+func (h scriptHost) Context() context.Context { return h.c.Server.Context() }
+func (h scriptHost) Worked() time.Duration    { return h.c.Client.worked }
+func (h scriptHost) Waited() time.Duration    { return h.c.Tx.Waited() }
+func (h scriptHost) Explained() time.Duration { return h.c.Client.explained }
 
 func (h scriptHost) Permits(args [][]byte) (bool, error) {
 	spec, err := Lookup(args)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fakestash/fakestash/store/glob"
 )
@@ -42,7 +43,7 @@ func flushDatabase(c *Call) error {
 	if !onlyFlushMode(c.Args[1:]) {
 		return errSyntax
 	}
-	c.Engine.Flush()
+	c.Tx.Flush()
 	return c.ok(nil)
 }
 
@@ -52,7 +53,7 @@ func onlyFlushMode(args [][]byte) bool {
 
 // TIME
 func serverTime(c *Call) error {
-	now := c.Engine.Time()
+	now := time.UnixMicro(c.Tx.Micros())
 	c.Out.Strings([]string{strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond() / 1000)})
 	return nil
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/set"
 )
@@ -12,10 +13,10 @@ var setCommands = []row{
 	{"SCARD", 2, Reads | Fast, first(Read), withValue(countElements[*set.Set])},
 	{"SDIFF", -2, Reads, span(1, -1, 1, Read), listSets(difference)},
 	{"SDIFFCARD", -3, Reads, counted(1, 1, Read), countSets(difference)},
-	{"SDIFFSTORE", -3, Writes, setStoreKeys, storeSets(difference, "sdiffstore")},
+	{"SDIFFSTORE", -3, Writes, setStoreKeys, storeSets(difference, event.SDiffStore)},
 	{"SINTER", -2, Reads, span(1, -1, 1, Read), listSets(intersection)},
 	{"SINTERCARD", -3, Reads, counted(1, 1, Read), countSets(intersection)},
-	{"SINTERSTORE", -3, Writes, setStoreKeys, storeSets(intersection, "sinterstore")},
+	{"SINTERSTORE", -3, Writes, setStoreKeys, storeSets(intersection, event.SInterStore)},
 	{"SISMEMBER", 3, Reads | Fast, first(Read), withValue(sismember)},
 	{"SMEMBERS", 2, Reads, first(Read), withValue(smembers)},
 	{"SMISMEMBER", -3, Reads | Fast, first(Read), withValue(smismember)},
@@ -26,19 +27,19 @@ var setCommands = []row{
 	{"SSCAN", -3, Reads, first(Read), sscan},
 	{"SUNION", -2, Reads, span(1, -1, 1, Read), listSets(union)},
 	{"SUNIONCARD", -3, Reads, counted(1, 1, Read), countSets(union, "APPROX")},
-	{"SUNIONSTORE", -3, Writes, setStoreKeys, storeSets(union, "sunionstore")},
+	{"SUNIONSTORE", -3, Writes, setStoreKeys, storeSets(union, event.SUnionStore)},
 }
 
 var setStoreKeys = both(first(Replace), span(2, -1, 1, Read))
 
 // SADD key member [member ...]
 func sadd(c *Call, s *set.Set) {
-	c.changeEach(s, "sadd", func(member []byte) bool { return s.Add(dense.View(member)) })
+	c.changeEach(s, event.SAdd, func(member []byte) bool { return s.Add(dense.View(member)) })
 }
 
 // SREM key member [member ...]
 func srem(c *Call, s *set.Set) {
-	c.changeEach(s, "srem", func(member []byte) bool { return s.Remove(dense.View(member)) })
+	c.changeEach(s, event.SRem, func(member []byte) bool { return s.Remove(dense.View(member)) })
 }
 
 // SISMEMBER key member
@@ -74,9 +75,9 @@ func smove(c *Call) error {
 	member := dense.View(c.Args[3])
 	c.Out.Flag(source.Has(member))
 	if !bytes.Equal(c.Args[1], c.Args[2]) && source.Remove(member) {
-		c.save(c.Args[1], source, "srem")
+		c.save(c.Args[1], source, event.SRem)
 		if destination.Add(member) {
-			c.save(c.Args[2], destination, "sadd")
+			c.save(c.Args[2], destination, event.SAdd)
 		}
 	}
 	return nil
@@ -103,7 +104,7 @@ func spop(c *Call) error {
 		for range n {
 			c.Out.String(s.Take(rng.IntN(s.Len())))
 		}
-		c.save(c.Args[1], s, "spop")
+		c.save(c.Args[1], s, event.SPop)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/hll"
 	"github.com/fakestash/fakestash/store/set"
@@ -43,7 +44,7 @@ func listSets(op combination) func(*Call) error {
 }
 
 // SDIFFSTORE | SINTERSTORE | SUNIONSTORE destination key [key ...]
-func storeSets(op combination, event string) func(*Call) error {
+func storeSets(op combination, why event.Event) func(*Call) error {
 	return func(c *Call) error {
 		members, err := c.combineSets(op, c.Args[2:])
 		if err != nil {
@@ -52,7 +53,7 @@ func storeSets(op combination, event string) func(*Call) error {
 		result := set.Collect(members)
 		c.workThrough(result, addTime)
 		c.Out.Count(result.Len())
-		return c.replace(c.Args[1], result, 0, event)
+		return c.replace(c.Args[1], result, 0, why)
 	}
 }
 

@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/stream"
 )
 
@@ -71,7 +72,7 @@ func xadd(c *Call) error {
 	}
 	s.Add(id, p.rest)
 	c.Notes.Trims = trim.by != trimNothing
-	c.save(c.Args[1], s, "xadd")
+	c.save(c.Args[1], s, event.XAdd)
 	trim.apply(c, s)
 	c.writeStreamID(id)
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/stream"
 )
 
@@ -89,7 +90,7 @@ func xclaim(c *Call) error {
 			claimed = append(claimed, id)
 		}
 	}
-	c.save(c.Args[1], s, "")
+	c.save(c.Args[1], s, event.Silent)
 	c.writeClaimed(&entries, claimed, terms.justID)
 	return nil
 }
@@ -155,7 +156,7 @@ func xautoclaim(c *Call) error {
 		}
 		id, d = g.Pending.First(stream.After(id))
 	}
-	c.save(c.Args[1], s, "")
+	c.save(c.Args[1], s, event.Silent)
 	c.Out.Array(3)
 	c.writeStreamID(id)
 	c.writeClaimed(&entries, claimed, terms.justID)

@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/stream"
 )
 
@@ -44,7 +45,7 @@ func xdel(c *Call) error {
 		s.Delete(id, stream.KeepRefs)
 	}
 	if s.Len() < before {
-		c.save(c.Args[1], s, "xdel")
+		c.save(c.Args[1], s, event.XDel)
 	}
 	c.Out.Count(before - s.Len())
 	return nil
@@ -111,9 +112,9 @@ func (c *Call) deleteEntries(s *stream.Stream, p parser, remove func(stream.ID, 
 		c.Out.Int(deletionCodes[remove(id, policy)])
 	}
 	if s.Len() < length {
-		c.save(c.Args[1], s, "xdel")
+		c.save(c.Args[1], s, event.XDel)
 	} else if s.Size() < size { // only pending entries went
-		c.save(c.Args[1], s, "")
+		c.save(c.Args[1], s, event.Silent)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/stream"
 )
@@ -118,7 +119,7 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bo
 		}
 	}
 	if known || served && !from.history {
-		c.save(from.key, s, "")
+		c.save(from.key, s, event.Silent)
 	}
 	if now := int64(consumer.Pending.Len()); held > 0 && now > max(held, c.Notes.Pending) {
 		c.Notes.Pending, c.Notes.PendingAt = now, at
@@ -174,7 +175,7 @@ func xack(c *Call) error {
 		}
 	}
 	if acked > 0 {
-		c.save(c.Args[1], s, "")
+		c.save(c.Args[1], s, event.Silent)
 	}
 	c.Out.Count(acked)
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/stream"
 )
@@ -40,7 +41,7 @@ func xgroupCreate(c *Call) error {
 		return errors.New("BUSYGROUP Consumer Group name already exists")
 	}
 	s.AddGroup(string(c.Args[3]), id)
-	c.save(c.Args[2], s, "xgroup-create")
+	c.save(c.Args[2], s, event.XGroupCreate)
 	c.Out.OK()
 	return nil
 }
@@ -60,7 +61,7 @@ func xgroupSetID(c *Call) error {
 		return err
 	}
 	g.MoveTo(id, min(read, s.Added()))
-	c.save(c.Args[2], s, "xgroup-setid")
+	c.save(c.Args[2], s, event.XGroupSetID)
 	c.Out.OK()
 	return nil
 }
@@ -96,7 +97,7 @@ func xgroupDestroy(c *Call) error {
 	}
 	if g != nil {
 		s.DeleteGroup(g)
-		c.save(c.Args[2], s, "xgroup-destroy")
+		c.save(c.Args[2], s, event.XGroupDestroy)
 	}
 	c.Out.Flag(g != nil)
 	return nil
@@ -125,7 +126,7 @@ func xgroupDelConsumer(c *Call) error {
 	before := g.Pending.Len()
 	if consumer := g.Consumer(dense.View(c.Args[4])); consumer != nil {
 		g.DeleteConsumer(consumer)
-		c.save(c.Args[2], s, "xgroup-delconsumer")
+		c.save(c.Args[2], s, event.XGroupDelConsumer)
 	}
 	c.Out.Count(before - g.Pending.Len())
 	return nil
@@ -137,7 +138,7 @@ func (c *Call) seeConsumer(key []byte, s *stream.Stream, g *stream.Group, name [
 	consumer := g.Consumer(dense.View(name))
 	if consumer == nil {
 		consumer = g.AddConsumer(string(name), c.Now)
-		c.save(key, s, "xgroup-createconsumer")
+		c.save(key, s, event.XGroupCreateConsumer)
 	}
 	consumer.SetSeenAt(c.Now)
 	return consumer

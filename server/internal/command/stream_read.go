@@ -136,7 +136,7 @@ func streamKeys(access Access) keyFinder {
 	return func(keys []Key, args [][]byte) []Key {
 		r, _ := parseStreamRead(args, 0)
 		for _, name := range r.keys {
-			keys = append(keys, Key{name, access})
+			keys = append(keys, Key{Name: name, Access: access})
 		}
 		return keys
 	}
@@ -198,7 +198,7 @@ func (c *Call) writeStreams(ready []streamSource, count int64) error {
 		c.writeStreamName(from.key)
 		c.writeStreamPage(from.stream.Range(stream.After(from.after)), count, c.writeStreamEntry)
 		if seen[from.stream] {
-			if err := c.CheckReply(c.Out.Size(resp.Mark{}) - start); err != nil {
+			if err := c.CheckSize(c.Out.Size(resp.Mark{}) - start); err != nil {
 				return err
 			}
 		}

@@ -7,50 +7,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/resp"
-	"github.com/fakestash/fakestash/store"
 )
 
-// streamRig runs handlers without an engine, to see what no reply shows.
-type streamRig struct {
-	Engine
-	Call
-	t      *testing.T
-	events []string
-}
-
-func newStreamRig(t *testing.T, lines ...string) *streamRig {
-	r, plan := &streamRig{t: t}, limits.PayAsYouGo()
-	r.Call = Call{Database: new(Database), Engine: r, Client: new(Client), Plan: &plan, Out: new(resp.Reply), Now: 1, MayBlock: true}
-	for _, line := range lines {
-		r.do(line)
-	}
-	return r
-}
-
-func (*streamRig) Created([]byte) {}
-
-func (r *streamRig) Changed(_ []byte, _ store.Value, event string) {
-	r.events = append(r.events, event)
-}
-
-func (r *streamRig) try(args [][]byte) (err error) {
-	r.Spec, err = Lookup(args)
-	require.NoError(r.t, err)
-	r.Args, r.Notes, r.events = args, Notes{}, nil
-	r.Out.Reset()
-	return r.Run()
-}
-
-func (r *streamRig) do(line string) Notes {
-	require.NoError(r.t, r.try(bytes.Fields([]byte(line))), line)
-	return r.Notes
-}
-
 func TestStreamNotes(t *testing.T) {
-	r := newStreamRig(t, "XADD s 1 a 1", "XADD s 2 a 2", "XADD s 3 a 3", "XGROUP CREATE s g 0")
+	r := newRig(t, "XADD s 1 a 1", "XADD s 2 a 2", "XADD s 3 a 3", "XGROUP CREATE s g 0")
 	r.Plan.StreamCount = 2
 	for line, cut := range map[string]bool{
 		"XRANGE s - +": true, "XREVRANGE s + -": true, "XREAD STREAMS s 0": true, "XREAD STREAMS s s 0 2": true,
@@ -65,7 +25,7 @@ func TestStreamNotes(t *testing.T) {
 }
 
 func TestStreamEvents(t *testing.T) {
-	r := newStreamRig(t, "XADD s 1 a 1", "XADD s 2 a 2")
+	r := newRig(t, "XADD s 1 a 1", "XADD s 2 a 2")
 	for _, step := range []struct {
 		line   string
 		events []string
@@ -73,13 +33,13 @@ func TestStreamEvents(t *testing.T) {
 		{"XADD s MAXLEN 2 3 a 3", []string{"xadd", "xtrim"}},
 		{"XTRIM s MAXLEN 2", nil},
 		{"XGROUP CREATE s g 0", []string{"xgroup-create"}},
-		{"XREADGROUP GROUP g ann STREAMS s >", []string{"xgroup-createconsumer", ""}},
-		{"XCLAIM s g ann 0 2", []string{""}},
-		{"XAUTOCLAIM s g ann 0 0", []string{""}},
+		{"XREADGROUP GROUP g ann STREAMS s >", []string{"xgroup-createconsumer"}},
+		{"XCLAIM s g ann 0 2", nil},
+		{"XAUTOCLAIM s g ann 0 0", nil},
 		{"XDEL s 2", []string{"xdel"}},
-		{"XDELEX s DELREF IDS 1 2", []string{""}},
 		{"XDELEX s DELREF IDS 1 2", nil},
-		{"XACK s g 3", []string{""}},
+		{"XDELEX s DELREF IDS 1 2", nil},
+		{"XACK s g 3", nil},
 		{"XACK s g 3", nil},
 		{"XACKDEL s g IDS 1 3", []string{"xdel"}},
 		{"XGROUP SETID s g $", []string{"xgroup-setid"}},
@@ -87,12 +47,12 @@ func TestStreamEvents(t *testing.T) {
 		{"XGROUP DESTROY s g", []string{"xgroup-destroy"}},
 	} {
 		r.do(step.line)
-		assert.Equal(t, step.events, r.events, step.line)
+		assert.Equal(t, strings.Join(step.events, " "), strings.Join(r.events, " "), step.line)
 	}
 }
 
 func TestCallCanPinTheTrimSlack(t *testing.T) {
-	r := newStreamRig(t, "XADD s 1 a 1", "XADD s 2 a 2", "XTRIM s MAXLEN ~ 1")
+	r := newRig(t, "XADD s 1 a 1", "XADD s 2 a 2", "XTRIM s MAXLEN ~ 1")
 	assert.Empty(t, r.events)
 	r.TrimSlack = func(int64) int64 { return 0 }
 	r.do("XTRIM s MAXLEN ~ 1")
@@ -100,7 +60,7 @@ func TestCallCanPinTheTrimSlack(t *testing.T) {
 }
 
 func TestBlockedXREADKeepsItsPlace(t *testing.T) {
-	r := newStreamRig(t, "XADD s 1 n old")
+	r := newRig(t, "XADD s 1 n old")
 	const line = "XREAD BLOCK 0 STREAMS other s $ $"
 	request := []byte(line)
 	args := bytes.Fields(request)
@@ -129,7 +89,7 @@ func TestMayWait(t *testing.T) {
 }
 
 func TestXREADOfOneStreamManyTimesStopsAtTheReplyLimit(t *testing.T) {
-	r := newStreamRig(t, "XADD s 1 field value")
+	r := newRig(t, "XADD s 1 field value")
 	r.Plan.RequestSize = 100
 	args := bytes.Fields([]byte("XREAD STREAMS" + strings.Repeat(" s", 1000) + strings.Repeat(" 0", 1000)))
 	require.ErrorContains(t, r.try(args), "max request size exceeded")

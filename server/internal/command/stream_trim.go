@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/stream"
 )
 
@@ -107,7 +108,7 @@ func (t *streamTrim) apply(c *Call, s *stream.Stream) int64 {
 	}
 	removed := s.Trim(last, min(excess, zeroIsAll(t.limit)), t.refs.policy)
 	if removed > 0 {
-		c.save(c.Args[1], s, "xtrim")
+		c.save(c.Args[1], s, event.XTrim)
 	}
 	return removed
 }

@@ -3,6 +3,8 @@ package command
 import (
 	"errors"
 
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/str"
 )
 
@@ -154,8 +156,9 @@ func appendString(c *Call) error {
 	if len(s.Bytes)+len(c.Args[2]) > maxStringSize {
 		return errStringSize
 	}
+	end := s.Size()
 	s.Bytes = append(s.Bytes, c.Args[2]...)
-	c.save(c.Args[1], s, "append")
+	c.Tx.Patch(c.Args[1], s, event.Append, db.Range{From: end, To: s.Size()})
 	c.Out.Int(s.Size())
 	return nil
 }
@@ -179,7 +182,7 @@ func setrange(c *Call) error {
 			return err
 		}
 		copy(s.Bytes[offset:], value)
-		c.save(key, s, "setrange")
+		c.Tx.Patch(key, s, event.SetRange, db.Range{From: offset, To: offset + int64(len(value))})
 	}
 	c.Out.Int(s.Size())
 	return nil

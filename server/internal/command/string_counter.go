@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"strconv"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/str"
 )
 
@@ -58,7 +59,7 @@ func (c *Call) incrementString(by int64) error {
 		return err
 	}
 	s.Bytes = strconv.AppendInt(s.Bytes[:0], n, 10)
-	c.save(c.Args[1], s, "incrby")
+	c.save(c.Args[1], s, event.IncrBy)
 	c.Out.Int(n)
 	return nil
 }
@@ -80,7 +81,7 @@ func incrbyfloat(c *Call) error {
 		return err
 	}
 	s.Set(sum)
-	c.save(c.Args[1], s, "incrbyfloat")
+	c.save(c.Args[1], s, event.IncrByFloat)
 	c.Out.Bulk(sum)
 	return nil
 }

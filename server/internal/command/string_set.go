@@ -8,6 +8,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/str"
 )
 
@@ -115,9 +117,9 @@ func (o *setOptions) needsValue() bool { return o.get || o.comparison.word != ""
 // setKeys spares a cold key its reload unless an option looks at the old value.
 func setKeys(keys []Key, args [][]byte) []Key {
 	if o, err := parseSetOptions(args); err == nil && o.needsValue() {
-		keys = append(keys, Key{args[1], Read})
+		keys = append(keys, Key{Name: args[1], Access: Read})
 	}
-	return append(keys, Key{args[1], Replace})
+	return append(keys, Key{Name: args[1], Access: Replace})
 }
 
 // SET key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET]
@@ -188,14 +190,18 @@ func (c *Call) storeString(key, value []byte, expireAt int64) {
 		return
 	}
 	s, reused := c.entry(key).Value.(*str.String)
-	if reused {
+	switch {
+	case store.Short(value): // which the keyspace copies
+		c.text.Bytes, s = value, &c.text
+	case reused:
 		s.Set(value)
-	} else {
+	default:
 		s = str.New(value)
 	}
-	c.put(key, s, expireAt, "set")
+	c.Tx.Put(key, s, expireAt, event.Set)
+	c.text.Bytes = nil
 	if expireAt > 0 {
-		c.Engine.Changed(key, nil, "expire")
+		c.Tx.AnnounceTTL(key)
 	}
 }
 
@@ -257,9 +263,9 @@ func msetex(c *Call) error {
 // delexKeys asks for the value only if there is a condition.
 func delexKeys(keys []Key, args [][]byte) []Key {
 	if len(args) == 4 {
-		return append(keys, Key{args[1], Edit})
+		return append(keys, Key{Name: args[1], Access: Edit})
 	}
-	return append(keys, Key{args[1], Drop})
+	return append(keys, Key{Name: args[1], Access: Drop})
 }
 
 // DELEX key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]

@@ -26,7 +26,7 @@ const (
 	Dangerous                    // ACL's @dangerous
 	Blocks                       // may wait for data
 	Global                       // takes the global lock
-	Durable                      // changes stored state other than keys, so the journal records it
+	Durable                      // changes stored state other than keys, which a data directory keeps
 	Scripted                     // runs a script, whose flags decide its locks
 	Unbilled                     // is not counted by the meter
 	NoAuth                       // works before AUTH

@@ -60,7 +60,7 @@ func (c *Call) workThrough(v store.Value, each time.Duration) {
 
 // workToCopy counts a copy of v. A sorted set's order is built anew.
 func (c *Call) workToCopy(v store.Value) {
-	switch v.Kind() {
+	switch store.KindOf(v) {
 	case store.String:
 		c.workOnNewBytes(v.Size())
 	case store.SortedSet:
@@ -111,14 +111,14 @@ func weighed[M any](c *Call, how combination, inputs []store.Value, members iter
 
 // closing returns an error once the server has begun to close.
 func (c *Call) closing() error {
-	if ctx := c.Engine.Context(); ctx.Err() != nil {
+	if ctx := c.Server.Context(); ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return nil
 }
 
 // Stop cuts short the matching of patterns, for a server that is closing.
-func (d *Database) Stop() {
-	d.Hub.Stop()
-	d.Users.Stop()
+func (s *Shared) Stop() {
+	s.Hub.Stop()
+	s.Users.Stop()
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/zset"
@@ -102,10 +103,10 @@ func (o zaddOptions) add(c *Call, elements []zset.Element) error {
 			changed++
 		}
 	}
-	event := "zadd"
+	why := event.ZAdd
 	switch {
 	case o.incr:
-		event = "zincr"
+		why = event.ZIncr
 		writeScoreOrNull(c.Out, score, allowed)
 	case o.ch:
 		c.Out.Count(changed)
@@ -113,14 +114,14 @@ func (o zaddOptions) add(c *Call, elements []zset.Element) error {
 		c.Out.Count(z.Len() - before)
 	}
 	if changed > 0 {
-		c.save(c.Args[1], z, event)
+		c.save(c.Args[1], z, why)
 	}
 	return nil
 }
 
 // ZREM key member [member ...]
 func zrem(c *Call, z *zset.Set) {
-	c.changeEach(z, "zrem", func(member []byte) bool { return z.Remove(dense.View(member)) })
+	c.changeEach(z, event.ZRem, func(member []byte) bool { return z.Remove(dense.View(member)) })
 }
 
 // ZSCORE key member
@@ -220,8 +221,8 @@ func writeElement(out *resp.Reply, e zset.Element) {
 }
 
 // storeSortedSet replaces key with z, and answers with its size.
-func (c *Call) storeSortedSet(key []byte, z *zset.Set, event string) error {
+func (c *Call) storeSortedSet(key []byte, z *zset.Set, why event.Event) error {
 	c.workThrough(z, rankTime)
 	c.Out.Count(z.Len())
-	return c.replace(key, z, 0, event)
+	return c.replace(key, z, 0, why)
 }

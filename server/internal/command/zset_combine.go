@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/zset"
@@ -43,7 +44,7 @@ func (op zsetOperation) store(c *Call) error {
 		return p.err
 	}
 	z := zset.Collect(len(elements), slices.Values(elements))
-	return c.storeSortedSet(c.Args[1], z, [...]string{"zunionstore", "zinterstore", "zdiffstore"}[op])
+	return c.storeSortedSet(c.Args[1], z, [...]event.Event{event.ZUnionStore, event.ZInterStore, event.ZDiffStore}[op])
 }
 
 // ZINTERCARD numkeys key [key ...] [LIMIT limit]

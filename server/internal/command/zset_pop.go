@@ -1,6 +1,9 @@
 package command
 
-import "github.com/fakestash/fakestash/store/zset"
+import (
+	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/store/zset"
+)
 
 // zsetEnd is the end of a sorted set that a command starts from.
 type zsetEnd bool
@@ -18,11 +21,11 @@ func (end zsetEnd) rank(z *zset.Set, rank int) int {
 	return rank
 }
 
-func (end zsetEnd) event() string {
+func (end zsetEnd) event() event.Event {
 	if end == highest {
-		return "zpopmax"
+		return event.ZPopMax
 	}
-	return "zpopmin"
+	return event.ZPopMin
 }
 
 // pop moves n elements of z, which is at key and has that many, into the reply:

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/zset"
 )
@@ -126,7 +127,7 @@ func (by zrangeBy) zremrange(c *Call) error {
 	if to > from {
 		z.RemoveRange(from, to)
 		c.workOn(to-from, lookUpTime)
-		c.save(c.Args[1], z, [...]string{"zremrangebyrank", "zremrangebyscore", "zremrangebylex"}[by])
+		c.save(c.Args[1], z, [...]event.Event{event.ZRemRangeByRank, event.ZRemRangeByScore, event.ZRemRangeByLex}[by])
 	}
 	c.Out.Count(to - from)
 	return nil
@@ -165,7 +166,7 @@ func zrangestore(c *Call) error {
 	if err != nil {
 		return err
 	}
-	return c.storeSortedSet(c.Args[1], zset.Collect(to-from, z.Range(from, to, false)), "zrangestore")
+	return c.storeSortedSet(c.Args[1], zset.Collect(to-from, z.Range(from, to, false)), event.ZRangeStore)
 }
 
 // ranks reads the query that starts with the key at pos, and returns the

@@ -16,8 +16,9 @@ import (
 	"time"
 
 	"github.com/fakestash/fakestash/server/internal/acl"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/rest"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 const (
@@ -53,7 +54,7 @@ func Takes[Body any](answer func(Call, Body) (any, error)) Endpoint {
 
 // Errorf returns an error that is answered with the given status.
 func Errorf(status int, format string, args ...any) error {
-	return &engine.StatusError{Status: status, Text: fmt.Sprintf(format, args...)}
+	return &session.StatusError{Status: status, Text: fmt.Sprintf(format, args...)}
 }
 
 // Methods holds the endpoints of one path.
@@ -81,10 +82,10 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func statusOf(err error) int {
-	if given, ok := errors.AsType[*engine.StatusError](err); ok {
+	if given, ok := errors.AsType[*session.StatusError](err); ok {
 		return given.Status
 	}
-	if errors.Is(err, engine.ErrClosed) {
+	if errors.Is(err, db.ErrClosed) {
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadRequest

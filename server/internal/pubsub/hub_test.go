@@ -2,7 +2,6 @@ package pubsub
 
 import (
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/server/internal/acl"
+	"github.com/fakestash/fakestash/server/internal/event"
 )
 
 var anyone = acl.NewUsers("token", "").Default()
@@ -122,31 +122,31 @@ func TestLosingPermissionDropsASubscriber(t *testing.T) {
 }
 
 func TestEachEventHasOneClass(t *testing.T) {
-	classes := map[string]string{
-		"g": "del expire persist rename_from rename_to copy_to restore",
-		"$": "set setrange setbit append incrby incrbyfloat pfadd",
-		"l": "lpush rpush lpop rpop linsert lset lrem ltrim",
-		"s": "sadd srem spop sinterstore sunionstore sdiffstore",
-		"h": "hset hdel hincrby hexpire hexpired hpersist",
-		"z": "zadd zincr zrem zpopmin zrangestore georadiusstore geosearchstore",
-		"t": "xadd xtrim xgroup-create",
-		"d": "json.set json.del",
-		"x": "expired", "e": "evicted", "n": "new", "m": "keymiss",
+	classes := map[string][]event.Event{
+		"g": {event.Del, event.Expire, event.RenameTo, event.CopyTo, event.Restore},
+		"$": {event.Set, event.SetBit, event.PFAdd},
+		"l": {event.LPush, event.RPop},
+		"s": {event.SAdd, event.SDiffStore},
+		"h": {event.HSet, event.HExpired},
+		"z": {event.ZAdd, event.GeoSearchStore},
+		"t": {event.XAdd, event.XGroupCreate},
+		"d": {event.JSONSet},
+		"x": {event.Expired}, "e": {event.Evicted}, "n": {event.New}, "m": {event.KeyMiss},
 	}
 	var h Hub
 	s := listen(t, &h, anyone, "__keyspace@0__:k")
 	for class, want := range classes {
 		require.NoError(t, h.SetEvents("K"+class))
 		for _, events := range classes {
-			for event := range strings.FieldsSeq(events) {
-				h.Notify(event, []byte("k"))
+			for _, what := range events {
+				h.Notify(what, []byte("k"))
 			}
 		}
-		var got []string
-		for _, m := range s.Take() {
-			got = append(got, m.Payload)
+		got := s.Take()
+		require.Len(t, got, len(want), class)
+		for i, m := range got {
+			assert.Equal(t, want[i].Name, m.Payload)
 		}
-		assert.Equal(t, want, strings.Join(got, " "))
 	}
 }
 

@@ -3,6 +3,8 @@ package pubsub
 import (
 	"errors"
 	"strings"
+
+	"github.com/fakestash/fakestash/server/internal/event"
 )
 
 // Each letter of notify-keyspace-events is one bit, in the order in which Redis prints them.
@@ -51,54 +53,21 @@ func (h *Hub) Events() string {
 	return string(flags)
 }
 
-// Notify publishes a keyspace event, such as "hset", "expired", "evicted", "new" or
-// "keymiss", if its class is turned on. While none is, it costs one atomic load.
-func (h *Hub) Notify(event string, key []byte) {
+// Notify publishes a keyspace event, if its class is turned on. While none is, it costs one atomic load.
+func (h *Hub) Notify(what event.Event, key []byte) {
 	if on := h.events.Load(); on != 0 {
-		h.notify(on, event, key)
+		h.notify(on, what, key)
 	}
 }
 
-func (h *Hub) notify(on uint32, event string, key []byte) {
-	if on&bit(classOf(event)) == 0 {
+func (h *Hub) notify(on uint32, what event.Event, key []byte) {
+	if on&bit(what.Class) == 0 {
 		return
 	}
 	if on&bit('K') != 0 {
-		h.Publish(append([]byte("__keyspace@0__:"), key...), []byte(event))
+		h.Publish(append([]byte("__keyspace@0__:"), key...), []byte(what.Name))
 	}
 	if on&bit('E') != 0 {
-		h.Publish([]byte("__keyevent@0__:"+event), key)
+		h.Publish([]byte("__keyevent@0__:"+what.Name), key)
 	}
-}
-
-// classOf returns the letter that turns an event on. Most events are named after
-// a command, which starts with the letter of its type.
-func classOf(event string) byte {
-	switch event {
-	case "":
-		return 0
-	case "expired":
-		return 'x'
-	case "evicted":
-		return 'e'
-	case "new":
-		return 'n'
-	case "keymiss":
-		return 'm'
-	case "set", "setrange", "setbit", "append", "incrby", "incrbyfloat", "pfadd":
-		return '$'
-	case "rpush", "rpop":
-		return 'l'
-	case "georadiusstore", "geosearchstore":
-		return 'z'
-	}
-	switch initial := event[0]; initial {
-	case 'l', 's', 'h', 'z':
-		return initial
-	case 'x':
-		return 't'
-	case 'j':
-		return 'd'
-	}
-	return 'g'
 }

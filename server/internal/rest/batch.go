@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
 	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 var (
 	errEmptyCommand = errors.New("ERR empty command")
 	errNullArg      = errors.New("ERR null args are not supported")
-	errTooMuch      = &engine.StatusError{
+	errTooMuch      = &session.StatusError{
 		Status: http.StatusRequestEntityTooLarge,
 		Text:   fmt.Sprintf("ERR the commands of this request are more than fakestash takes at once, which is %d bytes", maxKept),
 	}

@@ -1,5 +1,5 @@
 // Package rest serves Upstash's REST API: commands in a path or a JSON body,
-// pipelines, transactions and event streams. Each request is one engine session.
+// pipelines, transactions and event streams. Each request is one session.
 package rest
 
 import (
@@ -10,13 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
 	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 const allowedMethods = "GET, HEAD, POST, PUT, OPTIONS"
 
-var errUnauthorized = &engine.StatusError{
+var errUnauthorized = &session.StatusError{
 	Status: http.StatusUnauthorized,
 	Text: "WRONGPASS invalid or missing auth token. " +
 		"See https://docs.upstash.com/redis/troubleshooting/http_unauthorized for details.",
@@ -24,18 +24,18 @@ var errUnauthorized = &engine.StatusError{
 
 // Handler answers REST requests.
 type Handler struct {
-	engine  *engine.Engine
+	service *session.Service
 	batches atomic.Int64 // pipelines and transactions so far
 }
 
-// NewHandler returns the REST API of an engine.
-func NewHandler(e *engine.Engine) *Handler { return &Handler{engine: e} }
+// NewHandler returns the REST API of a service.
+func NewHandler(service *session.Service) *Handler { return &Handler{service: service} }
 
 // exchange is one request and its answer.
 type exchange struct {
 	*Handler
 	request *http.Request
-	session *engine.Session
+	session *session.Session
 
 	// These keep their buffers from one request to the next.
 	body    scanner
@@ -69,27 +69,27 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (x *exchange) serve() {
-	user, ok := x.engine.Users.ByToken(Token(x.request))
+	user, ok := x.service.Users.ByToken(Token(x.request))
 	if !ok {
 		leaveUnread(x.out.to)
 		x.out.fail(errUnauthorized)
 		return
 	}
-	session, err := x.engine.Open(engine.Origin{Kind: engine.REST, Addr: x.request.RemoteAddr, User: user})
+	client, err := x.service.Open(session.Origin{Kind: session.REST, Addr: x.request.RemoteAddr, User: user})
 	if err != nil {
 		x.out.fail(err)
 		return
 	}
-	defer session.Close()
-	x.session, session.Out, x.batch.limit = session, x.replies, session.RequestLimit()
-	session.Arrive()
+	defer client.Close()
+	x.session, client.Out, x.batch.limit = client, x.replies, client.RequestLimit()
+	client.Pace.Arrive()
 	if err := x.route(); err != nil {
 		x.body.drain() // many clients read no reply until they have sent everything
 		x.out.fail(err)
 	} else {
 		x.out.finish()
 	}
-	x.replies = session.Out
+	x.replies = client.Out
 }
 
 func (x *exchange) recycle() {

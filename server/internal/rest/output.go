@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
 	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 const (
@@ -196,10 +196,10 @@ func (o *output) finish() {
 // fail answers with err alone. If it is too late for that, it drops the client,
 // who must not take a part of an answer for the whole.
 func (o *output) fail(err error) {
-	if o.started || errors.Is(err, engine.ErrDrop) {
+	if o.started || errors.Is(err, session.ErrDrop) {
 		panic(http.ErrAbortHandler)
 	}
-	o.buf, o.status = o.buf[:0], status(err, o.exchange.engine.Plan())
+	o.buf, o.status = o.buf[:0], status(err, o.exchange.service.Plan())
 	o.error(err.Error())
 	o.finish()
 }
@@ -208,7 +208,7 @@ func (o *output) fail(err error) {
 func (o *output) send() {
 	x := o.exchange
 	if x.session != nil {
-		x.session.Depart()
+		x.session.Pace.Depart()
 	}
 	if o.started || len(o.buf) >= flushSize { // anew for each part, since a command may have stalled
 		_ = http.NewResponseController(o.to).SetWriteDeadline(time.Now().Add(writeTimeout)) // if it fails, so does Write
@@ -220,7 +220,7 @@ func (o *output) send() {
 			header["Content-Type"] = binaryType
 		}
 		if x.session != nil {
-			header[syncTokenHeader] = []string{strconv.FormatInt(x.engine.Writes()+x.batches.Load(), 32)}
+			header[syncTokenHeader] = []string{strconv.FormatInt(x.service.Writes()+x.batches.Load(), 32)}
 		}
 		o.to.WriteHeader(cmp.Or(o.status, http.StatusOK))
 	}

@@ -99,7 +99,7 @@ func (s *Server) DropAll() {
 }
 
 // Close closes the listeners and connections, and waits for their goroutines.
-// The engine must have been stopped, so that no command is left waiting.
+// The database must have been stopped, so that no command is left waiting.
 func (s *Server) Close() error {
 	s.mu.Lock()
 	s.closed = true

@@ -5,7 +5,8 @@ import (
 	"net/http"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // tooLarge marks the refusal of a command's own size. That of its reply has the
@@ -17,13 +18,13 @@ func endsRequest(err error) bool {
 	if err == nil {
 		return false
 	}
-	_, whole := errors.AsType[*engine.StatusError](err)
-	return whole || errors.Is(err, engine.ErrDrop) || errors.Is(err, engine.ErrClosed)
+	_, whole := errors.AsType[*session.StatusError](err)
+	return whole || errors.Is(err, session.ErrDrop) || errors.Is(err, db.ErrClosed)
 }
 
 // status returns the HTTP status of a request whose whole answer is err.
 func status(err error, plan *limits.Plan) int {
-	if given, ok := errors.AsType[*engine.StatusError](err); ok {
+	if given, ok := errors.AsType[*session.StatusError](err); ok {
 		return given.Status
 	}
 	if _, ok := errors.AsType[tooLarge](err); ok {
@@ -34,7 +35,7 @@ func status(err error, plan *limits.Plan) int {
 		return http.StatusOK
 	case ok && (refusal.Limit == limits.Bandwidth || refusal.Limit == limits.DataSize && plan.Fixed):
 		return http.StatusForbidden
-	case errors.Is(err, engine.ErrClosed):
+	case errors.Is(err, db.ErrClosed):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadRequest

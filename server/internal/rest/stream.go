@@ -27,7 +27,7 @@ func (x *exchange) stream(p path) error {
 	if err := x.runSpecial(c.args...); err != nil {
 		return err
 	}
-	x.session.Depart()
+	x.session.Pace.Depart()
 	w, subscriber := x.out.to, &x.session.Subscriber
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
@@ -66,7 +66,7 @@ func (x *exchange) interruptOnOverflow(control *http.ResponseController) (stop f
 	watcher.Go(func() {
 		select {
 		case <-overflowed:
-			x.engine.CountDropped()
+			x.service.CountDropped()
 			_ = control.SetWriteDeadline(time.Now()) // fails only if the client has left
 		case <-stopped:
 		}

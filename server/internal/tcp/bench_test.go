@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
 	"github.com/tidwall/redcon"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/memnet"
+	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // replayed is a client that sends the same pipelines over and over, and costs nothing itself.
@@ -43,9 +43,9 @@ func (*replayed) Poll() (readable, closed bool) { return false, false }
 // BenchmarkPath times the server's own work on one command, at depth 16 on 100,000 keys.
 func BenchmarkPath(b *testing.B) {
 	const depth, keys = 16, 100_000
-	e, err := engine.New(engine.Config{Clock: new(engine.Clock)}, limits.PayAsYouGo())
-	require.NoError(b, err)
-	defer e.Close()
+	service := session.NewService(session.Config{}, limits.PayAsYouGo(), db.Config{Clock: new(db.Clock)})
+	service.DB.Start(nil)
+	defer service.DB.Close()
 	for _, command := range []string{"SET # xxx", "GET #", "HSET hash # xxx", "SET # xxx EX 100"} {
 		pipelines := make([][]byte, 4*keys/depth)
 		for i := range depth * len(pipelines) {
@@ -59,7 +59,7 @@ func BenchmarkPath(b *testing.B) {
 		b.Run(command, func(b *testing.B) {
 			b.ReportAllocs()
 			_, end := memnet.Pipe()
-			c := newConn(e, &replayed{Conn: end, pipelines: pipelines, left: b.N/depth + 1})
+			c := newConn(service, &replayed{Conn: end, pipelines: pipelines, left: b.N/depth + 1})
 			c.serve(c.open(false))
 		})
 	}

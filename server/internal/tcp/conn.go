@@ -9,9 +9,10 @@ import (
 	"sync"
 
 	"github.com/fakestash/fakestash/limits"
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/memnet"
 	"github.com/fakestash/fakestash/server/internal/resp"
+	"github.com/fakestash/fakestash/server/internal/session"
 	"github.com/fakestash/fakestash/server/internal/spare"
 )
 
@@ -36,10 +37,10 @@ func (opaque) Poll() (readable, closed bool) { return false, false }
 // conn is one connection. One goroutine reads, runs and writes; helpers start
 // only while the client is slow to read (outbox) or a command waits (inbox).
 type conn struct {
-	engine  *engine.Engine
+	service *session.Service
 	net     net.Conn
 	socket  socket
-	session *engine.Session
+	session *session.Session
 
 	ctx     context.Context // ends when the client has left, or the server closes
 	cancel  context.CancelFunc
@@ -48,9 +49,9 @@ type conn struct {
 	out     outbox
 }
 
-func newConn(e *engine.Engine, nc net.Conn) *conn {
-	c := &conn{engine: e, net: nc}
-	c.ctx, c.cancel = context.WithCancel(e.Context())
+func newConn(service *session.Service, nc net.Conn) *conn {
+	c := &conn{service: service, net: nc}
+	c.ctx, c.cancel = context.WithCancel(service.Context())
 	c.in.arrived, c.out.sent = make(chan struct{}, 1), make(chan struct{}, 1)
 	if s, ok := nc.(socket); ok {
 		c.socket = s
@@ -61,11 +62,11 @@ func newConn(e *engine.Engine, nc net.Conn) *conn {
 }
 
 func (c *conn) open(requireAuth bool) (err error) {
-	origin := engine.Origin{Addr: c.net.RemoteAddr().String(), LocalAddr: c.net.LocalAddr().String(), Link: c}
+	origin := session.Origin{Addr: c.net.RemoteAddr().String(), LocalAddr: c.net.LocalAddr().String(), Link: c}
 	if !requireAuth {
-		origin.User = c.engine.Users.Default()
+		origin.User = c.service.Users.Default()
 	}
-	c.session, err = c.engine.Open(origin)
+	c.session, err = c.service.Open(origin)
 	return err
 }
 
@@ -90,7 +91,7 @@ func (c *conn) serve(refusal error) {
 func (c *conn) runCommands() {
 	s, requests := c.session, resp.NewReader(c)
 	defer func() {
-		if r := recover(); r != nil { // outside a command, which the engine would have contained
+		if r := recover(); r != nil { // outside a command, which the session would have contained
 			s.Out.Error(fmt.Sprint("ERR internal error in fakestash: ", r))
 		}
 	}()
@@ -123,14 +124,14 @@ func (c *conn) runCommands() {
 func endsConnection(err error, midPipeline bool) bool {
 	refusal, ok := errors.AsType[*limits.Error](err)
 	return ok && refusal.Limit == limits.MonthlyCommands && midPipeline ||
-		errors.Is(err, engine.ErrDrop) || errors.Is(err, engine.ErrClosed) || errors.Is(err, engine.ErrCallerGone)
+		errors.Is(err, session.ErrDrop) || errors.Is(err, db.ErrClosed) || errors.Is(err, session.ErrCallerGone)
 }
 
 // Read gives the parser more input. It needs some only when it has run every
 // command that has arrived, so this is where their replies are sent.
 func (c *conn) Read(p []byte) (int, error) {
 	samePipeline := false
-	if c.session.Paced() && c.session.Out.Len() > 0 {
+	if c.session.Pace.On() && c.session.Out.Len() > 0 {
 		samePipeline, _ = c.socket.Poll() // sent before the client can have seen these replies
 	}
 	c.depart()
@@ -140,7 +141,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	}
 	n, err := c.receive(p)
 	if !samePipeline {
-		c.session.Arrive()
+		c.session.Pace.Arrive()
 	}
 	return n, err
 }
@@ -148,12 +149,12 @@ func (c *conn) Read(p []byte) (int, error) {
 // depart sends the replies so far, when their modelled time has come.
 func (c *conn) depart() {
 	if c.session.Out.Len() > 0 {
-		c.session.Depart()
+		c.session.Pace.Depart()
 		c.Flush()
 	}
 }
 
-// Flush implements [engine.Link].
+// Flush implements [session.Link].
 func (c *conn) Flush() {
 	out := &c.session.Out
 	pipe, inMemory := c.net.(*memnet.Conn)
@@ -169,7 +170,7 @@ func (c *conn) Flush() {
 	}
 }
 
-// Gone implements [engine.Link].
+// Gone implements [session.Link].
 func (c *conn) Gone() bool {
 	_, closed := c.socket.Poll()
 	return closed

@@ -23,7 +23,7 @@ type inbox struct {
 	watching bool // go on reading after data arrives
 }
 
-// Watch implements [engine.Link].
+// Watch implements [session.Link].
 func (c *conn) Watch() (context.Context, func()) {
 	set := func(watching bool) {
 		c.in.mu.Lock()

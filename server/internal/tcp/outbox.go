@@ -115,7 +115,7 @@ func (c *conn) awaitBacklog(limit int64) error {
 }
 
 func (c *conn) dropSlow() error {
-	c.engine.CountDropped()
+	c.service.CountDropped()
 	c.drop()
 	return errSlowClient
 }

@@ -9,16 +9,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fakestash/fakestash/server/internal/engine"
+	"github.com/fakestash/fakestash/server/internal/session"
 	"github.com/fakestash/fakestash/tiering"
 )
 
 // acceptRetry is the pause after a failed accept, as when descriptors run out.
 const acceptRetry = 10 * time.Millisecond
 
-// Server runs connections on an engine.
+// Server runs connections on a service.
 type Server struct {
-	engine  *engine.Engine
+	service *session.Service
 	running sync.WaitGroup
 
 	mu        sync.Mutex // guards the rest
@@ -28,7 +28,9 @@ type Server struct {
 }
 
 // NewServer returns a Server with no connections.
-func NewServer(e *engine.Engine) *Server { return &Server{engine: e, conns: map[*conn]struct{}{}} }
+func NewServer(service *session.Service) *Server {
+	return &Server{service: service, conns: map[*conn]struct{}{}}
+}
 
 // Listen listens on a TCP address. It turns off Multipath TCP, which Go asks for by
 // default and which slows every connection, and on loopback also keep-alives.
@@ -55,7 +57,7 @@ func (s *Server) Serve(l net.Listener, requireAuth bool) error {
 			nc, err := l.Accept()
 			if err == nil {
 				_ = s.ServeConn(nc, requireAuth) // fails only after Close
-			} else if errors.Is(err, net.ErrClosed) || tiering.Sleep(s.engine.Context(), acceptRetry) != nil {
+			} else if errors.Is(err, net.ErrClosed) || tiering.Sleep(s.service.Context(), acceptRetry) != nil {
 				return
 			}
 		}
@@ -70,7 +72,7 @@ func (s *Server) ServeConn(nc net.Conn, requireAuth bool) error {
 	if s.closed {
 		return errors.Join(net.ErrClosed, nc.Close())
 	}
-	c := newConn(s.engine, nc)
+	c := newConn(s.service, nc)
 	// Here, so that connections meet the limit in the order in which they came.
 	refusal := c.open(requireAuth)
 	s.conns[c] = struct{}{}
@@ -93,7 +95,7 @@ func (s *Server) DropAll() {
 }
 
 // Close closes the listeners and connections, and waits for their goroutines.
-// The engine must have been stopped, so that no command is left waiting.
+// The database must have been stopped, so that no command is left waiting.
 func (s *Server) Close() (err error) {
 	s.mu.Lock()
 	s.closed = true

@@ -1,0 +1,90 @@
+package session
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/fakestash/fakestash/internal/striped"
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/command"
+)
+
+// meter counts a month's usage as Upstash bills it.
+type meter struct{ commands, bandwidth striped.Counter }
+
+// check refuses a billed command once the month's quota is spent.
+func (m *meter) check(c *call) error {
+	spent := func(used *striped.Counter, limit int64) bool { return limit > 0 && used.Over(limit-1) }
+	if c.Spec.Is(command.Unbilled) || !spent(&m.commands, c.Plan.MonthlyCommands) && !spent(&m.bandwidth, c.Plan.Bandwidth) {
+		return nil
+	}
+	return c.Plan.CheckMonth(m.commands.Sum(), m.bandwidth.Sum())
+}
+
+// Usage returns the month's usage so far.
+func (s *Service) Usage() limits.Usage {
+	return limits.Usage{Commands: s.meter.commands.Sum(), Bandwidth: s.meter.bandwidth.Sum(), Storage: s.Keys.DataSize()}
+}
+
+// SetUsage sets the month's commands and traffic.
+func (s *Service) SetUsage(usage limits.Usage) {
+	s.meter.commands.Set(usage.Commands)
+	s.meter.bandwidth.Set(usage.Bandwidth)
+}
+
+type stats struct {
+	reads, writes, others striped.Counter
+	hits, misses          striped.Counter
+	connections, dropped  atomic.Int64
+
+	mu                       sync.Mutex // guards the sample from which the rate is taken
+	sampledAt, sampled, rate int64
+}
+
+func (c *call) stripe() striped.Stripe { return c.Tx.Owner().Stripe() }
+
+// count adds a finished command, at any depth, to the statistics and the meter.
+func (s *Service) count(c *call) {
+	stripe := c.stripe()
+	switch {
+	case c.Spec.Is(command.Writes):
+		s.stats.writes.Add(stripe, 1)
+	case c.Spec.Is(command.Reads):
+		s.stats.reads.Add(stripe, 1)
+		s.stats.hits.Add(stripe, int64(c.Notes.Hits))
+		s.stats.misses.Add(stripe, int64(c.Notes.Misses))
+	default:
+		s.stats.others.Add(stripe, 1)
+	}
+	if c.outer == nil && !c.Spec.Is(command.Unbilled) {
+		s.meter.bandwidth.Add(stripe, c.size+c.replySize)
+	}
+}
+
+// Writes returns the number of write commands that clients have sent.
+func (s *Service) Writes() int64 { return s.stats.writes.Sum() }
+
+// CountDropped records that a transport dropped a client that did not read.
+func (s *Service) CountDropped() { s.stats.dropped.Add(1) }
+
+// Stats implements [command.Server]. The rate is the mean since an earlier call.
+func (s *Service) Stats(now int64) command.Stats {
+	s.mu.Lock()
+	clients := len(s.clients)
+	s.mu.Unlock()
+	st := &s.stats
+	reads, writes := st.reads.Sum(), st.writes.Sum()
+	commands := reads + writes + st.others.Sum()
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if elapsed := now - st.sampledAt; elapsed >= 100 || elapsed < 0 {
+		st.rate = max(0, (commands-st.sampled)*1000/elapsed)
+		st.sampledAt, st.sampled = now, commands
+	}
+	return command.Stats{
+		Clients: int64(clients), Connections: st.connections.Load(), DroppedClients: st.dropped.Load(),
+		Commands: commands, Reads: reads, Writes: writes, OpsPerSecond: st.rate,
+		Hits: st.hits.Sum(), Misses: st.misses.Sum(),
+		ExpiredKeys: s.DB.Expired.Load(), EvictedKeys: s.DB.Evicted.Load(), Eviction: s.Eviction,
+	}
+}

@@ -1,0 +1,184 @@
+package store
+
+import (
+	"unsafe"
+
+	"github.com/fakestash/fakestash/store/page"
+	"github.com/fakestash/fakestash/store/str"
+)
+
+// node is a key as its shard holds it. Its name, and a short string, lie in the
+// same allocation, so that finding and reading it misses the cache once.
+//
+// The shard's mutex guards every field. The key's lock guards the short string's bytes.
+type node struct {
+	next     *node // in its bucket
+	name     string
+	body     *body // nil for a short string
+	expireAt int64
+	used     int64
+	slot     int32 // its place among the shard's deadlines, from 1; 0 if it has none
+	short    uint8 // the length of a short string
+	room     uint8 // the bytes after the name
+	kind     Kind
+	marks    marks
+}
+
+// body is the rest of a key that is not a short string in memory.
+type body struct {
+	value        Value // nil while the key is cold
+	size, memory int64
+	disk         page.ID
+	fields       *fieldTimes
+	usedAt       int64 // on the server's clock
+	len          uint32
+}
+
+// marks are a key's place in a snapshot.
+type marks uint8
+
+const (
+	oddEra    marks = 1 << iota // differs from the keyspace's era until a snapshot has claimed the key
+	asClaimed                   // the value has not changed since it was claimed
+)
+
+const (
+	longestShort = 128
+	// About what the heap spends on a key beyond its name and value.
+	shortCost = 72
+	keyCost   = 144
+)
+
+// newNode returns a node with room for a string of the given length, if that fits beside the name.
+func newNode(name []byte, length int) *node {
+	const most = 200
+	size := len(name) + length
+	if size > most {
+		size = len(name)
+	}
+	// With the node, each of these is one of the allocator's size classes.
+	switch {
+	case size <= 24:
+		return withRoom[[24]byte](name)
+	case size <= 40:
+		return withRoom[[40]byte](name)
+	case size <= 56:
+		return withRoom[[56]byte](name)
+	case size <= 72:
+		return withRoom[[72]byte](name)
+	case size <= 104:
+		return withRoom[[104]byte](name)
+	case size <= 136:
+		return withRoom[[136]byte](name)
+	case size <= most:
+		return withRoom[[most]byte](name)
+	}
+	return &node{name: string(name)}
+}
+
+func withRoom[Bytes any](name []byte) *node {
+	n := new(struct {
+		node
+		bytes Bytes
+	})
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&n.bytes)), unsafe.Sizeof(n.bytes))
+	copy(bytes, name)
+	n.name, n.room = unsafe.String(&bytes[0], len(name)), uint8(len(bytes)-len(name))
+	return &n.node
+}
+
+// text returns the short string, whose capacity is the room after the name.
+func (n *node) text() []byte {
+	if n.room == 0 {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(n), unsafe.Sizeof(*n)+uintptr(len(n.name)))), n.room)[:n.short]
+}
+
+// Short reports whether a string is short enough to lie beside its key's name.
+func Short(text []byte) bool { return len(text) <= longestShort }
+
+// shortLength returns the length of v if it is a short string, and otherwise 0.
+func shortLength(v Value) int {
+	if s, ok := v.(*str.String); ok && Short(s.Bytes) {
+		return len(s.Bytes)
+	}
+	return 0
+}
+
+// describe fills e with all but the value. A nil node is a missing key.
+func (n *node) describe(e *Entry) {
+	if n == nil {
+		*e = Entry{}
+		return
+	}
+	b := n.body
+	if b == nil {
+		size := int64(n.short)
+		*e = Entry{Size: size, memory: shortCost + size, expireAt: n.expireAt, used: n.used, len: 1, Kind: String}
+		return
+	}
+	*e = Entry{
+		Size: b.size, Disk: b.disk, memory: b.memory, expireAt: n.expireAt, fields: b.fields, used: n.used,
+		len: b.len, Kind: n.kind, cold: b.value == nil,
+	}
+}
+
+// value returns the value, unless it is short or cold.
+func (n *node) value() Value {
+	if n == nil || n.body == nil {
+		return nil
+	}
+	return n.body.value
+}
+
+// hold makes v the node's value, and forgets the copy on disk. It never keeps
+// a String that it is given, which may be a handle's.
+func (n *node) hold(v Value) {
+	n.marks &^= asClaimed
+	if s, ok := v.(*str.String); ok {
+		if len(s.Bytes) <= min(int(n.room), longestShort) {
+			n.body, n.kind, n.short = nil, String, uint8(len(s.Bytes))
+			copy(n.text(), s.Bytes)
+			return
+		}
+		switch {
+		case v == n.value():
+		case Short(s.Bytes):
+			v = str.New(s.Bytes)
+		default:
+			v = &str.String{Bytes: s.Bytes}
+		}
+	}
+	if n.body == nil {
+		n.body = new(body)
+	}
+	if n.body.value != v {
+		n.body.value, n.kind = v, KindOf(v)
+	}
+	n.body.disk = 0
+	n.measure()
+}
+
+// measure brings the figures of a body in memory up to date.
+func (n *node) measure() {
+	b := n.body
+	b.size, b.len, b.memory = b.value.Size(), uint32(b.value.Len()), memoryOf(n.kind, b.value)
+	var times fieldTimes
+	if x, ok := b.value.(Expiring); ok {
+		times.first, times.last = x.Deadlines()
+	}
+	switch {
+	case times.first == 0:
+		b.fields = nil
+	case b.fields == nil || *b.fields != times:
+		b.fields = new(times)
+	}
+}
+
+func memoryOf(kind Kind, v Value) int64 {
+	if kind == String && v.Size() <= longestShort {
+		return shortCost + v.Size() // the same wherever it lies
+	}
+	return keyCost + v.Memory()
+}
