@@ -169,6 +169,7 @@ func (tx *Tx) Flush() {
 	if record := tx.promise(); record != nil {
 		record.Flush()
 	}
+	tx.tellFollower(Flushed, nil, event.Silent)
 	tx.tell(Flushed, nil, event.Silent)
 }
 
@@ -217,6 +218,7 @@ func (tx *Tx) announceWrite(h *store.Handle, created bool, why event.Event) {
 // announce tells of a change to all who watch, wait for or subscribe to the key. It does not
 // wait for Commit, so that the news keeps its place among what a script or EXEC publishes.
 func (tx *Tx) announce(op Op, h *store.Handle, why event.Event) {
+	tx.tellFollower(op, h, why)
 	if why == event.Silent {
 		return
 	}

@@ -57,6 +57,8 @@ type DB struct {
 	reaper  reaper
 	queued  Broadcast // a command has begun to wait for a lock or a reload
 
+	follower atomic.Pointer[Follower]
+
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	mu      sync.Mutex // orders Enter and Stop

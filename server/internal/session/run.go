@@ -115,7 +115,7 @@ func (s *Session) begin(c *call) error {
 	}
 	s.trail.run()
 	s.tx.Label(c.Spec.Name())
-	err := s.tx.Begin(scope, c.keys...)
+	err := s.tx.Begin(scope, s.service.DB.Followed(scope, c.keys)...)
 	if now := s.tx.Now(); s.LastAt.Load() != now {
 		s.LastAt.Store(now)
 	}
