@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"net"
 
 	"github.com/fakestash/fakestash/server/internal/memnet"
@@ -34,7 +33,7 @@ func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	}
 	client, server := memnet.Pipe()
 	if err := s.tcp.ServeConn(server, s.config.requireAuth); err != nil {
-		return nil, fmt.Errorf("dial fakestash: %w", err)
+		return nil, &net.OpError{Op: "dial", Net: "fakestash", Err: err}
 	}
 	return client, nil
 }

@@ -43,6 +43,8 @@ func (s *Server) controlHandler() http.Handler {
 		"faults":        {GET: shows(c.faults), POST: control.Takes(c.addFault), DELETE: does(c.removeFaults)},
 		"faults/{id}":   {GET: control.Takes(c.showFault), DELETE: control.Takes(c.removeFault)},
 		"restart":       {POST: does(s.restart)},
+		"start-outage":  {POST: does(s.startOutage)},
+		"end-outage":    {POST: does(s.endOutage)},
 		"reset":         {POST: does(c.reset)},
 		"plan":          {GET: shows(s.Plan), POST: control.Takes(c.setPlan)},
 		"limits":        {GET: shows(s.Plan), POST: control.Takes(c.setLimits)},

@@ -101,7 +101,7 @@ func sendBadRequests(t *testing.T, s *server.Server) {
 		"POST reset?_token=":                       "401 the token is missing",
 		"POST reset?_token=wrong":                  "401 the token is missing or wrong",
 		"GET usage?_token=" + s.ReadOnlyToken():    "403 needs the full token",
-		"POST rest":                                "404 there are await-waiters, evict,",
+		"POST rest":                                "404 there are await-waiters, end-outage, evict,",
 		"POST reset/all":                           "404 unknown path",
 		"GET faults/7":                             "404 no fault with the id '7'",
 		"GET reset":                                "405 takes POST, not GET",

@@ -14,15 +14,20 @@ import (
 func (s *Server) Restart() { s.check(s.restart()) }
 
 func (s *Server) restart() error {
-	return s.service.Restart(func() {
-		s.tcp.DropAll()
-		s.dropHTTP()
+	return s.service.Disconnect(func() {
+		s.service.Scripts.FlushScripts()
+		s.dropConnections()
 	})
+}
+
+func (s *Server) dropConnections() {
+	s.tcp.DropAll()
+	s.dropHTTP()
 }
 
 // Reset readies the server for another test. It removes the data, scripts,
 // functions, ACL users, notification settings, faults, holds, usage and findings,
-// and puts the limits, the clock and the seed back as they were at the start.
+// ends an outage, and puts the limits, the clock and the seed back as at the start.
 //
 // Connections stay, but for those of removed users and those that a fault is delaying.
 func (s *Server) Reset() { s.check(s.reset()) }

@@ -9,7 +9,7 @@
 //
 //   - time passing: [Server.FastForward] and [WithManualClock]
 //   - a key's stall: [Server.Fill], [Server.Evict], [Server.HoldLoad] and [Server.Locks]
-//   - errors, delays and lost connections: [Server.On] and [Server.Restart]
+//   - errors, delays and lost connections: [Server.On], [Server.StartOutage] and [Server.Restart]
 //   - a limit or a spent quota: [WithPlan], [Server.SetPlan] and [Server.SetUsage]
 //
 // [Server.AssertClean] fails the test if what it did will be slow or fail on Upstash.

@@ -47,6 +47,9 @@ type exchange struct {
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if h.service.Down.Load() {
+		panic(http.ErrAbortHandler) // net/http's way to close a connection with no reply
+	}
 	allowOrigin(w.Header(), r)
 	switch r.Method {
 	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut:

@@ -40,6 +40,7 @@ type Service struct {
 	DB     *db.DB
 	Faults Faults
 	Advice advice.Collector
+	Down   atomic.Bool // during an outage, when the transports turn new clients away
 
 	plan   atomic.Pointer[limits.Plan]
 	meter  meter
@@ -130,12 +131,10 @@ func (s *Service) disconnect(c *command.Client) {
 	delete(s.clients, c.ID)
 }
 
-// Restart forgets what would not outlive the process: cached scripts, delayed
-// commands and the connections, which dropConnections closes.
-func (s *Service) Restart(dropConnections func()) error {
+// Disconnect forgets the delayed commands and the connections, which dropConnections closes.
+func (s *Service) Disconnect(dropConnections func()) error {
 	return s.DB.Do(func() error {
 		clients := s.Clients()
-		s.Scripts.FlushScripts()
 		dropConnections()
 		s.Faults.abandoned.Signal()
 		// Their sessions close a moment later, and must not count until then.
@@ -147,9 +146,10 @@ func (s *Service) Restart(dropConnections func()) error {
 	})
 }
 
-// ResetControls removes the faults and holds, and starts the random choices over.
+// ResetControls removes the faults and holds, ends an outage, and starts the random choices over.
 func (s *Service) ResetControls() {
 	s.Faults.reset()
+	s.Down.Store(false)
 	s.DB.Tier.ReleaseAll()
 	s.reseed()
 }

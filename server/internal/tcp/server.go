@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fakestash/fakestash/server/internal/session"
@@ -56,7 +57,7 @@ func (s *Server) Serve(l net.Listener, requireAuth bool) error {
 		for {
 			nc, err := l.Accept()
 			if err == nil {
-				_ = s.ServeConn(nc, requireAuth) // fails only after Close
+				_ = s.ServeConn(nc, requireAuth) // fails only in an outage, or after Close
 			} else if errors.Is(err, net.ErrClosed) || tiering.Sleep(s.service.Context(), acceptRetry) != nil {
 				return
 			}
@@ -71,6 +72,9 @@ func (s *Server) ServeConn(nc net.Conn, requireAuth bool) error {
 	defer s.mu.Unlock()
 	if s.closed {
 		return errors.Join(net.ErrClosed, nc.Close())
+	}
+	if s.service.Down.Load() {
+		return errors.Join(syscall.ECONNREFUSED, nc.Close())
 	}
 	c := newConn(s.service, nc)
 	// Here, so that connections meet the limit in the order in which they came.
