@@ -1,4 +1,4 @@
-// Package format1 reads a data directory in format 1, so that it can be migrated.
+// Package format1 migrates a data directory in format 1.
 // The format is released and no longer written, so what this package accepts never
 // changes, and it shares no code with the present format.
 //
