@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/hash"
@@ -15,6 +16,7 @@ import (
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/str"
 	"github.com/fakestash/fakestash/store/stream"
+	"github.com/fakestash/fakestash/store/vector"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
@@ -31,6 +33,8 @@ const (
 	Hash
 	Stream
 	JSON
+	Array
+	Vector
 )
 
 // kindRow is all that the rest of the server knows of a kind.
@@ -51,6 +55,8 @@ var kinds = [...]kindRow{
 	Hash:      {"hash", "hash", "fields", true, typeOf(hash.Decode), nil},
 	Stream:    {"stream", "stream", "entries", false, typeOf(stream.Decode), headOf(stream.DecodeHead)},
 	JSON:      {"json", "JSON document", "values", false, typeOf(jsondoc.Decode), nil},
+	Array:     {"array", "array", "values", true, typeOf(array.Decode), nil},
+	Vector:    {"vector", "vector index", "vectors", false, typeOf(vector.Decode), nil},
 }
 
 type valueType struct {

@@ -7,18 +7,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/hash"
 	"github.com/fakestash/fakestash/store/jsondoc"
 	"github.com/fakestash/fakestash/store/list"
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/str"
 	"github.com/fakestash/fakestash/store/stream"
+	"github.com/fakestash/fakestash/store/vector"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
 func TestACloneIsEqualAndChangesByItself(t *testing.T) {
 	for _, v := range []store.Value{
 		new(str.String), new(list.List), new(set.Set), new(zset.Set), new(hash.Hash), new(stream.Stream), new(jsondoc.Doc),
+		new(array.Array), vector.New(2, vector.Euclidean),
 	} {
 		const steps = 300
 		for i := range steps {
@@ -69,6 +72,13 @@ func changeValue(t *testing.T, v store.Value, step int) {
 		c := g.AddConsumer(older, 1)
 		c.SetActiveAt(3)
 		c.Assign(v.LastID(), 2, 4)
+	case *array.Array:
+		v.Set(uint64(step)<<40, name)
+		v.Set(uint64(step/2)<<40, name)
+		v.Seek(uint64(step))
+	case *vector.Index:
+		v.Put(name, []float32{1, float32(step)})
+		v.Put(older, []float32{float32(step), 2})
 	case *jsondoc.Doc:
 		var j jsondoc.Job
 		root, err := jsondoc.ParsePath([]byte("$"))

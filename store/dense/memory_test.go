@@ -3,16 +3,19 @@ package dense_test
 import (
 	"encoding/binary"
 	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/hash"
 	"github.com/fakestash/fakestash/store/list"
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/str"
+	"github.com/fakestash/fakestash/store/vector"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
@@ -72,6 +75,20 @@ func TestMemoryIsNearTheRealHeap(t *testing.T) {
 		"zset": {
 			filled(func(z *zset.Set, e []byte) { z.Put(dense.View(e), 0) }),
 			func(r *codec.Reader) value { return zset.Decode(r) },
+		},
+		"array": {
+			filled(func(a *array.Array, e []byte) { a.Set(uint64(a.Len())*0x9e3779b97f4a7c15, dense.View(e)) }),
+			func(r *codec.Reader) value { return array.Decode(r) },
+		},
+		"vector": {
+			func(n, size int) value {
+				x, v := vector.New(size/vector.ElementSize, vector.Euclidean), make([]float32, size/vector.ElementSize)
+				for i := range n {
+					x.Put(strconv.Itoa(i), v)
+				}
+				return x
+			},
+			func(r *codec.Reader) value { return vector.Decode(r) },
 		},
 		"hash": {filled(func(h *hash.Hash, e []byte) { h.Set(e[:4], e) }), decodeHash},
 		"hash with deadlines": {filled(func(h *hash.Hash, e []byte) {

@@ -10,11 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/hash"
 	"github.com/fakestash/fakestash/store/list"
 	"github.com/fakestash/fakestash/store/set"
+	"github.com/fakestash/fakestash/store/vector"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
@@ -94,6 +96,26 @@ func TestStepsAreFrozen(t *testing.T) {
 	h.SetDeadline([]byte("b"), 7)
 	h.Expire(7)
 	require.Equal(t, "\x01\x01a\x01v"+"\x02\x01b\x01w"+"\x03\x01a"+"\x04\x01b\x07", recorded())
+
+	a := new(array.Array)
+	a.Record(&steps)
+	a.Set(2, "a")
+	a.Set(5, "b")
+	a.Remove(4, 1)
+	a.Remove(4, 1)
+	a.Unwind(5, 1)
+	a.Seek(7)
+	require.Equal(t, "\x01\x02\x01a"+"\x01\x05\x01b"+"\x02\x01\x04"+"\x04\x05\x01"+"\x03\x07", recorded())
+	a.Set(3, "c")
+	require.Equal(t, "\x07\x02"+"\x00\x01b"+"\x02\x01c", encode(a))
+
+	x := vector.New(1, vector.Dot)
+	x.Record(&steps)
+	steps.Buf = nil
+	x.Put("a", []float32{1})
+	require.Equal(t, "\x01\x02\x01"+"\x01a\x04\x00\x00\x80\x3f", encode(x))
+	x.Remove("a")
+	require.Equal(t, "\x01\x01a\x04\x00\x00\x80\x3f"+"\x02\x01a", recorded())
 }
 
 func TestReplayRefusesStepsThatDoNotFit(t *testing.T) {
@@ -101,7 +123,10 @@ func TestReplayRefusesStepsThatDoNotFit(t *testing.T) {
 	for kind, steps := range map[store.Kind][]string{ // the first adds "a"
 		store.List: {"\x01\x00\x01a", "\x01\x02\x01a", "\x02\x02", "\x02\x00\x02\x00", "\x03\x01\x00", "\x04\x02\x00",
 			"\x04" + huge + "\x00", "\x05\x01\x00", "\x05\x00\x02", "\x06\x00\x01b\x01", "\x06\x00\x01a\x00", "\x06\x00\x01a" + huge},
-		store.Set: {"\x01\x01a", "\x01\x01a", "\x02\x01b"},
+		store.Array: {"\x01\x01\x01a", "\x01" + huge + "\x00", "\x02\x02\x03", "\x02\x01\x00", "\x02\x00" + huge,
+			"\x04\x02\x00", "\x04\x00\x01", "\x04\x01\x02", "\x04\x01" + huge},
+		store.Vector: {"\x01\x01a\x0812345678", "\x01\x01a\x041234", "\x01\x01a\x081234\x00\x00\x80\x7f", "\x02\x01b"},
+		store.Set:    {"\x01\x01a", "\x01\x01a", "\x02\x01b"},
 		store.SortedSet: {"\x01\x01a12345678", "\x01\x01a\xff\xff\xff\xff\xff\xff\xff\xff", "\x02\x01b", "\x03\x00\x02",
 			"\x03\x01\x00", "\x03\x00" + huge},
 		store.Hash: {"\x01\x01a\x00", "\x03\x01b", "\x04\x01b\x01", "\x04\x01a" + huge},

@@ -48,6 +48,11 @@ type Table[V any] struct {
 // it must not be stored, nor used after b changes.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
+// Clone returns a copy that can change by itself. It hashes nothing.
+func (t *Table[V]) Clone() Table[V] {
+	return Table[V]{slices.Clone(t.items), slices.Clone(t.index), t.used}
+}
+
 // Len returns the number of items.
 func (t *Table[V]) Len() int { return len(t.items) }
 

@@ -2,16 +2,19 @@ package dense_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/hash"
 	"github.com/fakestash/fakestash/store/list"
 	"github.com/fakestash/fakestash/store/set"
+	"github.com/fakestash/fakestash/store/vector"
 	"github.com/fakestash/fakestash/store/zset"
 )
 
@@ -40,25 +43,16 @@ type recorder struct{ codec.Writer }
 
 func (r *recorder) Edit() *codec.Writer { return &r.Writer }
 
-var collections = []store.Kind{store.List, store.Set, store.SortedSet, store.Hash}
+var collections = []store.Kind{store.List, store.Set, store.SortedSet, store.Hash, store.Array, store.Vector}
 
 func empty(kind store.Kind) editable {
 	return map[store.Kind]editable{
 		store.List: new(list.List), store.Set: new(set.Set), store.SortedSet: new(zset.Set), store.Hash: new(hash.Hash),
+		store.Array: new(array.Array), store.Vector: vector.New(2, vector.Euclidean),
 	}[kind]
 }
 
-func clone(v editable) editable {
-	switch v := v.(type) {
-	case *list.List:
-		return v.Clone()
-	case *set.Set:
-		return v.Clone()
-	case *zset.Set:
-		return v.Clone()
-	}
-	return v.(*hash.Hash).Clone()
-}
+func clone(v editable) editable { return store.Clone(v).(editable) }
 
 // change calls one of v's mutating methods at random.
 func change(v editable, rng *rand.Rand) {
@@ -104,6 +98,24 @@ func change(v editable, rng *rand.Rand) {
 		default:
 			v.Put(name, []float64{math.Inf(1), math.Copysign(0, -1), 1, rng.NormFloat64()}[rng.IntN(4)])
 		}
+	case *array.Array:
+		index := rng.Uint64N(1000)
+		switch {
+		case op == 0:
+			v.Remove(index, index+rng.Uint64N(8))
+		case op == 1:
+			v.Seek(index)
+		case op == 2 && n < 20:
+			v.Unwind(index%v.Span(), v.Run(index%v.Span(), 5))
+		default:
+			v.Set(index>>rng.IntN(8), name)
+		}
+	case *vector.Index:
+		if op < 3 {
+			v.Remove(name)
+		} else {
+			v.Put(name, []float32{rng.Float32(), float32(pos)})
+		}
 	case *hash.Hash:
 		switch op {
 		case 0, 1:
@@ -119,7 +131,7 @@ func change(v editable, rng *rand.Rand) {
 }
 
 // reordered returns v's data in a table of another order, as another value of
-// Ordered would leave it. A list has no table.
+// Ordered would leave it. Lists and arrays have no table.
 func reordered(v editable, compare func(a, b string) int) editable {
 	switch v := v.(type) {
 	case *set.Set:
@@ -127,6 +139,12 @@ func reordered(v editable, compare func(a, b string) int) editable {
 	case *zset.Set:
 		elements := slices.SortedFunc(v.Range(0, v.Len(), false), func(a, b zset.Element) int { return compare(a.Member, b.Member) })
 		return zset.Collect(v.Len(), slices.Values(elements))
+	case *vector.Index:
+		x := vector.New(v.Dimension(), v.Metric())
+		for _, id := range slices.SortedFunc(maps.Keys(maps.Collect(v.All())), compare) {
+			x.Put(id, v.Get(id))
+		}
+		return x
 	case *hash.Hash:
 		var fields []string
 		for _, item := range v.Table().Items() {
