@@ -1,8 +1,12 @@
 package server_test
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -95,7 +99,8 @@ func TestTimelineIncludesAStallUnderWay(t *testing.T) {
 		assert.Equal(t, map[string]string{
 			"script": "EVAL big reloading 1s global", "reader": "GET waiting 1s global script EVAL", "worker": "none",
 		}, stalls(timeline))
-		assert.Equal(t, []server.Span{{State: server.Blocked, End: 2 * time.Second, Open: true, Command: "BLPOP"}}, timeline.Lanes[2].Spans)
+		assert.True(t, timeline.Lanes[0].LongestStall().Earlier)
+		assert.Equal(t, []server.Span{{State: server.Blocked, End: 2 * time.Second, Open: true, Earlier: true, Command: "BLPOP"}}, timeline.Lanes[2].Spans)
 	})
 }
 
@@ -165,8 +170,7 @@ func TestTimelineShowsAFreeClientBesideACrowd(t *testing.T) {
 		newPeer(t, s).do("GET free")
 		lanes := recording.Timeline().Lanes
 		require.Less(t, len(lanes), 100)
-		spans := lanes[len(lanes)-1].Spans
-		assert.Equal(t, "free", spans[len(spans)-1].Key)
+		assert.True(t, slices.ContainsFunc(lanes, func(l server.Lane) bool { return l.Spans[len(l.Spans)-1].Key == "free" }))
 
 		hold.Release()
 		synctest.Wait()
@@ -194,5 +198,118 @@ func TestTimelineLabelsAModelledReload(t *testing.T) {
 			assert.Equal(t, server.Reloading, lane.LongestStall().State)
 			assert.Equal(t, want, lane.LongestStall().Modelled)
 		}, server.WithLatency(latency))
+	}
+}
+
+func TestTimelineNamesAStalledClientAmongMany(t *testing.T) {
+	for name, farewell := range map[string]string{"that have left": "QUIT", "that stay": "PING"} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(t *testing.T, s *server.Server) {
+				hold := heldHash(t, s)
+				recording := s.Record()
+				early := namedPeer(t, s, "early").send("HLEN big")
+				time.Sleep(time.Second)
+				hold.Release()
+				early.next()
+				early.do(farewell)
+				for range 200 {
+					newPeer(t, s).do(farewell)
+				}
+				require.NoError(t, s.Evict("big"))
+				s.HoldLoad("big")
+				namedPeer(t, s, "late").send("HLEN big")
+				time.Sleep(time.Second)
+				namedPeer(t, s, "last").send("HLEN big")
+				time.Sleep(time.Second)
+
+				found := stalls(recording.Timeline())
+				assert.Less(t, len(found), 100)
+				assert.Subset(t, found, map[string]string{
+					"early": "HLEN big reloading 1s", "late": "HLEN big reloading 2s", "last": "HLEN big waiting 1s reload late HLEN",
+				})
+			})
+		})
+	}
+}
+
+func TestTimelineCutsANameBetweenCharacters(t *testing.T) {
+	s := server.RunT(t)
+	recording := s.Record()
+	preset(t, s, "GET", strings.Repeat("€", 100))
+	assert.Equal(t, strings.Repeat("€", 85), recording.Timeline().Lanes[0].Spans[0].Key)
+}
+
+// On the real clock, since a bubble's stands still between a command's start and its
+// wait, and between its release and its end.
+func TestNoOneRunsUnderAnothersGlobalLock(t *testing.T) {
+	s := server.RunT(t, server.WithLatency(server.LatencyOff))
+	preset(t, s, "HSET", "big", "f", "v")
+	script := namedPeer(t, s, "script")
+	recording := s.Record()
+	ctx, stop := context.WithCancel(t.Context())
+	var readers sync.WaitGroup
+	const crowd = 3
+	for range crowd {
+		readers.Go(func() {
+			for ctx.Err() == nil {
+				_, err := s.Do("INCR", "visits")
+				assert.NoError(t, err)
+			}
+		})
+	}
+	for range 20 {
+		require.NoError(t, s.Evict("big"))
+		hold := s.HoldLoad("big")
+		script.send(`EVAL "return redis.call('HLEN', 'big')" 0`)
+		require.NoError(t, hold.AwaitWaiters(ctx, 1+crowd))
+		time.Sleep(3 * time.Millisecond) // a shorter wait would merge into a run
+		hold.Release()
+		script.next()
+	}
+	stop()
+	readers.Wait()
+
+	var held, running []server.Span
+	for _, lane := range recording.Timeline().Lanes {
+		for _, span := range lane.Spans {
+			if span.State == server.Reloading {
+				held = append(held, span)
+			} else if span.State == server.Running && lane.Name != "script" {
+				running = append(running, span)
+			}
+		}
+	}
+	require.Len(t, held, 20)
+	require.NotEmpty(t, running)
+	for _, lock := range held {
+		for _, run := range running {
+			require.False(t, run.Start < lock.End && lock.Start < run.End, "%+v\nruns during\n%+v", run, lock)
+		}
+	}
+}
+
+// BenchmarkRecording shows what a recording adds to a pipelined command.
+func BenchmarkRecording(b *testing.B) {
+	const depth = 500
+	var pipeline []byte
+	for i := range depth {
+		pipeline = fmt.Appendf(pipeline, "*3\r\n$3\r\nSET\r\n$7\r\nkey:%03d\r\n$1\r\nv\r\n", i)
+	}
+	for _, state := range []string{"off", "on"} {
+		b.Run(state, func(b *testing.B) {
+			s := server.RunT(b)
+			if state == "on" {
+				defer s.Record().Stop()
+			}
+			conn, err := s.Dial(b.Context(), "", "")
+			require.NoError(b, err)
+			replies := make([]byte, depth*len("+OK\r\n"))
+			for range b.N / depth {
+				_, err = conn.Write(pipeline)
+				require.NoError(b, err)
+				_, err = io.ReadFull(conn, replies)
+				require.NoError(b, err)
+			}
+		})
 	}
 }

@@ -28,6 +28,9 @@ var glyphs = []glyph{{server.Running, '.'}, {server.Blocked, '-'}, {server.Waiti
 // timeline draws a bar for each lane, with its longest stall.
 func (p *page) timeline(t Timeline) {
 	p.paragraph("", t.Title)
+	for _, line := range t.Script {
+		p.paragraph("  ", line)
+	}
 	p.line("  %*s 0%*s", nameWidth, "", barWidth+1, timing(t.Length).Text)
 	var reloaded []string
 	for _, lane := range t.Lanes {

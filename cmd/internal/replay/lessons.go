@@ -84,30 +84,30 @@ func teachScript(l *lab) {
 
 func teachTags(l *lab) {
 	const flagged = "#!lua flags=allow-key-locking\n"
-	cast := func(user, other string, script ...string) []actor {
+	cast := func(script ...string) []actor {
 		return []actor{
 			{"checkout", firstCue, always(script...)},
-			{name: "ada-page", command: always("GET", user+":name")},
-			{name: "tracker", command: always("INCR", user+":visits")},
-			{name: "bob-page", command: always("GET", other+":name")},
+			{name: "ada-page", command: always("GET", "{ada}:name")},
+			{name: "tracker", command: always("INCR", "{ada}:visits")},
+			{name: "bob-page", command: always("GET", "{bob}:name")},
 		}
 	}
 	l.compare(
 		scene{
-			"One tag for all of a user's keys", l.withColdHash("{ada}:orders"),
-			cast("{ada}", "{bob}", "EVAL", flagged+"return redis.call('HLEN', '{ada}:orders')", "1", "{ada}:cart"),
+			"Only the cart is passed in KEYS", l.withColdHash("{ada}:orders"),
+			cast("EVAL", flagged+"return redis.call('HLEN', '{ada}:orders')", "1", "{ada}:cart"),
 			[]string{"checkout", "ada-page", "tracker"},
 		},
 		scene{
-			"No tag, and both keys passed in KEYS", l.withColdHash("ada:orders"),
-			cast("ada", "bob", "EVAL", flagged+"return redis.call('HLEN', KEYS[2])", "2", "ada:cart", "ada:orders"),
+			"The orders are passed in KEYS too", l.withColdHash("{ada}:orders"),
+			cast("EVAL", flagged+"return redis.call('HLEN', KEYS[2])", "2", "{ada}:cart", "{ada}:orders"),
 			[]string{"checkout"},
 		})
 	l.note("If a key has text in braces, that tag is what gets locked. The checkout script declares only {ada}:cart, " +
 		"which lets it use any key tagged {ada}. It finds {ada}:orders on disk and reloads it with the lock held, " +
 		"so every {ada} key waits, however small. {bob} does not.")
-	l.note("Without the tag, the script has to declare both keys. The big one is then reloaded before any lock " +
-		"is taken, and the user's other keys stay free.")
+	l.note("Declaring the key is enough, and the tag can stay. A key in KEYS is reloaded before any lock " +
+		"is taken, so the other {ada} keys stay free.")
 	l.noteModel()
 }
 

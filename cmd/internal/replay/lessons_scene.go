@@ -49,12 +49,21 @@ func (l *lab) compare(scenes ...scene) {
 		jobs = append(jobs, func() {
 			l.sleep(time.Duration(i) * cueGap / 2) // so that the real reloads do not take a core each
 			timeline, slowest := s.db.perform(s.cast, lessonPace)
-			timelines[i], rows[i] = Timeline{s.title, timeline}, s.judge(slowest)
+			timelines[i], rows[i] = Timeline{s.title, s.script(), timeline}, s.judge(slowest)
 		})
 	}
 	l.together(jobs...)
 	l.result.Timelines = timelines
 	l.table("Clients held up", "", rows...)
+}
+
+// script returns the lines of the first actor's command, if that is an EVAL.
+func (s scene) script() []string {
+	args := s.cast[0].command(0)
+	if args[0] != "EVAL" {
+		return nil
+	}
+	return strings.Split(`EVAL "`+args[1]+`" `+strings.Join(args[2:], " "), "\n")
 }
 
 // judge goes by what the clients saw, and not by the recording.

@@ -46,6 +46,7 @@ type Figure struct {
 
 // Timeline is a recording of who ran and who waited.
 type Timeline struct {
-	Title string `json:"title"`
+	Title  string   `json:"title"`
+	Script []string `json:"script,omitempty"` // the lines of the EVAL that a client sent, if one did
 	server.Timeline
 }

@@ -35,7 +35,7 @@ func (db *database) watchStall(fields int, title string) stall {
 		{name: "writes-other-key", command: always("INCR", "visits")},
 	}, stallPace)
 	db.hlen(fields)
-	return stall{took[0], took[1], took[2], took[3], took[4], took[5], Timeline{title, timeline}}
+	return stall{took[0], took[1], took[2], took[3], took[4], took[5], Timeline{Title: title, Timeline: timeline}}
 }
 
 // The experiments of both locking modes.

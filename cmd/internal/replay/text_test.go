@@ -20,7 +20,7 @@ func sampleResults(name, key string) []Result {
 			stallTolerance.near("Cold", freeStall, millis(9450.4)).beside(millis(61.26)),
 			under("Hot", 0, s, noStall),
 		}, ""}},
-		Timelines: []Timeline{{"Lanes", server.Timeline{Length: 47 * s, Lanes: []server.Lane{
+		Timelines: []Timeline{{"Lanes", nil, server.Timeline{Length: 47 * s, Lanes: []server.Lane{
 			{Name: name, Spans: []server.Span{{State: server.Reloading, Start: s, End: 10 * s, Key: key, Modelled: true}}},
 			{Name: "waiter", Spans: []server.Span{{State: server.Waiting, Start: 5 * s, End: 10 * s}}},
 			{Name: "free", Spans: []server.Span{

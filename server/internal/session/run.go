@@ -83,7 +83,8 @@ func (s *Session) execute(c *call) error {
 	} else if c.Spec == execSpec {
 		s.multi.end()
 	}
-	if err != nil && errors.Is(err, command.ErrBlocked) {
+	blocks := err != nil && errors.Is(err, command.ErrBlocked)
+	if blocks {
 		s.tx.Enlist(c.Notes.Wait.Keys, c.Notes.Wait.Kind) // before unlocking, so that no write goes unseen
 		s.Blocked.Store(true)
 	} else {
@@ -92,6 +93,7 @@ func (s *Session) execute(c *call) error {
 	if c.inner != nil && (c.Spec == execSpec || c.Spec.Is(command.Scripted)) && s.service.Context().Err() != nil {
 		s.tx.Abandon() // Close may have cut it short
 	}
+	s.trail.unlock(blocks)
 	if failure := s.tx.Commit(); failure != nil {
 		s.tx.Leave()
 		return errors.Join(ErrDrop, failure) // applied but not saved: neither OK nor an error is true
@@ -113,9 +115,9 @@ func (s *Session) begin(c *call) error {
 	if err := s.tx.Ready(writes); err != nil {
 		return err
 	}
-	s.trail.run()
 	s.tx.Label(c.Spec.Name())
 	err := s.tx.Begin(scope, s.service.DB.Followed(scope, c.keys)...)
+	s.trail.run()
 	if now := s.tx.Now(); s.LastAt.Load() != now {
 		s.LastAt.Store(now)
 	}

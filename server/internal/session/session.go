@@ -101,6 +101,7 @@ func (s *Session) init(id int64) {
 // Close ends the session.
 func (s *Session) Close() {
 	s.multi.Unwatch()
+	s.trail.close()
 	if s.Subscriber.Listening() {
 		s.service.Hub.Leave(&s.Subscriber)
 	}
@@ -149,7 +150,7 @@ func (o observer) Waiting(wait db.Wait) {
 }
 
 func (o observer) Resumed(wait db.Wait) {
-	o.trail.run()
+	o.trail.resume()
 	if wait.Kind == db.Reload {
 		o.audit.reload(&o.top, o.current, &wait)
 	}

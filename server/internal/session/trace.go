@@ -4,21 +4,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/trace"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 // tracer holds the recordings in progress. While there is none, each of a trail's
 // methods costs one atomic load.
 type tracer = sharedList[*trace.Recorder]
 
-// pools names the lanes that sessions of each kind share.
-var pools = [...]string{RESP: "", REST: "REST", Direct: "Go API"}
+var pools = [...]trace.Pool{RESP: trace.Connections, REST: trace.REST, Direct: trace.GoAPI}
 
 // Record starts a recording, which includes the stalls that are under way.
 func (s *Service) Record() *trace.Recorder {
-	return trace.Start(func(r *trace.Recorder) []trace.Step {
+	return trace.Start(func(r *trace.Recorder) []trace.UnderWay {
 		s.tracer.add(r)
 		return s.stepsSoFar()
 	})
@@ -30,99 +31,157 @@ func (s *Service) StopRecording(r *trace.Recorder) {
 	s.tracer.remove(r)
 }
 
-// trail tells the recordings of each step of one client's commands.
+// trail tells the recordings of each step of one client's commands. A command counts
+// as running only while it holds its locks, so it never seems to run under another's.
 type trail struct {
-	session *Session
-	step    trace.Step // lives here so that it is not allocated
+	session    *Session
+	recordings *[]*trace.Recorder // the tracer's list when the pens were last matched to it
+	pens       []*trace.Pen
 }
 
-func (t *trail) on() bool { return t.session.service.tracer.items() != nil }
-
-// run marks the start of a command or of a blocked one's next attempt, or the end of a wait.
-func (t *trail) run() { t.mark(trace.Running) }
-
-// block marks that the command waits for data.
-func (t *trail) block() { t.mark(trace.Blocked) }
-
-// done marks the end of a command, which run has not seen if it was refused or queued.
-func (t *trail) done() { t.mark("") }
-
-func (t *trail) mark(state trace.State) {
-	if t.on() {
-		t.take(trace.Span{State: state}, nil)
+// current returns a pen for each recording in progress.
+func (t *trail) current() []*trace.Pen {
+	if t.session.service.tracer.current.Load() != t.recordings {
+		t.changePens()
 	}
+	return t.pens
 }
 
-// wait marks a wait from its first moment. Joining a lock's queue later changes nothing.
-func (t *trail) wait(wait db.Wait) {
-	if !t.on() {
+func (t *trail) changePens() {
+	s, old := t.session, t.pens
+	t.recordings, t.pens = s.service.tracer.current.Load(), nil
+	if t.recordings == nil {
 		return
 	}
-	s := t.session
-	if wait.Kind == db.Reload {
-		t.take(s.service.reloadSpan(string(wait.Name), s.tx.Owner().Scope()), nil)
-		return
-	}
-	if wait.Queued && t.step.Span.State == trace.Waiting {
-		return
-	}
-	t.take(waitSpan(wait.Kind, string(wait.Name)), func() (int64, string) {
-		ahead := s.service.DB.Locks().Find(wait.Kind, string(wait.Name)).Ahead(s.ID)
-		return ahead.Client, ahead.Command
-	})
-}
-
-func (t *trail) take(span trace.Span, ahead func() (int64, string)) {
-	s := t.session
-	c := &s.top
-	span.Command = "(unknown)"
-	if c.Spec != nil {
-		span.Command = c.Spec.Name()
-	}
-	if span.State != trace.Reloading && len(c.keys) > 0 {
-		span.Key = t.step.Span.Key
-		if span.Key != string(c.keys[0].Name) {
-			span.Key = trace.Clip(c.keys[0].Name)
+	for _, r := range *t.recordings {
+		if i := slices.IndexFunc(old, func(p *trace.Pen) bool { return p.Recorder == r }); i >= 0 {
+			t.pens = append(t.pens, old[i])
+		} else {
+			t.pens = append(t.pens, r.Pen(traced(&s.Client, pools[s.origin.Kind])))
 		}
 	}
-	t.step = trace.Step{Client: trace.Client{ID: s.ID, Name: s.Label().Name, Pool: pools[s.origin.Kind]}, Span: span, Ahead: ahead}
-	for _, r := range s.service.tracer.items() {
-		r.Take(&t.step)
+}
+
+func traced(c *command.Client, pool trace.Pool) trace.Client {
+	return trace.Client{ID: c.ID, Pool: pool, Name: func() string { return c.Label().Name }}
+}
+
+// command returns the name and the first key of the client's command.
+func (t *trail) command() (name string, key []byte) {
+	c := &t.session.top
+	if c.Spec == nil {
+		return "(unknown)", nil
+	}
+	if len(c.keys) > 0 {
+		key = c.keys[0].Name
+	}
+	return c.Spec.Name(), key
+}
+
+// run marks that the command has its locks.
+func (t *trail) run() {
+	for _, p := range t.current() {
+		p.Run(t.command())
 	}
 }
 
-func waitSpan(kind db.LockKind, tag string) trace.Span {
-	return trace.Span{State: trace.Waiting, Lock: string(kind), Tag: trace.Clip(tag)}
+// resume marks the end of a wait. Outside a handler, the transaction may have more
+// to wait for, and run follows when it has not.
+func (t *trail) resume() {
+	if t.session.current != nil {
+		t.run()
+	}
 }
 
-// reloadSpan describes the wait for a reload of a command that holds the locks of a scope.
-func (s *Service) reloadSpan(key string, holds store.Scope) trace.Span {
-	entry := s.Keys.Peek([]byte(key))
-	span := trace.Span{State: trace.Reloading, Key: trace.Clip(key), Modelled: s.reloadTime(&entry) >= time.Millisecond}
+// unlock marks that the command is about to let go of its locks: for good, unless it blocks.
+func (t *trail) unlock(blocks bool) {
+	for _, p := range t.current() {
+		if blocks {
+			p.Pause()
+		} else {
+			p.Finish()
+		}
+	}
+}
+
+// done marks the end of a command, whether it ran or not.
+func (t *trail) done() {
+	for _, p := range t.current() {
+		p.Done(t.command())
+	}
+}
+
+// close marks the end of the session.
+func (t *trail) close() {
+	for _, p := range t.pens {
+		p.Close()
+	}
+}
+
+// block marks that the command waits for data.
+func (t *trail) block() {
+	for _, p := range t.current() {
+		name, key := t.command()
+		p.Wait(trace.Step{State: trace.Blocked, Command: name, Key: key})
+	}
+}
+
+// wait marks a wait from its first moment. Finding who is ahead visits every shard,
+// so it is left until the command joins a queue, which most waits are too short for.
+func (t *trail) wait(wait db.Wait) {
+	pens, s := t.current(), t.session
+	if pens == nil {
+		return
+	}
+	var step trace.Step
+	name, key := t.command()
+	switch {
+	case wait.Kind == db.Reload:
+		step, key = s.service.reloadStep(wait.Name, s.tx.Owner().Scope()), wait.Name
+	case wait.Queued:
+		tag := string(wait.Name)
+		step = waitStep(wait.Kind, tag, s.service.DB.Locks().Find(wait.Kind, tag).Ahead(s.ID))
+	default:
+		step = waitStep(wait.Kind, dense.View(wait.Name), store.Party{})
+	}
+	step.Command, step.Key = name, key
+	for _, p := range pens {
+		p.Wait(step)
+	}
+}
+
+func waitStep(kind db.LockKind, tag string, ahead store.Party) trace.Step {
+	return trace.Step{State: trace.Waiting, Lock: string(kind), Tag: trace.Clip(tag), Ahead: ahead.Client, AheadCommand: ahead.Command}
+}
+
+// reloadStep describes the wait for a reload of a command that holds the locks of a scope.
+func (s *Service) reloadStep(key []byte, holds store.Scope) trace.Step {
+	entry := s.Keys.Peek(key)
+	step := trace.Step{State: trace.Reloading, Key: key, Modelled: s.reloadTime(&entry) >= time.Millisecond}
 	if holds == store.Everything {
-		span.Lock = trace.GlobalLock
+		step.Lock = trace.GlobalLock
 	} else if holds != store.NoKeys {
-		span.Lock = trace.TagLock
+		step.Lock = trace.TagLock
 	}
-	return span
+	return step
 }
 
 // stepsSoFar describes the commands that hold or wait for something, those who
 // are waited for first.
-func (s *Service) stepsSoFar() (steps []trace.Step) {
+func (s *Service) stepsSoFar() (steps []trace.UnderWay) {
 	locks := s.DB.Locks().Contended()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	add := func(p store.Party, span trace.Span, ahead func() (int64, string)) {
+	add := func(p store.Party, step trace.Step) {
 		if p.Client == 0 {
 			return // the server's own work
 		}
-		client := trace.Client{ID: p.Client, Pool: "earlier request"} // REST and the Go API keep no list
+		client := trace.Client{ID: p.Client, Pool: trace.Unlisted}
 		if c := s.clients[p.Client]; c != nil {
-			client.Name, client.Pool = c.Label().Name, ""
+			client = traced(c, trace.Connections)
 		}
-		span.Command = p.Command
-		steps = append(steps, trace.Step{Client: client, Span: span, Ahead: ahead})
+		step.Command = p.Command
+		steps = append(steps, trace.UnderWay{Client: client, Step: step})
 	}
 	holds := map[int64]store.Scope{}
 	for _, lock := range locks {
@@ -131,22 +190,21 @@ func (s *Service) stepsSoFar() (steps []trace.Step) {
 			if lock.Kind == db.GlobalLock && p.Exclusive {
 				holds[p.Client] = store.Everything
 			}
-			add(p, trace.Span{State: trace.Running}, nil)
+			add(p, trace.Step{State: trace.Running})
 		}
 	}
 	for _, lock := range slices.Backward(locks) { // the reloads, the tags, and then the global lock
 		for _, p := range lock.Waiters {
 			if lock.Kind == db.Reload {
-				add(p, s.reloadSpan(lock.Name, holds[p.Client]), nil)
-				continue
+				add(p, s.reloadStep([]byte(lock.Name), holds[p.Client]))
+			} else {
+				add(p, waitStep(lock.Kind, lock.Name, lock.Ahead(p.Client)))
 			}
-			ahead := lock.Ahead(p.Client)
-			add(p, waitSpan(lock.Kind, lock.Name), func() (int64, string) { return ahead.Client, ahead.Command })
 		}
 	}
 	for _, c := range s.clients {
 		if c.Blocked.Load() {
-			add(store.Party{Client: c.ID, Command: c.Last.Load().Name()}, trace.Span{State: trace.Blocked}, nil)
+			add(store.Party{Client: c.ID, Command: c.Last.Load().Name()}, trace.Step{State: trace.Blocked})
 		}
 	}
 	return steps

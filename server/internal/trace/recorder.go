@@ -1,203 +1,193 @@
 package trace
 
+// Invariants:
+//
+//   - A lane has one writer at a time: its connection, or the command that has taken
+//     it from a pool. So a command that does not stall meets no other at a mutex.
+//   - Recorder.mu is taken before a lane's, and no one holds the mutexes of two lanes.
+//   - No pen writes before the stalls that were under way at the start are in their lanes.
+
 import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
 	maxOwnLanes = 64 // connections beyond these share a pool
 	poolSize    = 24
-	overflow    = "other clients"
-	staleAfter  = time.Minute // a lane idle for this long gives way to a new connection
-	maxName     = 256
 )
-
-// Client is who sends a command.
-type Client struct {
-	ID   int64
-	Name string // empty if it has none
-	Pool string // the lanes that it shares; empty for a connection
-}
-
-// Step is a command's entering a state.
-type Step struct {
-	Client Client
-	Span   Span // with no times. If its State is empty, the command has ended.
-	// Ahead, for a wait for a lock, finds who is in the way. It is called only if the step is kept.
-	Ahead func() (client int64, command string)
-}
 
 // Recorder collects steps into a [Timeline]. Its methods are safe for concurrent use.
 type Recorder struct {
-	began time.Time
+	began   time.Time
+	started sync.WaitGroup
+	earlier map[int64]*Pen // of the clients that were under way at the start
+	pools   [len(poolNames)][poolSize]atomic.Pointer[lane]
+	room    atomic.Int32 // for connections' own lanes, counting the retired ones; changes under mu
+	omitted atomic.Int64
 
 	mu      sync.Mutex // guards the rest
-	lanes   []*lane
-	own     map[int64]*lane
-	pools   map[string][]*lane
-	busy    map[int64]*lane // by client, while its command is in progress
-	omitted int64
-	stopped bool
-	length  time.Duration // once stopped
+	lanes   []*lane    // in order of first appearance
+	retired []*lane    // those whose connections have closed, oldest first
+	final   *Timeline  // once stopped
+}
+
+// UnderWay is a step that a client took before the recording began.
+type UnderWay struct {
+	Client Client
+	Step   Step
 }
 
 // Start begins a recording. attach must make steps flow to the Recorder, and then
-// return those that commands already in progress have taken. No step overtakes them.
-func Start(attach func(*Recorder) []Step) *Recorder {
-	r := &Recorder{began: time.Now(), own: map[int64]*lane{}, pools: map[string][]*lane{}, busy: map[int64]*lane{}}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, step := range attach(r) {
-		r.take(&step, 0)
+// return those that commands already in progress have taken.
+func Start(attach func(*Recorder) []UnderWay) *Recorder {
+	r := &Recorder{began: time.Now(), earlier: map[int64]*Pen{}}
+	r.room.Store(maxOwnLanes)
+	r.started.Add(1)
+	defer r.started.Done()
+	for _, u := range attach(r) {
+		p := r.pen(u.Client)
+		r.earlier[u.Client.ID] = p
+		p.Wait(u.Step)
+		if l := p.lane; l != nil {
+			l.mu.Lock()
+			l.open.Earlier = true
+			l.mu.Unlock()
+		}
 	}
 	return r
 }
 
-// Clip copies as much of a name as a recording keeps.
-func Clip[T string | []byte](name T) string {
-	return strings.Clone(string(name[:min(len(name), maxName)]))
+// Pen returns the pen of a client, which asks once.
+func (r *Recorder) Pen(c Client) *Pen {
+	r.started.Wait()
+	return r.pen(c)
 }
 
-// Take records a step.
-func (r *Recorder) Take(step *Step) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.stopped {
-		r.take(step, time.Since(r.began))
+func (r *Recorder) pen(c Client) *Pen {
+	if p := r.earlier[c.ID]; p != nil {
+		return p
 	}
+	return &Pen{Recorder: r, client: c}
 }
 
-func (r *Recorder) take(step *Step, now time.Duration) {
-	span, id := step.Span, step.Client.ID
-	l := r.laneOf(step.Client, now)
-	switch {
-	case l == nil:
-		if span.State == "" {
-			r.omitted++
-		}
-	case span.State == "":
-		if l.idle() { // it was refused or queued, and never ran
-			span.State, span.Start = Running, now
-			l.open = span
-		}
-		l.end(now, 1)
-		delete(r.busy, id)
-	case span.State == l.open.State && (span.State == Running || span.State == Blocked):
-	case span.State != Running && l.slot == poolSize-1:
-		// The last lane stays free, or a crowd of waiters would hide those who do not wait.
-		l.end(now, 0)
-		delete(r.busy, id)
-	default:
-		l.end(now, 0)
-		span.Start = now
-		r.explain(&span, step, l)
-		l.open, r.busy[id] = span, l
-	}
-}
+func (r *Recorder) now() time.Duration { return time.Since(r.began) }
 
-// explain says whom a span that begins on l waits behind.
-func (r *Recorder) explain(span *Span, step *Step, l *lane) {
-	if step.Ahead != nil {
-		client, command := step.Ahead()
-		if ahead := r.busy[client]; ahead != nil {
-			span.waitBehind(ahead.name, &ahead.open)
-		}
-		span.BehindCommand = command // known even of the server's own work, which has no lane
-	}
-	if span.State != Reloading {
-		return
-	}
-	for _, other := range r.lanes {
-		switch open := &other.open; {
-		case span.Lock == "" && open.State == Reloading && open.Key == span.Key:
-			span.State, span.Lock = Waiting, Reload
-			span.waitBehind(other.name, open)
-		case span.Lock == GlobalLock && open.Lock == GlobalLock && open.State == Waiting:
-			open.waitBehind(l.name, span) // whoever was ahead when it queued has been and gone
-		}
-	}
-}
-
-func (s *Span) waitBehind(lane string, ahead *Span) {
-	s.Behind, s.BehindCommand, s.Modelled = lane, ahead.Command, ahead.Modelled
-}
-
-// laneOf returns the lane for a client's command, or nil if there is no room.
-func (r *Recorder) laneOf(c Client, now time.Duration) *lane {
-	l := cmp.Or(r.busy[c.ID], r.own[c.ID])
-	if l == nil && c.Pool == "" && r.makeRoom(now) {
-		l = &lane{name: "client " + strconv.FormatInt(c.ID, 10), client: c.ID}
-		r.own[c.ID], r.lanes = l, append(r.lanes, l)
-	}
-	if l == nil {
-		return r.shared(cmp.Or(c.Pool, overflow))
-	}
-	if l.pool == "" && c.Name != "" && c.Name != l.name {
-		l.name = Clip(c.Name)
-	}
-	return l
-}
-
-func (r *Recorder) makeRoom(now time.Duration) bool {
-	if len(r.own) < maxOwnLanes {
-		return true
-	}
-	i := slices.IndexFunc(r.lanes, func(l *lane) bool { return l.pool == "" && l.idle() && now-l.usedAt > staleAfter })
-	if i >= 0 {
-		delete(r.own, r.lanes[i].client)
-		r.lanes = slices.Delete(r.lanes, i, i+1)
-	}
-	return i >= 0
-}
-
-func (r *Recorder) shared(name string) *lane {
-	pool := r.pools[name]
-	if i := slices.IndexFunc(pool, (*lane).idle); i >= 0 {
-		return pool[i]
-	}
-	if len(pool) == poolSize {
+// newLane returns a lane for a connection to keep, or nil if there is no room. It
+// takes the place of the retired lane that has the least to show.
+func (r *Recorder) newLane(c Client) *lane {
+	if r.room.Load() == 0 {
 		return nil
 	}
-	l := &lane{name: name, pool: name, slot: len(pool)}
-	if l.slot > 0 {
-		l.name += " " + strconv.Itoa(l.slot+1)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.room.Load() == 0 {
+		return nil
 	}
-	r.pools[name], r.lanes = append(pool, l), append(r.lanes, l)
+	if left := r.room.Add(-1); int(left) < len(r.retired) {
+		dullest := slices.MinFunc(r.retired, func(a, b *lane) int { return cmp.Compare(a.heaviest(), b.heaviest()) })
+		isDullest := func(l *lane) bool { return l == dullest }
+		r.retired, r.lanes = slices.DeleteFunc(r.retired, isDullest), slices.DeleteFunc(r.lanes, isDullest)
+	}
+	l := &lane{client: c}
+	r.lanes = append(r.lanes, l)
 	return l
+}
+
+func (r *Recorder) retire(l *lane) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.retired = append(r.retired, l)
+	r.room.Add(1)
+}
+
+// borrow takes a free lane of a client's pool, looking from the slot that it had last. It may find none.
+func (r *Recorder) borrow(c Client, last int) (_ *lane, slot int) {
+	for i := range poolSize {
+		slot = (last + i) % poolSize
+		l := r.pools[c.Pool][slot].Load()
+		if l == nil {
+			l = r.addShared(c.Pool, slot)
+		}
+		if !l.taken.Load() && l.taken.CompareAndSwap(false, true) {
+			l.mu.Lock()
+			l.client = c
+			l.mu.Unlock()
+			return l, slot
+		}
+	}
+	return nil, 0
+}
+
+func (r *Recorder) addShared(pool Pool, slot int) *lane {
+	l := &lane{shared: poolNames[pool]}
+	if slot > 0 {
+		l.shared += " " + strconv.Itoa(slot+1)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pools[pool][slot].CompareAndSwap(nil, l) {
+		r.lanes = append(r.lanes, l)
+	}
+	return r.pools[pool][slot].Load()
 }
 
 // Since returns a copy of every lane, with the spans that ended no earlier than from.
 func (r *Recorder) Since(from time.Duration) Timeline {
-	t := r.copy(from)
+	r.mu.Lock()
+	final, lanes := r.final, slices.Clone(r.lanes)
+	r.mu.Unlock()
+	if final == nil {
+		return r.copy(lanes, from)
+	}
+	t := *final
+	t.Lanes = slices.Clone(t.Lanes)
+	for i := range t.Lanes {
+		l := &t.Lanes[i]
+		l.Spans = slices.DeleteFunc(slices.Clone(l.Spans), func(s Span) bool { return s.End < from })
+	}
+	return t
+}
+
+// copy shows each slow span of a connection under its name, even if it was kept in a shared lane.
+func (r *Recorder) copy(lanes []*lane, from time.Duration) Timeline {
+	t := Timeline{Length: r.now(), Lanes: make([]Lane, 0, len(lanes)), Omitted: r.omitted.Load()}
+	var guests []ownedSpan
+	places := map[int64]int{}
+	for _, l := range lanes {
+		own, others := l.copy(from, t.Length)
+		guests = append(guests, others...)
+		if len(own.Spans) > 0 || len(others) == 0 {
+			places[own.Client] = len(t.Lanes)
+			t.Lanes = append(t.Lanes, own)
+		}
+	}
+	for _, s := range guests {
+		i, known := places[s.client]
+		if !known {
+			i = len(t.Lanes)
+			places[s.client] = i
+			t.Lanes = append(t.Lanes, Lane{Name: s.name, Client: s.client})
+		}
+		t.Lanes[i].Spans = append(t.Lanes[i].Spans, s.Span)
+	}
 	for _, l := range t.Lanes {
 		slices.SortStableFunc(l.Spans, byTime)
 	}
 	return t
 }
 
-func (r *Recorder) copy(from time.Duration) Timeline {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t := Timeline{Length: time.Since(r.began), Lanes: make([]Lane, len(r.lanes)), Omitted: r.omitted}
-	if r.stopped {
-		t.Length = r.length
-	}
-	for i, l := range r.lanes {
-		t.Lanes[i] = l.copy(from, t.Length)
-	}
-	return t
-}
+func byTime(a, b Span) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) }
 
 // Stop ends the recording. Spans in progress stay open. A second call does nothing.
 func (r *Recorder) Stop() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.stopped {
-		r.stopped, r.length = true, time.Since(r.began)
+	if r.final == nil {
+		r.final = new(r.copy(r.lanes, 0))
 	}
 }

@@ -26,7 +26,7 @@ type State string
 
 // The states.
 const (
-	Running   State = "running"
+	Running   State = "running"   // with its locks held
 	Waiting   State = "waiting"   // for a lock, or for a reload that another command began
 	Reloading State = "reloading" // it found its key on disk, and is fetching it
 	Blocked   State = "blocked"   // for data, as BLPOP is; it holds nothing
@@ -45,9 +45,11 @@ type Span struct {
 	Start time.Duration `json:"start"`
 	End   time.Duration `json:"end"`
 	Open  bool          `json:"open,omitempty"` // it was still going on at End
+	// Earlier says that it began before the recording did, and so lasted longer than it shows.
+	Earlier bool `json:"earlier,omitempty"`
 
 	// Command and Key are, in a run, those of its last command. Key is the one being
-	// reloaded or else the command's first, cut to 256 bytes like every name here.
+	// reloaded or else the command's first, cut to at most 256 bytes like every name here.
 	Command string `json:"command"`
 	Key     string `json:"key,omitempty"`
 
