@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -94,6 +95,9 @@ func (s *Server) routes() http.Handler {
 		switch below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash"); {
 		case !ours || below != "" && below[0] != '/':
 			api.ServeHTTP(w, r)
+		case below == "/health": // for supervisors, which have no token
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, `{"status":"ok"}`+"\n")
 		case below == "" || strings.HasPrefix(below, "/console/"),
 			below == "/" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
 			console().ServeHTTP(w, r)

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"maps"
+	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -13,52 +16,116 @@ const (
 	redisURL  = "REDIS_URL"
 	restURL   = "UPSTASH_REDIS_REST_URL"
 	restToken = "UPSTASH_REDIS_REST_TOKEN"
+	kvURL     = "KV_REST_API_URL"
+	kvToken   = "KV_REST_API_TOKEN"
 )
+
+// redirectsVariable hands the templates down. A server that starts under another, as that of
+// a pytest worker does, finds no Upstash address left, and must take over the same names.
+const redirectsVariable = "FAKESTASH_REDIRECTS"
 
 // variablesOf returns the variables that point clients at the server.
 func variablesOf(s *server.Server) map[string]string {
 	env := map[string]string{}
-	for _, pair := range s.Env() {
-		name, value, _ := strings.Cut(pair, "=")
-		env[name] = value
+	for _, v := range settingsOf(s.Env()) {
+		env[v.name] = v.value
 	}
-	env["KV_URL"], env["UPSTASH_REDIS_URL"] = env[redisURL], env[redisURL]
-	env["UPSTASH_REDIS_REST_READ_ONLY_TOKEN"] = s.ReadOnlyToken()
 	return env
 }
 
-// redirect returns the inherited environment with every way to another Redis
-// that it knows of replaced by ours, or dropped. Ours are set even where nothing
-// was inherited, because dotenv loaders fill in only what is unset.
-func redirect(inherited []string, ours map[string]string) []string {
+func settingsOf(environ []string) []setting {
+	settings := make([]setting, len(environ))
+	for i, pair := range environ {
+		settings[i].name, settings[i].value, _ = strings.Cut(pair, "=")
+	}
+	return settings
+}
+
+// environment is what must change in ours, for a command to reach our server and no other.
+type environment struct {
+	Set   map[string]string `json:"env"`
+	Unset []string          `json:"unset"`
+
+	redirected []string // the names that the user had set, in the environment or in a file
+}
+
+func environmentFor(s *server.Server) (environment, error) {
+	e := environment{Set: map[string]string{}, Unset: []string{}}
+	dir, err := os.Getwd()
+	if err != nil {
+		return e, err
+	}
+	inFiles, err := dotenvSettings(dir)
+	if err != nil {
+		return e, err
+	}
+	inherited := slices.DeleteFunc(settingsOf(os.Environ()), func(v setting) bool { return v.name == redirectsVariable })
+	templates := redirects(slices.Concat(inherited, inFiles))
+	var handedDown map[string]string
+	_ = json.Unmarshal([]byte(os.Getenv(redirectsVariable)), &handedDown) // it is unset under no other server
+	for _, name := range slices.Sorted(maps.Keys(templates)) {
+		if handedDown[name] == "" {
+			e.redirected = append(e.redirected, name)
+		}
+	}
+	all := maps.Clone(standard)
+	maps.Copy(all, templates)
+	maps.Copy(all, handedDown)
+	if len(templates) > 0 {
+		encoded, _ := json.Marshal(all) // a map of strings always encodes
+		e.Set[redirectsVariable] = string(encoded)
+	}
+	parts, err := partsOf(s)
+	if err != nil {
+		return e, err
+	}
+	for name, template := range all {
+		e.Set[name] = parts.Replace(template)
+	}
+	for _, v := range inherited {
+		if all[v.name] == "" && isHidden(v.name) {
+			e.Unset = append(e.Unset, v.name)
+		}
+	}
+	return e, nil
+}
+
+// partsOf returns what fills in a template.
+func partsOf(s *server.Server) (*strings.Replacer, error) {
+	env := variablesOf(s)
+	redis, err := url.Parse(env[redisURL])
+	if err != nil {
+		return nil, err
+	}
+	return strings.NewReplacer(
+		ourRedisURL, env[redisURL], ourRESTURL, env[restURL],
+		ourHost, redis.Hostname(), ourPort, redis.Port(),
+		ourToken, s.Token(), ourReadOnlyToken, s.ReadOnlyToken(),
+	), nil
+}
+
+// isHidden reports whether a variable describes another server, in a way that has no counterpart in ours.
+func isHidden(name string) bool {
+	name = strings.ToUpper(name)
+	return strings.Contains(name, "UPSTASH_REDIS_") || strings.Contains(name, "KV_REST_API_") ||
+		slices.ContainsFunc(privateFlags, func(flag string) bool { return variableFor(flag) == name })
+}
+
+// over returns the inherited variables, changed.
+func (e environment) over(inherited []string) []string {
 	var env []string
-	for _, pair := range inherited {
-		name, value, _ := strings.Cut(pair, "=")
-		upper := strings.ToUpper(name)
-		switch replacement, ok := withoutPrefix(upper, ours); {
-		case ok:
-			env = append(env, name+"="+replacement)
-		case strings.Contains(upper, "UPSTASH_REDIS_"), strings.Contains(upper, "KV_REST_API_"),
-			slices.ContainsFunc(privateFlags, func(flag string) bool { return variableFor(flag) == upper }):
-		default:
-			if strings.Contains(strings.ToLower(value), ".upstash.io") {
-				notef("%q still points at Upstash, since it is not a variable that run replaces", name)
-			}
-			env = append(env, pair)
+	for _, v := range settingsOf(inherited) {
+		if _, replaced := e.Set[v.name]; !replaced && !slices.Contains(e.Unset, v.name) {
+			env = append(env, v.name+"="+v.value)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(ours)) {
-		env = append(env, name+"="+ours[name])
+	for _, name := range slices.Sorted(maps.Keys(e.Set)) {
+		env = append(env, name+"="+e.Set[name])
 	}
 	return env
 }
 
-// withoutPrefix looks a name up, also without prefixes such as Vercel's STORAGE_ or NEXT_PUBLIC_.
-func withoutPrefix(name string, values map[string]string) (string, bool) {
-	for more := true; more; _, name, more = strings.Cut(name, "_") {
-		if value, ok := values[name]; ok {
-			return value, true
-		}
-	}
-	return "", false
+// redirectNote names variables, and never their values.
+func redirectNote(names []string) string {
+	return "redirected to this server: " + strings.Join(names, ", ")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -26,6 +27,7 @@ type serverFlags struct {
 	Limit    limitsValue `group:"Limits" placeholder:"NAME=VALUE" help:"Change one limit, such as request-size=1KiB; 0 turns it off. Can be repeated."`
 	Eviction bool        `group:"Limits" help:"Delete keys when the database is full, in place of refusing writes."`
 
+	Clock            clockValue   `group:"Behaviour" default:"system" help:"The clock: system, or manual, which stands still until it is moved."`
 	Latency          latencyValue `group:"Behaviour" default:"stalls" help:"How much of Upstash's timing to model: off, stalls or full."`
 	Locking          lockingValue `group:"Behaviour" default:"key" help:"What a command locks: key, as on Upstash, or global."`
 	StrictKeyLocking bool         `group:"Behaviour" help:"Treat every script as flagged allow-key-locking."`
@@ -59,6 +61,9 @@ func (f *serverFlags) options() ([]server.Option, error) {
 	}
 	if f.DataDir != "" {
 		options = append(options, server.WithDataDir(kong.ExpandPath(f.DataDir)))
+	}
+	if f.Clock == manualClock {
+		options = append(options, server.WithManualClock(time.Now().Truncate(time.Millisecond)))
 	}
 	if f.RequireAuth {
 		options = append(options, server.WithRequireAuth())

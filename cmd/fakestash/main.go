@@ -24,6 +24,8 @@ type commandLine struct {
 	Run    runCommand    `cmd:"" help:"Run one command against a private server." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"` //nolint:staticcheck // likewise
 	Replay replayCommand `cmd:"" help:"Rerun the experiments of Upstash's article on big keys."`
 	Report reportCommand `cmd:"" help:"Print the findings and cost of a running server."`
+
+	Private privateCommand `cmd:"" hidden:"" help:"Run a server for a test kit." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"` //nolint:staticcheck // likewise
 }
 
 // exitStatus ends the program with that status, when there is nothing left to say.

@@ -161,9 +161,9 @@ func (u user) startServe(args ...string) process {
 	return start(u.t, u.with("FAKESTASH_ADDR=0", "FAKESTASH_HTTP_ADDR=0").command(append([]string{"serve"}, args...)...))
 }
 
-// variables reads the three lines of serve.
+// variables reads the five lines of serve.
 func (p process) variables() map[string]string {
-	return parseEnv(p.line() + "\n" + p.line() + "\n" + p.line())
+	return parseEnv(strings.Join([]string{p.line(), p.line(), p.line(), p.line(), p.line()}, "\n"))
 }
 
 func parseEnv(text string) map[string]string {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+
+	"github.com/fakestash/fakestash/cmd/internal/console"
 )
 
 type runCommand struct {
@@ -17,6 +19,7 @@ type runCommand struct {
 
 func (*runCommand) Help() string {
 	return "The command gets REDIS_URL and the UPSTASH_REDIS_REST_* and KV_* variables in place of any inherited ones. " +
+		"Any other variable that holds an Upstash Redis address, inherited or in a .env file, is redirected too. " +
 		"Its exit status becomes ours.\n\nFAKESTASH_* variables apply as for serve, except those for addresses, tokens and the data directory."
 }
 
@@ -49,7 +52,15 @@ func (c *runCommand) Run() error {
 }
 
 func (c *runCommand) runAgainst(s running, signals <-chan os.Signal) (exitStatus, error) {
-	env := redirect(os.Environ(), variablesOf(s.Server))
+	changes, err := environmentFor(s.Server)
+	if err != nil {
+		return 0, err
+	}
+	if len(changes.redirected) > 0 {
+		notef("%s", redirectNote(changes.redirected))
+	}
+	notef("console at %s", console.Link(s.Server))
+	env := changes.over(os.Environ())
 	if c.TLS {
 		dir, err := os.MkdirTemp("", "fakestash-trust-")
 		if err != nil {

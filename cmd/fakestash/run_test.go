@@ -13,7 +13,7 @@ import (
 
 func TestRunHidesEveryOtherServer(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, "KEPT=yes", "OTHER=https://x.upstash.io.invalid")
+	u := newUser(t, "KEPT=yes")
 	for _, name := range []string{
 		redisURL, restURL, restToken, "UPSTASH_REDIS_PASSWORD", "KV_URL", "KV_REST_API_URL", "KV_REST_API_TOKEN",
 		"KV_REST_API_READ_ONLY_TOKEN", "STORAGE_KV_REST_API_URL", "CACHE_REDIS_URL",
@@ -24,7 +24,7 @@ func TestRunHidesEveryOtherServer(t *testing.T) {
 	got := u.run("run", "--", self, "print-env")
 	require.Zero(t, got.status, got.stderr)
 	assert.NotContains(t, got.stdout, "production")
-	assert.Contains(t, got.stderr, `"OTHER" still points at Upstash`)
+	assert.Contains(t, got.stderr, "/_fakestash/")
 	left, err := os.ReadDir(u.home)
 	require.NoError(t, err)
 	assert.Empty(t, left, "no data directory, kept token or temporary file")

@@ -25,7 +25,7 @@ type serveCommand struct {
 }
 
 func (*serveCommand) Help() string {
-	return "Prints REDIS_URL, UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN on standard output, ready for a .env file. " +
+	return "Prints REDIS_URL, UPSTASH_REDIS_REST_URL and _TOKEN, and KV_REST_API_URL and _TOKEN on standard output, ready for a .env file. " +
 		"The token is made once and kept.\n\nEvery flag has a variable: FAKESTASH_HTTP_ADDR for --http-addr, and so on."
 }
 
@@ -47,12 +47,21 @@ func (c *serveCommand) Run() (err error) {
 	}
 	go limitMemory(ctx, s.Server)
 	c.describe(os.Stderr, s, tokenPath)
-	env := variablesOf(s.Server)
-	if _, err = fmt.Printf("%s=%s\n%s=%s\n%s=%s\n", redisURL, env[redisURL], restURL, env[restURL], restToken, env[restToken]); err == nil {
+	if _, err = fmt.Print(dotenvOf(s.Server)); err == nil {
 		<-ctx.Done()
 	}
 	// Signals stay caught during Close: under npx one Ctrl-C arrives several times.
 	return errors.Join(err, s.Close())
+}
+
+// dotenvOf returns the lines that serve prints. Scripts rely on the order of the first three.
+func dotenvOf(s *server.Server) string {
+	env := variablesOf(s)
+	var lines strings.Builder
+	for _, name := range []string{redisURL, restURL, restToken, kvURL, kvToken} {
+		fmt.Fprintf(&lines, "%s=%s\n", name, env[name])
+	}
+	return lines.String()
 }
 
 // hangUp returns SIGHUP, unless nohup has asked that it be ignored.
@@ -92,6 +101,9 @@ func (c *serveCommand) describe(out io.Writer, s running, tokenPath string) {
 	row("Latency", latencyNotes[server.Latency(c.Latency)])
 	if server.Locking(c.Locking) == server.LockingGlobal {
 		row("Locking", "global: one lock for every command, unlike Upstash")
+	}
+	if c.Clock == manualClock {
+		row("Clock", "manual: it stands still until the control API moves it")
 	}
 	if c.DataDir == "" {
 		row("Data", "in memory and a temporary folder, lost when this process ends; keep it with --data-dir")

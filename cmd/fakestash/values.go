@@ -80,6 +80,18 @@ func (l *lockingValue) UnmarshalText(text []byte) error {
 	return nil
 }
 
+type clockValue string
+
+const manualClock clockValue = "manual"
+
+func (c *clockValue) UnmarshalText(text []byte) error {
+	*c = clockValue(strings.ToLower(strings.TrimSpace(string(text))))
+	if *c != "system" && *c != manualClock {
+		return fmt.Errorf("unknown clock %q: choose system or manual", text)
+	}
+	return nil
+}
+
 // tokenValue has to fit in an HTTP header and on one line of a .env file.
 type tokenValue string
 
