@@ -49,7 +49,8 @@ func (s *Server) controlHandler() http.Handler {
 		"plan":          {GET: shows(s.Plan), POST: control.Takes(c.setPlan)},
 		"limits":        {GET: shows(s.Plan), POST: control.Takes(c.setLimits)},
 		"usage":         {GET: shows(c.usage), POST: control.Takes(c.setUsage)},
-		"report":        {GET: shows(s.Report)},
+		"report":        {GET: control.Takes(c.report), POST: control.Takes(c.report)},
+		"mark":          {POST: shows(c.mark)},
 	}}
 }
 

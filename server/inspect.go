@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
-	"strconv"
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/store"
@@ -89,16 +88,4 @@ func keyInfo(name string, e *store.Entry, plan *limits.Plan) KeyInfo {
 		Key: name, Type: e.Kind.String(), Elements: e.Len(), Cold: e.Cold(),
 		Size: Gauge{e.Size, plan.RecordSize}, FullRead: Gauge{fullRead(e), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
 	}
-}
-
-// fullRead adds to a value's bytes the framing of its strings, as if all were of one length.
-func fullRead(e *store.Entry) int64 {
-	count := int64(max(e.Len(), 1))
-	switch e.Kind {
-	case store.Hash, store.SortedSet, store.Stream:
-		count *= 2
-	case store.JSON:
-		count = 1
-	}
-	return e.Size + count*int64(len("$\r\n\r\n")+len(strconv.FormatInt(e.Size/count, 10)))
 }

@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/fakestash/fakestash/server"
 )
 
 func ExampleServer_Report() {
-	s, err := server.Start()
+	s, err := server.Start(server.WithManualClock(time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -19,6 +20,8 @@ func ExampleServer_Report() {
 	// The app logs events, and never trims them.
 	conn, _ := s.Dial(context.Background(), "", "")
 	replies := bufio.NewScanner(conn)
+	fmt.Fprint(conn, "CLIENT SETNAME web\r\n")
+	replies.Scan()
 	for i := range 3000 {
 		fmt.Fprintf(conn, "LPUSH user:%d:events login\r\n", i%2)
 		replies.Scan()
@@ -31,10 +34,12 @@ func ExampleServer_Report() {
 	// 1. untrimmed (warning)
 	//    The list "user:0:events" grew to 1,500 items. It has no TTL, and nothing was
 	//    trimmed or removed from it. It is the worst of 2 keys like "user:*:events".
+	//    First: LPUSH from web, at 2030-01-31 12:00:00.000 UTC.
 	//    Ahead: It will keep growing. Past about 10,000 it gets slow. Over 100 MB,
 	//           adding to it fails.
 	//    Fix:   Bound it from the first write: follow each push with LTRIM, as in
 	//           LPUSH and then LTRIM key 0 999. Or give it a TTL with EXPIRE.
+	//    Allow: --allow 'untrimmed:user:*:events'
 	//
 	// Usage: 3,000 billed commands, 85.7 KB of traffic, 14.7 KB stored.
 	// Cost on Pay as You Go: under $0.01.

@@ -214,7 +214,7 @@ func TestReportOfTidyWorkIsClean(t *testing.T) {
 		"a flagged script on its keys' tags": func(w workload) {
 			assert.Equal(w.t, "1", w.call("EVAL", keyLocking+"return redis.call('INCR', '{u}:b')", "1", "{u}:a"))
 		},
-		"mistakes that are no limit": func(w workload) { w.do("NOPE", "GET", "EVALSHA abc 0", "EVAL ( 0") },
+		"mistakes that are no limit": func(w workload) { w.do("GET", "EVALSHA abc 0", "EVAL ( 0") },
 		"commands sent by Do":        func(w workload) { w.seed("KEYS", "*"); w.seed("EVAL", "redis.call('GET', 'x')", 0) },
 		"a small key reloaded": func(w workload) {
 			w.members("SADD", "s", 100)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,15 +12,35 @@ import (
 )
 
 // String lays the report out for a terminal, with no newline at the end.
-func (r Report) String() string {
+func (r Report) String() string { return r.text(allowFlag) }
+
+// allowFlag spells a rule for a shell.
+func allowFlag(rule string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/@"
+	if strings.Trim(rule, plain) != "" {
+		rule = "'" + strings.ReplaceAll(rule, "'", `'\''`) + "'"
+	}
+	return "--allow " + rule
+}
+
+func allowInGo(rule string) string { return fmt.Sprintf("AssertClean(t, %q)", rule) }
+
+// text lays the report out, with each finding's rule as allow spells it.
+func (r Report) text(allow func(rule string) string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "fakestash report, plan %s: %s\n", printable.Text(r.Plan), r.tally())
 	for i, f := range r.Findings {
 		b.WriteByte('\n')
 		paragraph(&b, fmt.Sprintf("%d. ", i+1), fmt.Sprintf("%s (%s)", f.Kind, f.Severity))
 		paragraph(&b, "   ", f.Message)
+		if f.First.Client != "" {
+			paragraph(&b, "   First: ", f.First.String())
+		}
 		paragraph(&b, "   Ahead: ", f.Ahead)
 		paragraph(&b, "   Fix:   ", f.Fix)
+		if f.Allow != "" {
+			fmt.Fprintf(&b, "   Allow: %s\n", allow(printable.Text(string(f.Allow)))) // on one line, to be copied
+		}
 	}
 	fmt.Fprintf(&b, "\nUsage: %s, %s of traffic, %s stored.\nCost on Pay as You Go: %s.",
 		counted(r.Usage.Commands, "billed command"), advice.Bytes(r.Usage.Bandwidth), advice.Bytes(r.Usage.Storage), dollars(r.Cost.Total))
@@ -27,14 +48,22 @@ func (r Report) String() string {
 }
 
 func (r Report) tally() string {
-	findings := counted(int64(len(r.Findings)), "finding")
+	text := counted(int64(len(r.Findings)), "finding")
 	switch {
 	case r.Omitted > 0:
-		return fmt.Sprintf("%s, and %s more left out", findings, humanize.Comma(int64(r.Omitted)))
+		text += fmt.Sprintf(", and %s more left out", humanize.Comma(int64(r.Omitted)))
 	case r.Clean():
-		return "no findings"
+		text = "no findings"
 	}
-	return findings
+	if r.Accepted > 0 {
+		text += fmt.Sprintf(", %s accepted", humanize.Comma(int64(r.Accepted)))
+	}
+	return text
+}
+
+// String is as in "KEYS from ioredis 5.4.1, at 2030-01-31 12:00:00.000 UTC."
+func (c Cause) String() string {
+	return fmt.Sprintf("%s from %s, at %s.", cmp.Or(c.Command, "A request"), c.Client, c.Time.Format("2006-01-02 15:04:05.000 MST"))
 }
 
 func counted(n int64, noun string) string {

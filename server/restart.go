@@ -28,12 +28,15 @@ func (s *Server) dropConnections() {
 // Reset readies the server for another test. It removes the data, scripts,
 // functions, ACL users, notification settings, faults, holds, usage and findings,
 // ends an outage, and puts the limits, the clock and the seed back as at the start.
+// Only a report [SinceStart], or since an earlier [Mark], still has those findings.
 //
 // Connections stay, but for those of removed users and those that a fault is delaying.
 func (s *Server) Reset() { s.check(s.reset()) }
 
 func (s *Server) reset() error {
 	s.service.ResetControls() // first, since a held reload may hold the lock that a flush needs
+
+	s.service.KeepStorage()
 
 	// As commands, so that a data directory records them.
 	commands := [][]any{{"CONFIG", "SET", "notify-keyspace-events", ""}, {"FLUSHALL"}, {"FUNCTION", "FLUSH"}, {"SCRIPT", "FLUSH"}}

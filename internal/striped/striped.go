@@ -49,8 +49,12 @@ func (c *Counter) Sum() (sum int64) {
 	return sum
 }
 
-// Set adds whatever makes the total n.
-func (c *Counter) Set(n int64) { c.Add(0, n-c.Sum()) }
+// Set adds whatever makes the total n, and returns that.
+func (c *Counter) Set(n int64) (added int64) {
+	added = n - c.Sum()
+	c.Add(0, added)
+	return added
+}
 
 // Over reports whether the total is more than limit. It looks at the stripes only near the limit.
 func (c *Counter) Over(limit int64) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store/glob"
 )
 
@@ -80,10 +81,18 @@ func (r *rules) clone() *rules {
 }
 
 var (
-	errSyntax   = errors.New("Syntax error")
-	errUnknown  = errors.New("Unknown command or category name in ACL")
-	errNotToken = errors.New("A password must be a token that ACL GENTOKEN made for this user")
-	errBadHash  = errors.New("The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters")
+	errSyntax  = errors.New("Syntax error")
+	errUnknown = errors.New("Unknown command or category name in ACL")
+	errBadHash = errors.New("The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters")
+
+	errNotToken = &unsupported.Error{
+		What: "ACL SETUSER with nopass or a chosen password", Text: "A password must be a token that ACL GENTOKEN made for this user",
+		Instead: "Make a token with ACL GENTOKEN name, and set it with ACL SETUSER name >token.",
+	}
+	errSubcommandRule = &unsupported.Error{
+		What: "ACL SETUSER with a rule for a subcommand", Text: "Rules for subcommands are not supported",
+		Instead: "Allow or deny the whole command, as in +client.",
+	}
 
 	errKeyAfterAll = errors.New("Adding a pattern after the * pattern (or the 'allkeys' flag) is not valid and does not " +
 		"have any effect. Try 'resetkeys' to start with an empty list of patterns")
@@ -197,7 +206,7 @@ func (r *rules) addGrant(allow bool, name string, known func(command string) boo
 			return errUnknown
 		}
 	case strings.Contains(name, "|"):
-		return errors.New("Rules for subcommands are not supported")
+		return errSubcommandRule
 	case !known(name):
 		return errUnknown
 	default:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -19,7 +20,10 @@ import (
 
 var plan = limits.PayAsYouGo()
 
-func noKind(string) bool { return false }
+func (c *Collector) all() (found []Finding, omitted int) {
+	r, _ := c.Findings(Query{Since: lastReset})
+	return r.Findings, r.Omitted
+}
 
 // written is a write that leaves a key with a value of which only the measures matter.
 func written(key string, kind store.Kind, length int, why event.Event) *Change {
@@ -69,7 +73,7 @@ func TestWordsAsIDsAreGrouped(t *testing.T) {
 		c.hash("user:"+letters(i)+":cart", 20_000+i)
 	}
 	c.hash("user:ann:orders", 10_001)
-	found, omitted := c.Findings(&plan, nil, noKind)
+	found, omitted := c.all()
 	require.Len(t, found, 2)
 	assert.Zero(t, omitted)
 	assert.Equal(t, `The hash "user:`+letters(999)+`:cart" reached 20,999 fields. It is the worst of 1,000 keys like "user:*:cart".`, found[0].Message)
@@ -77,25 +81,24 @@ func TestWordsAsIDsAreGrouped(t *testing.T) {
 }
 
 func TestFloodIsBoundedAndKeepsTheWorst(t *testing.T) {
-	const keys = maxSubjects + 2*maxGroups
+	keys := int(room[sameKey] + 2*room[sameStem])
 	var c Collector
 	for i := range keys {
 		c.hash(letters(i), 10_001)
 		if i == 3000 {
-			_, omitted := c.Findings(&plan, nil, noKind)
+			_, omitted := c.all()
 			assert.Equal(t, 3001-perForm, omitted)
 		}
 	}
 	c.hash("worst", 10_002)
-	found, omitted := c.Findings(&plan, nil, noKind)
+	found, omitted := c.all()
 	require.Len(t, found, perForm)
 	assert.Equal(t, "worst", found[0].Key)
-	assert.GreaterOrEqual(t, omitted, maxSubjects)
-	tally := &c.tallies[bigCollection]
-	assert.Equal(t, []int{maxGroups, maxSubjects, maxSubjects}, []int{len(tally.groups), len(tally.subjects), len(tally.dropped)})
+	assert.GreaterOrEqual(t, omitted, int(room[sameKey]))
+	assert.Len(t, slices.Collect(c.period().tallies[bigCollection].all()), int(room[sameKey]+room[sameStem])+1)
 
 	c.Reset()
-	found, omitted = c.Findings(&plan, nil, noKind)
+	found, omitted = c.all()
 	assert.Empty(t, found)
 	assert.Zero(t, omitted)
 }
@@ -109,11 +112,14 @@ func TestOrderOfArrivalDoesNotMatter(t *testing.T) {
 				for _, i := range rand.New(rand.NewPCG(seed, client)).Perm(300) {
 					c.hash(fmt.Sprintf("%s:%d", letters(i%15), i), 10_001+i%2)
 				}
-				c.Findings(&plan, nil, noKind)
+				c.all()
 			})
 		}
 		clients.Wait()
-		found, _ := c.Findings(&plan, nil, noKind)
+		found, _ := c.all()
+		for i := range found {
+			found[i].First = Cause{}
+		}
 		return found
 	}
 	want := run(1)
@@ -125,7 +131,9 @@ func TestOrderOfArrivalDoesNotMatter(t *testing.T) {
 func TestDiskFailureComesFirst(t *testing.T) {
 	var c Collector
 	c.hash("h", 10_001)
-	found, _ := c.Findings(&plan, errors.New("no space left"), noKind)
+	r, err := c.Findings(Query{Disk: errors.New("no space left")})
+	require.NoError(t, err)
+	found := r.Findings
 	require.Len(t, found, 2)
 	assert.Equal(t, "disk-failure", found[0].Kind)
 	assert.Contains(t, found[0].Message, "no space left")
@@ -145,7 +153,7 @@ func TestListsThatCameAndWentLeaveRoom(t *testing.T) {
 	}
 	push([]byte("log"), 1000)
 	push([]byte("log"), 1001)
-	found, _ := c.Findings(&plan, nil, noKind)
+	found, _ := c.all()
 	require.Len(t, found, 1)
 	assert.Equal(t, "log", found[0].Key)
 }

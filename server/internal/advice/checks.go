@@ -18,38 +18,23 @@ const (
 	maxMembers = 10_000
 )
 
-// Collector holds what has been found. The zero Collector is ready, and it is
-// safe for concurrent use.
-type Collector struct {
-	tallies [forms]tally
-	growth  growth
-}
-
-// Reset forgets everything.
-func (c *Collector) Reset() {
-	for i := range c.tallies {
-		c.tallies[i].reset()
-	}
-	c.growth.table.Store(nil)
-}
-
 // near reports whether a figure has used more than half of a limit that is on.
 func near(figure, limit int64) bool { return figure > limit>>1 && limit > 0 }
 
 // size checks how big a change has left a value.
-func (c *Collector) size(h *store.Handle, trimmed bool, plan *limits.Plan) {
-	key, kind, size, members := h.Name, h.Kind, h.Size, h.Len()
+func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
+	key, kind, size, members := ch.Key.Name, ch.Key.Kind, ch.Key.Size, ch.Key.Len()
 	whole := kind == store.String || kind == store.JSON
 	switch {
 	case whole && (size > maxValue || near(size, plan.RequestSize)):
-		c.add(bigValue, &sighting{key: key, kind: kind, figure: size, limit: plan.RequestSize})
+		c.add(bigValue, &sighting{by: ch.Call, key: key, kind: kind, figure: size, limit: plan.RequestSize})
 	case near(size, plan.RecordSize):
-		c.add(bigRecord, &sighting{key: key, kind: kind, figure: size, limit: plan.RecordSize})
+		c.add(bigRecord, &sighting{by: ch.Call, key: key, kind: kind, figure: size, limit: plan.RecordSize})
 	}
 	// What is trimmed to the advised length overshoots it between trims.
 	if members > maxMembers && !whole && (!trimmed || int64(members) > maxMembers+limits.TrimSlack(maxMembers)+1) {
 		c.add(bigCollection,
-			&sighting{key: key, kind: kind, figure: int64(members), limit: maxMembers, other: plan.RequestSize})
+			&sighting{by: ch.Call, key: key, kind: kind, figure: int64(members), limit: maxMembers, other: plan.RequestSize})
 	}
 }
 
@@ -72,9 +57,9 @@ func (c *Collector) Change(ch *Change, plan *limits.Plan) {
 	}
 	kind, trimmed := ch.Key.Kind, false
 	if kind == store.List || kind == store.Stream {
-		trimmed = c.growth.valueEvent(ch)
+		trimmed = c.followGrowth(ch, plan)
 	}
-	c.size(ch.Key, trimmed, plan)
+	c.size(ch, trimmed, plan)
 	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && ch.Event != event.Restore {
 		c.elements(ch, kind, plan)
 	}
@@ -84,7 +69,7 @@ func (c *Collector) Change(ch *Change, plan *limits.Plan) {
 func (c *Collector) elements(ch *Change, kind store.Kind, plan *limits.Plan) {
 	size := int64(len(slices.MaxFunc(ch.Call.Args, byLength)))
 	if size > maxValue && size <= ch.Key.Size {
-		c.add(bigElement, &sighting{key: ch.Key.Name, kind: kind, figure: size, limit: plan.RequestSize})
+		c.add(bigElement, &sighting{by: ch.Call, key: ch.Key.Name, kind: kind, figure: size, limit: plan.RequestSize})
 	}
 }
 
@@ -107,42 +92,40 @@ func (c *Collector) Notes(call *command.Call, keys []command.Key) {
 	if notes.Cut && (name == "XRANGE" || name == "XREVRANGE") {
 		entry := call.Keys.Peek(keys[0].Name)
 		c.add(cutRange,
-			&sighting{key: keys[0].Name, command: name, figure: int64(entry.Len()), limit: call.Plan.StreamCount})
+			&sighting{by: call, key: keys[0].Name, figure: int64(entry.Len()), limit: call.Plan.StreamCount})
 	}
 	if near(notes.Pending, call.Plan.PendingEntries) {
 		c.add(pending,
-			&sighting{key: keys[notes.PendingAt].Name, command: name, figure: notes.Pending, limit: call.Plan.PendingEntries})
+			&sighting{by: call, key: keys[notes.PendingAt].Name, figure: notes.Pending, limit: call.Plan.PendingEntries})
 	}
 }
 
 // Reply checks the size of a reply of several elements that went to a client.
 func (c *Collector) Reply(call *command.Call, keys []command.Key, size int64) {
 	if limit := call.Plan.RequestSize; near(size, limit) && call.Spec.Is(command.Reads|command.Writes|command.Scripted) {
-		c.add(bigReply, &sighting{key: firstKey(keys), command: call.Spec.Name(), figure: size, limit: limit})
+		c.add(bigReply, &sighting{by: call, key: firstKey(keys), figure: size, limit: limit})
 	}
 }
 
 // Keys records a KEYS that was answered.
 func (c *Collector) Keys(call *command.Call) {
 	c.add(keysScan, &sighting{
-		key: call.Args[1], command: "KEYS", figure: call.Keys.Len(call.Now), limit: call.Plan.KeysTotal, other: call.Plan.KeysMatches,
+		by: call, key: call.Args[1], figure: call.Keys.Len(call.Now), limit: call.Plan.KeysTotal, other: call.Plan.KeysMatches,
 	})
 }
 
-// Refusal records a limit that was hit. spec is nil for a connection, or for a
+// Refusal records a limit that was hit. call.Spec is nil for a connection, or for a
 // command that was too large to keep. size is that of the command.
-func (c *Collector) Refusal(refusal *limits.Error, spec *command.Spec, keys []command.Key, size int64) {
-	s := sighting{topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text}
-	if spec != nil {
-		s.command = spec.Name()
-	}
+func (c *Collector) Refusal(call *command.Call, keys []command.Key, refusal *limits.Error, size int64) {
+	s := sighting{by: call, topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text}
 	if i := slices.IndexFunc(keys, func(key command.Key) bool { return refuses(refusal, key) }); i >= 0 {
 		s.key = keys[i].Name
 	}
 	f := databaseLimit
 	switch refusal.Limit {
 	case limits.RequestSize:
-		if f = replyLimit; spec == nil || refusal.Actual == size {
+		f = replyLimit
+		if call.Spec == nil || refusal.Actual == size {
 			f = keyLimit
 		}
 	case limits.RecordSize, limits.KeySize, limits.PendingEntries:
@@ -166,7 +149,7 @@ func refuses(refusal *limits.Error, key command.Key) bool {
 
 // Reload checks a command's wait for a cold key. It goes by the modelled time, so
 // that neither the machine's speed nor the latency mode changes the report.
-func (c *Collector) Reload(key []byte, name string, entry *store.Entry, global bool, plan *limits.Plan) {
+func (c *Collector) Reload(call *command.Call, key []byte, entry *store.Entry, global bool) {
 	if entry.Len() <= maxMembers {
 		return
 	}
@@ -175,8 +158,8 @@ func (c *Collector) Reload(key []byte, name string, entry *store.Entry, global b
 		f = globalStall
 	}
 	c.add(f, &sighting{
-		key: key, command: name, kind: entry.Kind,
-		figure: plan.ReloadTime(entry.Len()).Milliseconds(), other: int64(entry.Len()),
+		by: call, key: key, kind: entry.Kind,
+		figure: call.Plan.ReloadTime(entry.Len()).Milliseconds(), other: int64(entry.Len()),
 	})
 }
 
@@ -202,5 +185,5 @@ func (c *Collector) Undeclared(call *command.Call, key []byte, refused bool) {
 
 func (c *Collector) script(f form, call *command.Call, key []byte) {
 	p := call.Program()
-	c.add(f, &sighting{key: key, topic: p.Name, command: call.Spec.Name(), text: p.Source()})
+	c.add(f, &sighting{by: call, key: key, topic: p.Name, text: p.Source()})
 }

@@ -1,8 +1,10 @@
 package advice
 
 import (
+	"iter"
 	"sync/atomic"
 
+	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
@@ -26,14 +28,22 @@ type bucket [8]atomic.Pointer[series]
 // series is the past of one key.
 type series struct {
 	hash uint64
-	name name
+	keys span
 	kind store.Kind
 
 	peak    atomic.Int64 // the most that it reached by additions while it was long
+	grewAt  atomic.Int64 // the mark under which it did
+	first   atomic.Pointer[firstAddition]
 	trimmed atomic.Bool
 	drained atomic.Bool // a client has popped from it or deleted it
 	expires atomic.Bool
 	gone    atomic.Bool // so its place can be taken
+}
+
+// firstAddition is the one that took a series past the length from which it is followed.
+type firstAddition struct {
+	Cause
+	recordSize int64
 }
 
 func (s *series) bounded() bool { return s.trimmed.Load() || s.drained.Load() || s.expires.Load() }
@@ -66,7 +76,8 @@ func (g *growth) follow(key *store.Handle) {
 	b := &table[hash%uint64(len(table))]
 	for i := range b {
 		if old := b[i].Load(); old == nil || old.gone.Load() {
-			s := &series{hash: hash, name: nameOf(key.Name), kind: key.Kind}
+			s := &series{hash: hash, kind: key.Kind}
+			s.keys.coverKey(key.Name)
 			s.expires.Store(key.ExpireAt() != 0)
 			if b[i].CompareAndSwap(old, s) {
 				return
@@ -82,9 +93,10 @@ func (g *growth) trim(key []byte) {
 	}
 }
 
-// valueEvent sees a change to a list or stream, and reports whether it may be
+// followGrowth sees a change to a list or stream, and reports whether it may be
 // past its bound only until the next trim.
-func (g *growth) valueEvent(ch *Change) (overshoots bool) {
+func (c *Collector) followGrowth(ch *Change, plan *limits.Plan) (overshoots bool) {
+	g := &c.growth
 	adds, length := ch.Event.Does == event.Appends, ch.Key.Len()
 	switch {
 	case ch.Event.Does == event.Drains:
@@ -108,6 +120,10 @@ func (g *growth) valueEvent(ch *Change) (overshoots bool) {
 	}
 	set(&s.gone, false)
 	if adds && !trims && !ch.Seeded && !s.bounded() && int64(length) > s.peak.Load() {
+		if s.first.Load() == nil {
+			s.first.Store(&firstAddition{c.cause(ch.Call, commandOf(ch.Call)), plan.RecordSize})
+		}
+		s.grewAt.Store(c.mark.Load())
 		s.peak.Store(int64(length))
 	}
 	return trims || s.trimmed.Load()
@@ -133,21 +149,31 @@ func set(flag *atomic.Bool, to bool) {
 	}
 }
 
-// judge returns the keys that nothing bounds.
-func (g *growth) judge(recordSize int64) *tally {
-	t, table := new(tally), g.table.Load()
-	if table == nil {
-		return t
-	}
-	for i := range table {
-		for j := range table[i] {
-			if s := table[i][j].Load(); s != nil && s.peak.Load() > longList && !s.bounded() {
-				t.add(untrimmed, s.hash, &sighting{
-					key: []byte(s.name.start), keySize: s.name.size, kind: s.kind,
-					figure: s.peak.Load(), limit: maxMembers, other: recordSize,
-				})
+// unbounded yields the keys that nothing bounds, each with the mark under which it last grew.
+func (g *growth) unbounded() iter.Seq2[Mark, *cases] {
+	return func(yield func(Mark, *cases) bool) {
+		table := g.table.Load()
+		if table == nil {
+			return
+		}
+		for i := range table {
+			for j := range table[i] {
+				s := table[i][j].Load()
+				if s != nil && s.peak.Load() > longList && !s.bounded() && !yield(Mark(s.grewAt.Load()), s.cases()) {
+					return
+				}
 			}
 		}
 	}
-	return t
+}
+
+func (s *series) cases() *cases {
+	first, key := s.first.Load(), []byte(s.keys.start)
+	return &cases{
+		shape: shape(key), keys: s.keys, count: 1, first: first.Cause,
+		worst: sighting{
+			key: key, keySize: s.keys.least, keyHash: s.hash, command: first.Command, kind: s.kind,
+			figure: s.peak.Load(), limit: maxMembers, other: first.recordSize,
+		},
+	}
 }

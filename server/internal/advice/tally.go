@@ -3,32 +3,36 @@ package advice
 import (
 	"bytes"
 	"cmp"
+	"iter"
+	"math/bits"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
 )
 
-// The bounds on a tally's memory.
-const (
-	maxGroups   = 1024
-	maxSubjects = 16_384 // from here on, counts of keys and of dropped groups stand still
-	textLength  = 300
-)
+// textLength is how much of a script or an error is kept.
+const textLength = 300
 
 // sighting is one case of a problem.
 type sighting struct {
+	by      *command.Call // nil if no command caused it
 	key     []byte
-	keySize int    // of the whole key, if key is only its start
-	topic   string // a script's or a limit's name
-	command string
+	topic   string // a script's or a limit's name, or what is unsupported
+	command string // by default, that of by
 	text    string // a script's source, or an error
+	fix     string // if the check knows it
 	kind    store.Kind
 
 	figure, limit int64
 	other         int64 // a further number that the form's words need
+
+	keySize int    // of the whole key, of which a record keeps only the start
+	keyHash uint64 // likewise
 }
 
 // compare puts the worse case first. Ties go by name, so that the order in
@@ -37,160 +41,154 @@ func (s *sighting) compare(o *sighting) int {
 	if s.figure != o.figure {
 		return cmp.Compare(o.figure, s.figure)
 	}
-	if c := bytes.Compare(clip(s.key, nameLength), o.key); c != 0 {
-		return c
+	return cmp.Or(bytes.Compare(clip(s.key, nameLength), o.key), strings.Compare(s.command, o.command))
+}
+
+// focus is what all the sightings of a record have in common.
+type focus uint8
+
+const (
+	sameKey   focus = iota // the topic, the command and the key
+	sameStem               // the topic, the command and the key's first word
+	sameTopic              // the topic and the command
+	sameForm
+)
+
+// room bounds a tally's records. A sighting that finds no room at one focus goes to the next.
+var room = [sameForm]int32{sameKey: 16_384, sameStem: 1024, sameTopic: 1024}
+
+// id names the record that takes s at a focus.
+func (s *sighting) id(at focus) uint64 {
+	var key uint64
+	switch at {
+	case sameKey:
+		key = s.keyHash
+	case sameStem:
+		key = xxh3.Hash(stem(s.key))
+	case sameForm:
+		return 0
 	}
-	return strings.Compare(s.command, o.command)
+	return key + bits.RotateLeft64(xxh3.HashString(s.topic), 1) + bits.RotateLeft64(xxh3.HashString(s.command), 2) + uint64(at)
 }
 
-type groupID struct{ topic, shape string }
-
-// group is the cases that make one finding.
-type group struct {
-	id      groupID
-	worst   sighting // owns its bytes
-	count   int64
-	dropped bool
+// cases sums up sightings.
+type cases struct {
+	focus focus
+	worst sighting // owns its bytes
+	shape string   // of the worst one's key; "" until a report needs it
+	keys  span
+	count int64
+	first Cause
 }
 
-// keep makes s the worst case. A key that keeps growing allocates nothing.
-func (g *group) keep(s *sighting) {
-	w := &g.worst
-	w.key, w.keySize = append(w.key[:0], clip(s.key, nameLength)...), max(s.keySize, len(s.key))
-	w.command, w.kind, w.figure, w.limit, w.other = s.command, s.kind, s.figure, s.limit, s.other
-	if text := clip(s.text, textLength); text != w.text {
-		w.text = strings.Clone(text)
-	}
-}
-
-// tally holds the groups of one form.
-type tally struct {
-	mu sync.Mutex // guards the rest
-	tallyState
-}
-
-type tallyState struct {
-	groups   map[groupID]*group
-	subjects map[uint64]*group // by the hash of a key or script, to spare working out its shape
-	dropped  map[uint64]bool   // the hashes of groups for which there was no room
-	floor    int64             // no group's figure is lower, once there is no room
-
-	last      *group // of the latest case, as the next is often on the same subject
-	lastHash  uint64
-	saturated bool // a subject went unrecorded
-}
-
-func (t *tally) reset() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.tallyState = tallyState{}
-}
-
-func (c *Collector) add(f form, s *sighting) {
-	var subject uint64
-	if s.topic != "" {
-		subject = xxh3.HashString(s.topic)
-	}
-	if descriptions[f].by != byTopic {
-		subject += xxh3.Hash(s.key)
-	}
-	c.tallies[f].add(f, subject, s)
-}
-
-func (t *tally) add(f form, subject uint64, s *sighting) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	g, fresh := t.last, false
-	if g == nil || t.lastHash != subject || g.dropped {
-		g, fresh = t.find(f, subject, s)
-		t.last, t.lastHash = g, subject
-	}
-	if g.dropped {
+// include adds n sightings, of which s is the worst. A key that keeps growing allocates nothing.
+func (c *cases) include(s *sighting, n int64) {
+	c.count += n
+	w := &c.worst
+	if c.count > n && s.compare(w) >= 0 {
 		return
 	}
-	if g.count == 0 || s.figure > g.worst.figure || s.compare(&g.worst) < 0 {
-		g.keep(s)
+	if s.keyHash != w.keyHash {
+		c.shape = ""
 	}
-	if fresh || g.count == 0 || descriptions[f].by != byKey {
-		g.count++
+	*w = sighting{
+		key: append(w.key[:0], clip(s.key, nameLength)...), keySize: s.keySize, keyHash: s.keyHash,
+		topic: kept(w.topic, clip(s.topic, nameLength)), command: kept(w.command, s.command), text: kept(w.text, clip(s.text, textLength)),
+		fix: s.fix, kind: s.kind, figure: s.figure, limit: s.limit, other: s.other,
 	}
 }
 
-// leftOut stands for every group for which there was no room.
-var leftOut = &group{dropped: true}
-
-// find returns a subject's group, and whether the subject is new to it.
-func (t *tally) find(f form, subject uint64, s *sighting) (_ *group, fresh bool) {
-	g, known := t.subjects[subject]
-	if known && (!g.dropped || s.figure <= t.floor) {
-		return g, false
+// kept returns a copy of text, which may be part of something large, unless old is one.
+func kept(old, text string) string {
+	if old == text {
+		return old
 	}
-	if t.groups == nil {
-		t.groups, t.subjects, t.dropped = map[groupID]*group{}, map[uint64]*group{}, map[uint64]bool{}
-	}
-	id := groupID{topic: clip(s.topic, nameLength)}
-	if descriptions[f].by != byTopic {
-		id.shape = shape(s.key)
-	}
-	if g = t.groups[id]; g == nil {
-		g = t.open(id, s.figure)
-	}
-	if !known && len(t.subjects) >= maxSubjects {
-		t.saturated = true
-		return g, false
-	}
-	t.subjects[subject] = g
-	return g, true
+	return strings.Clone(text)
 }
 
-// open starts a group, if need be in place of the mildest.
-func (t *tally) open(id groupID, figure int64) *group {
-	if len(t.groups) >= maxGroups {
-		var mildest *group
-		if figure > t.floor {
-			for _, g := range t.groups {
-				if mildest == nil || byGravity(g, mildest) > 0 {
-					mildest = g
-				}
-			}
-			t.floor = mildest.worst.figure
+// absorb adds other cases.
+func (c *cases) absorb(o *cases) {
+	if c.count == 0 || o.first.order < c.first.order {
+		c.first = o.first
+	}
+	c.keys.cover(&o.keys)
+	c.include(&o.worst, o.count)
+}
+
+// record holds the cases of one key or script.
+type record struct {
+	mu sync.Mutex // guards the cases
+	cases
+}
+
+// tally holds the records of one form in one period.
+type tally struct {
+	records sync.Map // by id; finding one takes no lock
+	used    [sameForm]atomic.Int32
+}
+
+// find returns the record that takes s, at the given focus or a wider one.
+func (t *tally) find(s *sighting, from focus) *record {
+	for at := from; ; at++ {
+		id := s.id(at)
+		if r, ok := t.records.Load(id); ok {
+			return r.(*record)
 		}
-		if figure <= t.floor {
-			t.drop(id)
-			return leftOut
+		if at < sameForm && t.used[at].Load() >= room[at] {
+			continue
 		}
-		t.drop(mildest.id)
-		*mildest = *leftOut
-	}
-	g := &group{id: groupID{strings.Clone(id.topic), id.shape}}
-	t.groups[g.id] = g
-	delete(t.dropped, id.hash())
-	return g
-}
-
-func (t *tally) drop(id groupID) {
-	delete(t.groups, id)
-	if len(t.dropped) < maxSubjects {
-		t.dropped[id.hash()] = true
+		r, raced := t.records.LoadOrStore(id, &record{cases: cases{focus: at}})
+		if !raced && at < sameForm {
+			t.used[at].Add(1)
+		}
+		return r.(*record)
 	}
 }
 
-func (id groupID) hash() uint64 { return xxh3.HashString(id.topic) + xxh3.HashString(id.shape) }
-
-// byGravity puts the more serious of two groups of one form first.
-func byGravity(a, b *group) int {
-	return cmp.Or(cmp.Compare(b.worst.figure, a.worst.figure), cmp.Compare(b.count, a.count),
-		strings.Compare(a.id.topic, b.id.topic), strings.Compare(a.id.shape, b.id.shape))
+// add records a sighting.
+func (c *Collector) add(f form, s *sighting) {
+	s.keySize, s.keyHash = len(s.key), xxh3.Hash(s.key)
+	if s.command == "" {
+		s.command = commandOf(s.by)
+	}
+	from := sameKey
+	if descriptions[f].by == byTopic {
+		from = sameStem // a script may run on any number of keys
+	}
+	r := c.period().tallies[f].find(s, from)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.count == 0 {
+		r.first = c.cause(s.by, s.command)
+	}
+	r.keys.coverKey(s.key)
+	r.include(s, 1)
 }
 
-// snapshot copies the groups, and returns how many more were dropped.
-func (t *tally) snapshot() (groups []group, dropped int, saturated bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, g := range t.groups {
-		copied := *g
-		copied.worst.key = bytes.Clone(g.worst.key)
-		groups = append(groups, copied)
+func (t *tally) absorb(o *cases) {
+	r := t.find(&o.worst, o.focus)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.absorb(o)
+}
+
+// all yields a copy of each record's cases.
+func (t *tally) all() iter.Seq[*cases] {
+	return func(yield func(*cases) bool) {
+		t.records.Range(func(_, r any) bool {
+			c := r.(*record).snapshot()
+			return c.count == 0 || yield(c)
+		})
 	}
-	return groups, len(t.dropped), t.saturated
+}
+
+func (r *record) snapshot() *cases {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.shape == "" {
+		r.shape = shape(r.worst.key)
+	}
+	c := r.cases
+	c.worst.key = bytes.Clone(c.worst.key)
+	return &c
 }

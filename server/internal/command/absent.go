@@ -3,6 +3,8 @@ package command
 import (
 	"fmt"
 	"strings"
+
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
 // Families that Upstash has and fakestash does not.
@@ -32,7 +34,7 @@ func unavailable(words [][]byte) error {
 	}
 	name := strings.Join(parts, " ")
 	if strings.HasPrefix(name, "FT.") {
-		return fmt.Errorf("ERR Upstash Redis does not support FT.* commands. %s", see)
+		return &unsupported.Error{What: name, Text: "ERR Upstash Redis does not support FT.* commands. " + see}
 	}
-	return fmt.Errorf("ERR Command is not available: '%s'. %s", name, see)
+	return &unsupported.Error{What: name, Text: fmt.Sprintf("ERR Command is not available: '%s'. %s", name, see)}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/fakestash/fakestash/server/internal/acl"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
 const (
@@ -32,7 +33,10 @@ var aclCommands = []row{
 func aclSetUser(c *Call) error {
 	name := string(c.Args[2])
 	if c.Plan.NoACL && c.Users.Find(name) == nil {
-		return fmt.Errorf("ERR ACL users need a paid plan, and this database is on the '%s' plan", c.Plan.Name)
+		return &unsupported.Error{
+			What: "ACL users on this plan", Instead: "Use the read-only token, or choose a paid plan.",
+			Text: fmt.Sprintf("ERR ACL users need a paid plan, and this database is on the '%s' plan", c.Plan.Name),
+		}
 	}
 	known := func(command string) bool { return named(byName, []byte(command)) != nil }
 	if err := c.Users.Set(name, c.wordsFrom(3), known); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/script"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/str"
 )
@@ -75,6 +76,9 @@ type Notes struct {
 	Scanned      int   // size of the collection that HSCAN, SSCAN or ZSCAN paged
 	Rerun        bool  // set by the session: the read has run once, and sent its notifications
 	Wait         Wait  // set with [ErrBlocked]
+
+	// Tolerated is what Upstash would have refused, and this server let pass. The report still finds it.
+	Tolerated *unsupported.Error
 }
 
 // Wait is what a blocked command waits for.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/acl"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
 const (
@@ -60,7 +61,19 @@ func selectDatabase(c *Call) error {
 	if err != nil {
 		return err
 	}
-	return c.ok(limits.CheckSelect(db))
+	return c.ok(c.checkDatabase(db))
+}
+
+// checkDatabase refuses every database but the first.
+func (c *Call) checkDatabase(db int64) error {
+	err := limits.CheckSelect(db)
+	if err == nil {
+		return nil
+	}
+	return &unsupported.Error{
+		What: c.Spec.name + " with a database other than 0", Text: err.Error(),
+		Instead: "Stay in database 0, and keep data apart with a prefix on its keys, as in cache:name. Or create a second Upstash database.",
+	}
 }
 
 // QUIT

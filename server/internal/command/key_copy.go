@@ -8,7 +8,6 @@ import (
 	"hash/crc64"
 	"math"
 
-	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/codec"
@@ -23,7 +22,7 @@ func copyKey(c *Call) error {
 		case p.flag("REPLACE"):
 			overwrite = true
 		case p.option("DB", 1):
-			p.fail(limits.CheckSelect(p.int()))
+			p.fail(c.checkDatabase(p.int()))
 		default:
 			p.fail(errSyntax)
 		}

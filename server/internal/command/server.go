@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store/glob"
 )
 
@@ -91,7 +92,11 @@ func configSet(c *Call) error {
 	// As on Upstash, a bad pair does not undo those before it.
 	for pair := range slices.Chunk(c.Args[2:], 2) {
 		if !strings.EqualFold(string(pair[0]), notifySetting) {
-			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", clip(pair[0]))
+			return &unsupported.Error{
+				What:    "CONFIG SET of " + strings.ToLower(clip(pair[0])),
+				Instead: "Leave it out. Upstash manages every setting but " + notifySetting + ", and eviction is a switch in its console.",
+				Text:    fmt.Sprintf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", clip(pair[0])),
+			}
 		}
 		if err := c.Hub.SetEvents(string(pair[1])); err != nil {
 			return fmt.Errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %w", notifySetting, err)

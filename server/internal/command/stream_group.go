@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/stream"
 )
@@ -18,7 +19,10 @@ func xgroupCreate(c *Call) error {
 	create := len(c.Args) > 5
 	for _, option := range c.Args[5:] {
 		if is(option, "ENTRIESREAD") {
-			return errors.New("ERR syntax error, Upstash does not support ENTRIESREAD in XGROUP CREATE")
+			return &unsupported.Error{
+				What: "XGROUP CREATE with ENTRIESREAD", Instead: "Leave ENTRIESREAD out. It changes only the lag that XINFO GROUPS shows.",
+				Text: "ERR syntax error, Upstash does not support ENTRIESREAD in XGROUP CREATE",
+			}
 		}
 		if !is(option, "MKSTREAM") {
 			return c.errSubcommandSyntax()

@@ -93,6 +93,8 @@ func explain(err error) error {
 		want = "a string"
 	case reflect.Float64:
 		want = "a number"
+	case reflect.Slice:
+		want = "an array"
 	}
 	return fmt.Errorf("the field %q must be %s, but got %.64s", mismatch.Field, want, mismatch.Value)
 }

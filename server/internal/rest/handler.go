@@ -3,6 +3,7 @@
 package rest
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/session"
 )
@@ -85,6 +87,7 @@ func (x *exchange) serve() {
 	}
 	defer client.Close()
 	x.session, client.Out, x.batch.limit = client, x.replies, client.RequestLimit()
+	client.SetLabel(command.Label{Library: library(x.request.Header)})
 	client.Pace.Arrive()
 	if err := x.route(); err != nil {
 		x.body.drain() // many clients read no reply until they have sent everything
@@ -93,6 +96,11 @@ func (x *exchange) serve() {
 		x.out.finish()
 	}
 	x.replies = client.Out
+}
+
+// library returns what sent a request, for the report.
+func library(header http.Header) string {
+	return cmp.Or(header.Get("Upstash-Telemetry-Sdk"), header.Get("User-Agent"))
 }
 
 func (x *exchange) recycle() {

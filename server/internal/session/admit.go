@@ -8,6 +8,7 @@ import (
 
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
 var errNoAuth = errors.New("NOAUTH Authentication required")
@@ -77,8 +78,7 @@ func (s *Session) checkPlace(c *call) error {
 	case c.place == inScript:
 		return c.outer.script.checkCommand(spec)
 	case kind == REST && (needsConnection && c.place != fromPath || spec.MayWait(c.Args)):
-		name, _, _ := strings.Cut(spec.Name(), " ")
-		return fmt.Errorf("ERR Command %q is not allowed in REST or it has a special context path", name)
+		return notOverREST(spec)
 	case kind == Direct && needsConnection && !strings.HasPrefix(spec.Name(), "CLIENT "):
 		return fmt.Errorf("ERR %s needs a connection: send it through a client on Dial", spec.Name())
 	case s.multi.open && spec.Is(command.NoMulti):
@@ -88,6 +88,14 @@ func (s *Session) checkPlace(c *call) error {
 			"are allowed in this context", spec.ACL.Name)
 	}
 	return nil
+}
+
+func notOverREST(spec *command.Spec) error {
+	name, _, _ := strings.Cut(spec.Name(), " ")
+	return &unsupported.Error{
+		What: spec.Name() + unsupported.OverREST,
+		Text: fmt.Sprintf("ERR Command %q is not allowed in REST or it has a special context path", name),
+	}
 }
 
 func (c *call) authorize() error {

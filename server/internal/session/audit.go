@@ -7,6 +7,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/advice"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store"
 )
 
@@ -14,8 +15,9 @@ var keysSpec, _ = command.Lookup([][]byte{[]byte("KEYS"), nil})
 
 // audit shows the report what one client does.
 type audit struct {
-	service *Service
-	seeding bool // the client is the Go API, whose data counts but whose commands do not
+	service    *Service
+	seeding    bool // the client is the Go API, whose data counts but whose commands do not
+	connecting bool // it has a connection, and has done no more than set that up
 }
 
 // command sees each finished command, at any depth. c.Spec is nil for one that is
@@ -25,6 +27,9 @@ func (a *audit) command(c *call, err error) {
 	if err != nil {
 		a.failure(c, err)
 	}
+	if c.Spec != nil && !c.Spec.Is(command.Unbilled) {
+		a.connecting = false
+	}
 	if c.replyAt == notRun { // it was refused, or only queued
 		return
 	}
@@ -33,6 +38,9 @@ func (a *audit) command(c *call, err error) {
 	}
 	if err != nil {
 		return
+	}
+	if c.Notes.Tolerated != nil {
+		found.Unsupported(&c.Call, c.keys, c.Notes.Tolerated)
 	}
 	if c.Notes.Trims || c.Notes.Cut || c.Notes.Pending > 0 {
 		found.Notes(&c.Call, c.keys)
@@ -50,9 +58,19 @@ func (a *audit) failure(c *call, err error) {
 		return // the error of one of its calls, which was seen then
 	}
 	if refusal, ok := errors.AsType[*limits.Error](err); ok {
-		a.service.Advice.Refusal(refusal, c.Spec, c.keys, c.size)
+		a.service.Advice.Refusal(&c.Call, c.keys, refusal, c.size)
+	} else if use, ok := errors.AsType[*unsupported.Error](err); ok {
+		a.unsupported(c, use)
 	} else if errors.Is(err, errDynamicKey) {
 		a.strayKeys(c)
+	}
+}
+
+// unsupported sees a refusal of something that Upstash lacks.
+func (a *audit) unsupported(c *call, use *unsupported.Error) {
+	connecting := a.connecting && c.outer == nil
+	if !connecting || !advice.IsProbe(c.Client, use) {
+		a.service.Advice.Unsupported(&c.Call, c.keys, use)
 	}
 }
 
@@ -73,7 +91,7 @@ func (a *audit) reload(top, running *call, wait *db.Wait) {
 	}
 	global := running != nil && running.Spec.Is(command.Scripted) &&
 		top.Tx.Owner().Scope() == store.Everything && !a.service.DB.OneLock
-	a.service.Advice.Reload(wait.Name, top.Spec.Name(), &wait.Entry, global, top.Plan)
+	a.service.Advice.Reload(&top.Call, wait.Name, &wait.Entry, global)
 }
 
 // scriptCall sees each call that a script is about to make.

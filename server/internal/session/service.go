@@ -61,6 +61,7 @@ func NewService(cfg Config, plan limits.Plan, storage db.Config) *Service {
 	storage.Changed = func(change *db.Change) { s.Advice.Change(&advice.Change{Change: change}, s.Plan()) }
 	s.DB = db.New(storage)
 	s.Keys, s.Hub, s.Users, s.Server = &s.DB.Keys, &s.DB.Hub, acl.NewUsers(cfg.Token, cfg.ReadOnlyToken), s
+	s.Advice.Clock = s.DB.Clock
 	s.usePlan(plan)
 	s.reseed()
 	return s

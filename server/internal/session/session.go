@@ -92,7 +92,7 @@ func (s *Session) init(id int64) {
 	s.top.Call = command.Call{Shared: &service.Shared, Session: s, Multi: &s.multi, Client: &s.Client, Tx: &s.tx}
 	s.multi.session = s
 	s.trail.session = s
-	s.audit = audit{service: service, seeding: origin.Kind == Direct}
+	s.audit = audit{service: service, seeding: origin.Kind == Direct, connecting: origin.Kind == RESP}
 	if service.Latency == LatencyFull && origin.Kind != Direct {
 		s.Pace.service = service
 	}

@@ -10,7 +10,12 @@ import (
 )
 
 // meter counts a month's usage as Upstash bills it.
-type meter struct{ commands, bandwidth striped.Counter }
+type meter struct {
+	commands, bandwidth striped.Counter
+
+	mu      sync.Mutex   // guards earlier, and orders the setting of the counters
+	earlier limits.Usage // what setting has taken off them, and the most that was stored when a reset came
+}
 
 // check refuses a billed command once the month's quota is spent.
 func (m *meter) check(c *call) error {
@@ -28,8 +33,37 @@ func (s *Service) Usage() limits.Usage {
 
 // SetUsage sets the month's commands and traffic.
 func (s *Service) SetUsage(usage limits.Usage) {
-	s.meter.commands.Set(usage.Commands)
-	s.meter.bandwidth.Set(usage.Bandwidth)
+	m := &s.meter
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.earlier.Commands -= m.commands.Set(usage.Commands)
+	m.earlier.Bandwidth -= m.bandwidth.Set(usage.Bandwidth)
+}
+
+// TotalUsage returns what clients have used since the start, whatever the month's
+// usage was set to. Its storage is the most that there was at a reset, or is now.
+func (s *Service) TotalUsage() limits.Usage {
+	m := &s.meter
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := s.Usage()
+	return limits.Usage{
+		Commands: m.earlier.Commands + now.Commands, Bandwidth: m.earlier.Bandwidth + now.Bandwidth,
+		Storage: max(m.earlier.Storage, now.Storage),
+	}
+}
+
+// KeepStorage notes the size of the data for [Service.TotalUsage], before a reset removes it.
+func (s *Service) KeepStorage() {
+	m := &s.meter
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.earlier.Storage = max(m.earlier.Storage, s.Keys.DataSize())
+}
+
+// Served returns the number of commands that clients have sent since the start, billed or not.
+func (s *Service) Served() int64 {
+	return s.stats.reads.Sum() + s.stats.writes.Sum() + s.stats.others.Sum()
 }
 
 type stats struct {
