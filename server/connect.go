@@ -14,8 +14,11 @@ const anyLoopbackPort = "127.0.0.1:0"
 
 // Addr returns the host and port on which the server speaks the Redis protocol.
 func (s *Server) Addr() string {
+	s.test().Helper()
 	addr, err := s.listenTCP()
-	s.check(err)
+	if err != nil {
+		s.check(cmp.Or(s.stillOpen(), err))
+	}
 	return addr
 }
 
@@ -26,7 +29,10 @@ func (s *Server) Token() string { return s.config.Token }
 func (s *Server) ReadOnlyToken() string { return s.config.ReadOnlyToken }
 
 // Dial connects in memory, with no socket, whatever the network and address. It
-// fits the Dialer option of go-redis.
+// fits the Dialer option of go-redis. Inside a [testing/synctest] bubble, also give that
+// client an IP as its address, or it looks up localhost, which crashes the next bubble:
+//
+//	redis.NewClient(&redis.Options{Addr: "127.0.0.1:0", Dialer: s.Dial})
 func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -109,7 +109,7 @@ func (c *controls) awaitWaiters(call control.Call, body struct {
 
 func (c *controls) fill(_ control.Call, body struct {
 	Key   string `json:"key"`
-	Count int    `json:"count"`
+	Count int    `json:"count,omitempty"`
 	Type  string `json:"type,omitempty"`
 	Size  int    `json:"size,omitempty"`
 }) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/redcon"
@@ -16,12 +17,12 @@ import (
 
 // Do runs one command, and returns its reply as nil, an int64, a string or a
 // []any of those. An error reply is returned as the error, or within an array as
-// an error value.
+// an error value. WRONGTYPE is [ErrWrongType].
 //
-// Arguments are strings, byte slices, numbers, booleans (1 or 0), or values that
-// implement [encoding.BinaryMarshaler]. Do skips limits, faults and the meter, so a
-// script that never ends runs until Close. It takes locks and waits for reloads as
-// any client does.
+// Arguments are written as go-redis writes them: strings, byte slices, numbers,
+// booleans (1 or 0), times (RFC 3339), or values that implement
+// [encoding.BinaryMarshaler]. Do skips limits, faults and the meter, so a script that
+// never ends runs until Close. It takes locks and waits for reloads as any client does.
 func (s *Server) Do(args ...any) (any, error) {
 	if len(args) == 0 {
 		return nil, errors.New("fakestash: Do needs a command")
@@ -39,10 +40,26 @@ func (s *Server) Do(args ...any) (any, error) {
 	}
 	defer client.Close()
 	if err := client.Run(words); err != nil {
-		return nil, err
+		return nil, typedError(err)
 	}
 	reply, _ := replyValue(client.Out.Bytes())
 	return reply, nil
+}
+
+// wrongType is a WRONGTYPE error with a text of its own, such as PFCOUNT's.
+type wrongType struct{ error }
+
+func (wrongType) Is(target error) bool { return target == ErrWrongType }
+
+// typedError makes every WRONGTYPE error match [ErrWrongType].
+func typedError(err error) error {
+	switch text := err.Error(); {
+	case text == ErrWrongType.Error():
+		return ErrWrongType
+	case strings.HasPrefix(text, "WRONGTYPE "):
+		return wrongType{err}
+	}
+	return err
 }
 
 func argBytes(arg any) ([]byte, error) {
@@ -63,7 +80,10 @@ func argBytes(arg any) ([]byte, error) {
 		return []byte("1"), nil
 	case v.Kind() == reflect.Bool:
 		return []byte("0"), nil
-	case v.Kind() != reflect.Pointer || !v.IsNil():
+	case reflect.Indirect(v).IsValid():
+		if t, ok := reflect.TypeAssert[time.Time](reflect.Indirect(v)); ok {
+			return t.AppendFormat(nil, time.RFC3339Nano), nil
+		}
 		if marshaler, ok := arg.(encoding.BinaryMarshaler); ok {
 			return marshaler.MarshalBinary()
 		}
@@ -89,7 +109,7 @@ func replyValue(b []byte) (value any, rest []byte) {
 	case reply.Type == redcon.Integer:
 		value = reply.Int()
 	case reply.Type == redcon.Error:
-		value = errors.New(reply.String())
+		value = typedError(errors.New(reply.String()))
 	case reply.Data != nil:
 		value = reply.String()
 	}

@@ -13,6 +13,7 @@ import (
 // Dump returns every key and value as text, laid out as miniredis does, with long
 // values cut short. It reloads the keys that are on disk.
 func (s *Server) Dump() string {
+	s.test().Helper()
 	var out strings.Builder
 	for _, key := range s.Keys() {
 		fmt.Fprintf(&out, "- %s\n", printable.Text(key))
@@ -24,6 +25,7 @@ func (s *Server) Dump() string {
 }
 
 func (s *Server) dumpValue(key string) (lines []string) {
+	s.test().Helper()
 	switch checked[string](s, "TYPE", key) {
 	case "none": // it has just gone
 	case "string":

@@ -20,9 +20,9 @@ const (
 // Shape describes a big key. Its defaults fit the sizes that Upstash published
 // at https://upstash.com/kb/redis-big-keys.
 type Shape struct {
-	Type  string // "hash", the default, or "list", "set", "zset" or "stream"
-	Count int    // of elements
-	Size  int    // bytes in each value or member; by default 32, and 40 in a list
+	Type  string // "hash", the default, or "list", "set", "zset", "stream" or "string"
+	Count int    // of elements; in a string, by default 1
+	Size  int    // bytes in each value or member; by default 32, 40 in a list, and 1 in a string
 }
 
 // filler is how one type takes its elements.
@@ -31,6 +31,7 @@ type filler struct {
 	size     int
 	distinct bool // equal values would merge
 	single   bool // a command takes one element
+	joined   bool // a command takes its elements as one argument
 	// lead appends the arguments that come before the value of element i.
 	lead func(b *batch, i int)
 }
@@ -41,14 +42,16 @@ var fillers = map[string]filler{
 	"set":    {command: "SADD", size: 32, distinct: true, lead: func(*batch, int) {}},
 	"zset":   {command: "ZADD", size: 32, distinct: true, lead: func(b *batch, i int) { b.number("", i) }},
 	"stream": {command: "XADD", size: 32, single: true, lead: func(b *batch, _ int) { b.word("*"); b.word("f") }},
+	"string": {command: "APPEND", size: 1, joined: true, lead: func(*batch, int) {}},
 }
 
-// Fill replaces key with a collection of up to 2,000,000 elements and 256 MiB of
-// values. Like Do, it skips limits, faults and the meter.
+// Fill replaces key with a value of up to 2,000,000 elements and 256 MiB in
+// all. Like Do, it skips limits, faults and the meter.
 //
 // Element i, from 0, has i as its value, padded with zeros to the size. In a hash
 // its field is f0, f1 and so on, in a sorted set its score is i, and in a stream
-// it has one field, f. Other clients can see the key while it grows.
+// it has one field, f. A string is its elements end to end, so Shape{Type: "string",
+// Size: n} has n bytes. Other clients can see the key while it grows.
 func (s *Server) Fill(key string, shape Shape) error {
 	if err := s.fill(key, shape); err != nil {
 		return fmt.Errorf("fill %q: %w", key, err)
@@ -77,18 +80,25 @@ func (s *Server) fill(key string, shape Shape) error {
 			b.padded(i, f.size)
 			full = f.single || len(b.text) >= batchBytes || i+1 == shape.Count
 		}
+		if f.joined {
+			b.args = append(b.args[:2], b.text[len(f.command)+len(key):])
+		}
 		client.Out.Reset()
 		err = cmp.Or(s.service.Context().Err(), client.Run(b.args))
 	}
 	return err
 }
 
-func (shape Shape) filler() (filler, error) {
+// filler checks the shape, and fills in the count of a string that has only a size.
+func (shape *Shape) filler() (filler, error) {
 	f, known := fillers[cmp.Or(strings.ToLower(strings.TrimSpace(shape.Type)), "hash")]
 	f.size = cmp.Or(shape.Size, f.size)
+	if f.joined && shape.Size != 0 {
+		shape.Count = cmp.Or(shape.Count, 1)
+	}
 	switch {
 	case !known:
-		return f, fmt.Errorf("unknown type %.64q: choose hash, list, set, zset or stream", shape.Type)
+		return f, fmt.Errorf("unknown type %.64q: choose hash, list, set, zset, stream or string", shape.Type)
 	case shape.Count < 1 || shape.Count > maxFillCount:
 		return f, fmt.Errorf("the count is %d: it must be from 1 to %d", shape.Count, maxFillCount)
 	case f.size < 1 || f.size > maxFillBytes/shape.Count:

@@ -24,6 +24,11 @@ func TestFill(t *testing.T) {
 		assert.Contains(t, p.do(steps[1]), "019999", kind)
 	}
 
+	require.NoError(t, s.Fill("k", server.Shape{Type: "string", Size: 1 << 20}))
+	assert.Equal(t, "1048576", p.do("STRLEN k"))
+	require.NoError(t, s.Fill("k", server.Shape{Type: "string", Count: 20_000, Size: 6}))
+	assert.Equal(t, []string{"120000", "019998019999"}, []string{p.do("STRLEN k"), p.do("GETRANGE k -12 -1")})
+
 	for want, shape := range map[string]server.Shape{
 		"the count is 0": {}, "the count is 1000000000": {Count: 1e9}, `unknown type "map"`: {Type: "map", Count: 1},
 		"the size is -1": {Count: 1, Size: -1}, "from 1 to 268": {Count: 1e6, Size: 1e6}, "too small": {Type: "set", Count: 11, Size: 1},

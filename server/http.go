@@ -23,6 +23,7 @@ type httpState struct {
 
 // RESTURL returns the URL of the REST API, on a real socket.
 func (s *Server) RESTURL() string {
+	s.test().Helper()
 	url, err := s.http.listen()
 	s.check(err)
 	return url
@@ -36,6 +37,7 @@ func (s *Server) HTTPClient() *http.Client { return &http.Client{Transport: s.ht
 // Env returns, as NAME=value, the variables by which clients find the server:
 // REDIS_URL, Upstash's UPSTASH_REDIS_REST_* and Vercel's KV_REST_API_*.
 func (s *Server) Env() []string {
+	s.test().Helper()
 	redis := url.URL{Scheme: "redis", User: url.UserPassword("default", s.Token()), Host: reachable(s.Addr())}
 	if s.config.tls != nil {
 		redis.Scheme = "rediss"

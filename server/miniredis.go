@@ -6,20 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
 var (
 	// ErrKeyNotFound is [ErrNoKey], under miniredis's name.
 	ErrKeyNotFound = ErrNoKey
-	// ErrWrongType is the error of [Server.Get] and [Server.Set] for a key that is no string.
+	// ErrWrongType is the error of [Server.Do], [Server.Get] and [Server.Set] for a key of another type.
 	ErrWrongType = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
 )
 
 // Get returns a string, or [ErrKeyNotFound] or [ErrWrongType].
 func (s *Server) Get(key string) (string, error) {
-	reply, err := s.doTyped("GET", key)
+	reply, err := s.Do("GET", key)
 	if err == nil && reply == nil {
 		err = ErrKeyNotFound
 	}
@@ -29,12 +28,13 @@ func (s *Server) Get(key string) (string, error) {
 
 // Set stores a string with no TTL. A key of another type stays, and gives [ErrWrongType].
 func (s *Server) Set(key, value string) error {
-	_, err := s.doTyped("SET", key, value, "GET")
+	_, err := s.Do("SET", key, value, "GET")
 	return err
 }
 
 // HSet stores fields and values, which alternate.
 func (s *Server) HSet(key string, fieldsAndValues ...string) {
+	s.test().Helper()
 	args := []any{"HSET", key}
 	for _, word := range fieldsAndValues {
 		args = append(args, word)
@@ -44,7 +44,8 @@ func (s *Server) HSet(key string, fieldsAndValues ...string) {
 
 // HGet returns a field's value, or "" if there is no such hash or field.
 func (s *Server) HGet(key, field string) string {
-	reply, err := s.doTyped("HGET", key, field)
+	s.test().Helper()
+	reply, err := s.Do("HGET", key, field)
 	if !errors.Is(err, ErrWrongType) {
 		s.check(err)
 	}
@@ -53,25 +54,34 @@ func (s *Server) HGet(key, field string) string {
 }
 
 // Exists reports whether a key exists.
-func (s *Server) Exists(key string) bool { return checked[int64](s, "EXISTS", key) == 1 }
+func (s *Server) Exists(key string) bool {
+	s.test().Helper()
+	return checked[int64](s, "EXISTS", key) == 1
+}
 
 // Del removes a key, and reports whether there was one.
-func (s *Server) Del(key string) bool { return checked[int64](s, "DEL", key) == 1 }
+func (s *Server) Del(key string) bool {
+	s.test().Helper()
+	return checked[int64](s, "DEL", key) == 1
+}
 
 // Keys returns every key, sorted.
 func (s *Server) Keys() []string {
+	s.test().Helper()
 	return sorted(checked[[]any](s, "KEYS", "*"))
 }
 
 // TTL returns the time that a key has left, or 0 if it has no TTL or does not
 // exist. It counts down unless the server has [WithManualClock].
 func (s *Server) TTL(key string) time.Duration {
+	s.test().Helper()
 	const longest = int64(1<<63-1) / int64(time.Millisecond)
 	return time.Duration(min(max(checked[int64](s, "PTTL", key), 0), longest)) * time.Millisecond
 }
 
 // SetTTL makes a key expire after ttl, rounded up to a millisecond. The key must exist.
 func (s *Server) SetTTL(key string, ttl time.Duration) {
+	s.test().Helper()
 	ms := ttl.Milliseconds()
 	if ttl%time.Millisecond > 0 {
 		ms++
@@ -84,7 +94,10 @@ func (s *Server) SetTTL(key string, ttl time.Duration) {
 }
 
 // FlushAll removes every key. [Server.Reset] removes all else too.
-func (s *Server) FlushAll() { checked[string](s, "FLUSHALL") }
+func (s *Server) FlushAll() {
+	s.test().Helper()
+	checked[string](s, "FLUSHALL")
+}
 
 // CheckGet fails the test unless key holds the expected string.
 func (s *Server) CheckGet(t T, key, expected string) {
@@ -96,17 +109,9 @@ func (s *Server) CheckGet(t T, key, expected string) {
 	}
 }
 
-// doTyped is Do with an error that callers can compare.
-func (s *Server) doTyped(args ...any) (any, error) {
-	reply, err := s.Do(args...)
-	if err != nil && strings.HasPrefix(err.Error(), "WRONGTYPE ") {
-		err = ErrWrongType
-	}
-	return reply, err
-}
-
 // checked is Do for a method that returns no error. After one, the reply is zero.
 func checked[Reply any](s *Server, args ...any) Reply {
+	s.test().Helper()
 	reply, err := s.Do(args...)
 	if err != nil {
 		s.check(fmt.Errorf("%.64q: %w", args[:min(len(args), 2)], err))

@@ -6,10 +6,16 @@ package server
 //
 // The server keeps its ports, data and scripts, and its clock goes on. The control
 // API and the methods of Server still work. A second call does nothing.
-func (s *Server) StartOutage() { s.check(s.startOutage()) }
+func (s *Server) StartOutage() {
+	s.test().Helper()
+	s.check(s.startOutage())
+}
 
 // EndOutage lets clients connect again. Without an outage it does nothing.
-func (s *Server) EndOutage() { s.check(s.endOutage()) }
+func (s *Server) EndOutage() {
+	s.test().Helper()
+	s.check(s.endOutage())
+}
 
 func (s *Server) startOutage() error {
 	return s.service.Disconnect(func() {
@@ -19,8 +25,6 @@ func (s *Server) startOutage() error {
 }
 
 func (s *Server) endOutage() error {
-	return s.db.Do(func() error {
-		s.service.Down.Store(false)
-		return nil
-	})
+	s.service.Down.Store(false)
+	return s.stillOpen()
 }

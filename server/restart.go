@@ -11,7 +11,10 @@ import (
 // Restart drops every connection, over TCP, Dial and HTTP, with its transaction
 // and subscriptions, and empties the script cache, so that EVALSHA gets NOSCRIPT.
 // Data, functions, users, addresses, tokens, usage, faults and holds stay.
-func (s *Server) Restart() { s.check(s.restart()) }
+func (s *Server) Restart() {
+	s.test().Helper()
+	s.check(s.restart())
+}
 
 func (s *Server) restart() error {
 	return s.service.Disconnect(func() {
@@ -31,7 +34,10 @@ func (s *Server) dropConnections() {
 // Only a report [SinceStart], or since an earlier [Mark], still has those findings.
 //
 // Connections stay, but for those of removed users and those that a fault is delaying.
-func (s *Server) Reset() { s.check(s.reset()) }
+func (s *Server) Reset() {
+	s.test().Helper()
+	s.check(s.reset())
+}
 
 func (s *Server) reset() error {
 	s.service.ResetControls() // first, since a held reload may hold the lock that a flush needs

@@ -14,8 +14,8 @@
 //
 // [Server.AssertClean] fails the test if what it did will be slow or fail on Upstash.
 //
-// A method that returns no error reports misuse by failing the test, or on a
-// server from [Start], through the error of [Server.Close].
+// A method that returns no error reports misuse by failing the test. A server from
+// [Start] has no test until [Server.Attach], and returns such errors from [Server.Close].
 package server
 
 import (
@@ -36,13 +36,10 @@ type Server struct {
 	dir     *durable.Directory // nil without a data directory
 	tcp     *tcp.Server
 	http    httpState
-	t       TB // nil unless it came from RunT
+	misuse  misuse
 
 	listenTCP func() (string, error) // listens once, and returns the address
 	close     func() error
-
-	mu       sync.Mutex // guards failures
-	failures []error    // of methods that return no error
 }
 
 // T is the part of [testing.TB] that an assertion uses.
@@ -51,7 +48,7 @@ type T interface {
 	Errorf(format string, args ...any)
 }
 
-// TB is the part of [testing.TB] that [RunT] uses.
+// TB is the part of [testing.TB] that [RunT] and [Server.Attach] use.
 type TB interface {
 	T
 	Cleanup(func())
@@ -67,12 +64,13 @@ func RunT(t TB, options ...Option) *Server {
 		t.Fatalf("fakestash: %v", err)
 		return nil
 	}
-	s.t = t
 	t.Cleanup(func() {
-		if err := s.Close(); err != nil {
+		t.Helper()
+		if err := s.close(); err != nil {
 			t.Errorf("fakestash: %v", err)
 		}
 	})
+	s.Attach(t)
 	return s
 }
 
@@ -103,29 +101,11 @@ func Start(options ...Option) (*Server, error) {
 }
 
 // Close drops every client, ends every stall, and returns when no goroutine or
-// temporary file of the server is left. Outside a test it also returns the errors
-// of methods that return none. It can be called again.
-func (s *Server) Close() error { return s.close() }
+// temporary file of the server is left. It also returns the misuse that failed no
+// test. It can be called again, but after it only Report, Usage and the like still work.
+func (s *Server) Close() error { return errors.Join(s.close(), s.misuse.unheard()) }
 
 func (s *Server) shutDown() error {
 	s.service.Stop()
-	err := errors.Join(s.tcp.Close(), s.closeHTTP(), s.closeStorage())
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return errors.Join(append(s.failures, err)...)
-}
-
-// check reports the error of a method that cannot return it: to the test, or else by Close.
-func (s *Server) check(err error) {
-	if err == nil || s.service.Context().Err() != nil {
-		return
-	}
-	if s.t != nil {
-		s.t.Helper()
-		s.t.Errorf("fakestash: %v", err)
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.failures = append(s.failures, err)
+	return errors.Join(s.tcp.Close(), s.closeHTTP(), s.closeStorage())
 }

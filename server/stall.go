@@ -30,7 +30,11 @@ type Hold struct {
 
 // HoldLoad makes the reload of key wait until the Hold is released, or the
 // server closes. It does not evict the key.
-func (s *Server) HoldLoad(key string) *Hold { return &Hold{s, key, s.db.Tier.Hold(key)} }
+func (s *Server) HoldLoad(key string) *Hold {
+	s.test().Helper()
+	s.check(s.stillOpen())
+	return &Hold{s, key, s.db.Tier.Hold(key)}
+}
 
 // AwaitWaiters returns once the key's reload holds up n commands or more: those
 // that need the key, and those that queue for a lock that one of them holds.

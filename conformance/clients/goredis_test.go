@@ -27,7 +27,7 @@ func connect(t *testing.T, options *redis.Options) *redis.Client {
 
 var transports = map[string]func(*testing.T) *redis.Options{
 	"Addr": func(t *testing.T) *redis.Options { return &redis.Options{Addr: server.RunT(t).Addr()} },
-	"Dial": func(t *testing.T) *redis.Options { return &redis.Options{Dialer: server.RunT(t).Dial} },
+	"Dial": func(t *testing.T) *redis.Options { return &redis.Options{Addr: "127.0.0.1:0", Dialer: server.RunT(t).Dial} },
 	"TLS": func(t *testing.T) *redis.Options {
 		lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
 		lender.Close()

@@ -5,6 +5,7 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,8 @@ import (
 var (
 	// ErrClosed is the error of whatever meets a server that is closing.
 	ErrClosed = errors.New("ERR the server is closed")
+	// ErrTooLate is the ErrClosed of what began after that.
+	ErrTooLate = fmt.Errorf("%w", ErrClosed)
 	// ErrNoKey is the error of asking for a key that does not exist.
 	ErrNoKey = errors.New("no such key")
 )
@@ -102,7 +105,7 @@ func (db *DB) Enter() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if db.ctx.Err() != nil {
-		return ErrClosed
+		return ErrTooLate
 	}
 	db.running.Add(1)
 	return nil

@@ -233,7 +233,16 @@ func (f *Fault) aimsAt(spec *command.Spec, keys []store.Key, kind Kind) bool {
 	if f.Effect == HTTPStatus && kind != REST || f.specs != nil && !slices.Contains(f.specs, spec) {
 		return false
 	}
+	if f.specs == nil && f.Times != Always && greets(spec) {
+		return false // or a client's handshake would use up what was meant for its commands
+	}
 	return f.anyKey() || slices.ContainsFunc(keys, func(key store.Key) bool { return f.pattern.Match(dense.View(key.Name)) })
+}
+
+// greets reports whether clients send a command by themselves as they connect.
+func greets(spec *command.Spec) bool {
+	name, _, _ := strings.Cut(spec.Name(), " ")
+	return slices.Contains([]string{"HELLO", "AUTH", "SELECT", "CLIENT", "COMMAND", "INFO"}, name)
 }
 
 // delay waits on a plain timer, which a manual clock cannot hang. As on a slow
