@@ -26,6 +26,7 @@ var roles = map[string]func(){
 	"print-env":    func() { fmt.Println(strings.Join(os.Environ(), "\n")) },
 	"print-args":   func() { fmt.Printf("%q", os.Args[1:]) },
 	"send":         func() { fmt.Print(send(os.Getenv(redisURL), os.Args[1])) },
+	"rest":         sendOverREST,
 	"print-signals": func() {
 		signals := make(chan os.Signal, 16)
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,8 @@ type reportCommand struct {
 	HTTPAddr address    `name:"http-addr" aliases:"url" port:"8079" placeholder:"ADDRESS" help:"The server's HTTP address or URL."`
 	Token    tokenValue `placeholder:"TOKEN" help:"The server's token."`
 	JSON     bool       `help:"Print the report as JSON."`
+	Since    string     `enum:"start,reset," default:"" placeholder:"start|reset" help:"Report from the server's start, or from its latest reset. The default is reset, and start with --strict."`
+	verdictFlags
 }
 
 func (*reportCommand) Help() string {
@@ -32,21 +35,43 @@ func (*reportCommand) Help() string {
 }
 
 func (c *reportCommand) Run() error {
+	report, err := c.fetch()
+	if err != nil {
+		return err
+	}
+	if err := c.print(report); err != nil {
+		return err
+	}
+	return c.judge(report)
+}
+
+func (c *reportCommand) print(report server.Report) error {
+	if !c.JSON {
+		_, err := fmt.Println(report)
+		return err
+	}
+	text, err := reportJSON(report)
+	if err == nil {
+		_, err = os.Stdout.Write(text)
+	}
+	return err
+}
+
+// fetch asks a running server.
+func (c *reportCommand) fetch() (server.Report, error) {
 	addr, token, err := c.locate()
 	if err != nil {
-		return err
+		return server.Report{}, err
 	}
-	report, err := fetchReport(addr, token)
+	since := "reset"
+	if c.Strict {
+		since = "start" // tests that reset the server must not hide their findings
+	}
+	query, err := json.Marshal(map[string]any{"since": cmp.Or(c.Since, since), "allow": c.Allow.rules})
 	if err != nil {
-		return err
+		return server.Report{}, err
 	}
-	if c.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(report)
-	}
-	_, err = fmt.Println(report)
-	return err
+	return fetchReport(addr, token, query)
 }
 
 // locate decides which server to ask, and with which token. The environment
@@ -91,9 +116,9 @@ func localAddressIn(variables ...string) address {
 	return address{loopback, defaultHTTPPort}
 }
 
-func fetchReport(addr address, token string) (report server.Report, err error) {
+func fetchReport(addr address, token string, query []byte) (report server.Report, err error) {
 	target := url.URL{Scheme: "http", Host: addr.String(), Path: "/_fakestash/report"}
-	request, err := http.NewRequest(http.MethodGet, target.String(), nil)
+	request, err := http.NewRequest(http.MethodPost, target.String(), bytes.NewReader(query))
 	if err != nil {
 		return report, err
 	}

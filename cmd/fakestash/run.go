@@ -8,13 +8,15 @@ import (
 	"os/signal"
 
 	"github.com/fakestash/fakestash/cmd/internal/console"
+	"github.com/fakestash/fakestash/server"
 )
 
 type runCommand struct {
 	serverFlags
+	verdictFlags
 
-	Strict  bool     `help:"Fail if the report has findings, even when the command succeeds."`
-	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments."`
+	Report  reportFile `group:"The verdict" placeholder:"FILE" help:"Also write the report to this file, as JSON."`
+	Command []string   `arg:"" passthrough:"partial" help:"The command and its arguments."`
 }
 
 func (*runCommand) Help() string {
@@ -34,6 +36,10 @@ func (c *runCommand) Validate() error {
 }
 
 func (c *runCommand) Run() error {
+	// A path that cannot be written fails before the tests run, and no earlier run's report is left.
+	if err := c.Report.write(nil); err != nil {
+		return err
+	}
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, relayedSignals()...)
 	s, err := c.start()
@@ -78,10 +84,20 @@ func (c *runCommand) runAgainst(s running, signals <-chan os.Signal) (exitStatus
 	if !started {
 		return status, nil
 	}
-	report := s.Report()
-	fmt.Fprintf(os.Stderr, "\n%s\n", report)
-	if c.Strict && status == 0 && !report.Clean() {
-		return 0, errors.New("the report has findings, which --strict does not allow")
+	return status, c.conclude(s.Server, status)
+}
+
+// conclude prints the report of the whole run, and judges it unless the command has failed by itself.
+func (c *runCommand) conclude(s *server.Server, status exitStatus) error {
+	report, err := s.ReportSince(server.SinceStart, c.Allow.rules...)
+	if err != nil {
+		return err
 	}
-	return status, nil
+	fmt.Fprintf(os.Stderr, "\n%s\n", report)
+	if err := c.Report.save(report); err != nil {
+		return err
+	}
+	verdict := c.verdictFlags
+	verdict.Strict = c.Strict && status == 0
+	return verdict.judgeRun(report)
 }

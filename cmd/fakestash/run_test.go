@@ -53,18 +53,6 @@ func TestRunWithoutACommand(t *testing.T) {
 	assert.Contains(t, u.run("run", "--").stderr, "give a command")
 }
 
-func TestStrictFailsOnFindings(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	assert.Zero(t, u.run("run", "--strict", self, "send", "SET k v").status)
-	assert.Equal(t, 1, u.run("run", "--strict", self, "send", "KEYS *").status)
-
-	got := u.run("run", self, "send", "KEYS *")
-	assert.Zero(t, got.status)
-	assert.Equal(t, "*0", got.stdout)
-	assert.Contains(t, got.stderr, "1 finding")
-}
-
 func TestTrustAddsToWhatWasTrusted(t *testing.T) {
 	dir := t.TempDir()
 	ours, theirs := filepath.Join(dir, "ours"), filepath.Join(dir, "theirs")

@@ -228,9 +228,7 @@ func (s *Session) account(c *call, err error) {
 	if s.origin.Kind == Direct {
 		return
 	}
-	if c.Spec != nil {
-		s.service.count(c)
-	}
+	s.service.count(c)
 	s.audit.command(c, err)
 }
 

@@ -63,11 +63,12 @@ func (s *Service) KeepStorage() {
 
 // Served returns the number of commands that clients have sent since the start, billed or not.
 func (s *Service) Served() int64 {
-	return s.stats.reads.Sum() + s.stats.writes.Sum() + s.stats.others.Sum()
+	return s.stats.reads.Sum() + s.stats.writes.Sum() + s.stats.others.Sum() + s.stats.unknown.Sum()
 }
 
 type stats struct {
 	reads, writes, others striped.Counter
+	unknown               striped.Counter // commands that are not in the table, or too large to look up
 	hits, misses          striped.Counter
 	connections, dropped  atomic.Int64
 
@@ -81,6 +82,9 @@ func (c *call) stripe() striped.Stripe { return c.Tx.Owner().Stripe() }
 func (s *Service) count(c *call) {
 	stripe := c.stripe()
 	switch {
+	case c.Spec == nil:
+		s.stats.unknown.Add(stripe, 1)
+		return
 	case c.Spec.Is(command.Writes):
 		s.stats.writes.Add(stripe, 1)
 	case c.Spec.Is(command.Reads):
