@@ -1,16 +1,15 @@
 package command
 
 import (
-	"bytes"
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc64"
 	"math"
 
 	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/server/internal/rdb"
+	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/codec"
 )
 
 // COPY source destination [DB 0] [REPLACE]
@@ -47,7 +46,7 @@ func dump(c *Call) error {
 		c.Out.Null()
 		return err
 	}
-	c.Out.Bulk(store.Encode(v))
+	c.Out.Bulk(rdb.Dump(v))
 	return nil
 }
 
@@ -68,7 +67,7 @@ func restore(c *Call) error {
 	if ttl < 0 {
 		return errors.New("ERR Invalid TTL value, must be >= 0")
 	}
-	v, err := decodePayload(c.Args[3])
+	v, err := c.decodePayload(c.Args[3])
 	if err != nil {
 		return err
 	}
@@ -121,24 +120,18 @@ func parseRestoreOptions(p parser) (overwrite bool, form timeForm, err error) {
 	return overwrite, form, p.err
 }
 
-func decodePayload(payload []byte) (store.Value, error) {
-	v, err := store.Decode(bytes.Clone(payload))
+// decodePayload bounds what a payload unpacks to, since a few bytes can stand for gigabytes. The
+// bound is loose, so that a value a little over the record limit gets that limit's own error.
+func (c *Call) decodePayload(payload []byte) (store.Value, error) {
+	room := max(2*cmp.Or(c.Plan.RecordSize, resp.MaxSize), 64*limits.MiB)
+	v, err := rdb.Restore(payload, room)
 	switch {
-	case err == nil && store.Empty(v):
-		return nil, errors.New("ERR Bad data format")
-	case err == nil:
-		return v, nil
-	case isRedisPayload(payload):
-		return nil, errors.New("ERR this DUMP payload comes from Redis, and fakestash restores only its own")
-	case errors.Is(err, codec.ErrMalformed):
+	case errors.Is(err, rdb.ErrUnsigned):
 		return nil, errors.New("ERR DUMP payload version or checksum are wrong")
+	case errors.Is(err, rdb.ErrTooBig):
+		return nil, fmt.Errorf("ERR the payload unpacks to over %d bytes, which is more than fakestash restores under this record size limit", room)
+	case err != nil || store.Empty(v):
+		return nil, errors.New("ERR Bad data format")
 	}
-	return nil, fmt.Errorf("ERR %w", err)
-}
-
-// isRedisPayload reports whether payload ends in the CRC-64 that stock Redis uses.
-func isRedisPayload(payload []byte) bool {
-	const jones = 0x95ac9329ac4bc9b5
-	end := len(payload) - crc64.Size
-	return end > 0 && binary.LittleEndian.Uint64(payload[end:]) == ^crc64.Update(math.MaxUint64, crc64.MakeTable(jones), payload[:end])
+	return v, nil
 }
