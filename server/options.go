@@ -21,6 +21,7 @@ type config struct {
 	clock       *db.Clock
 	oneLock     bool
 	dataDir     string
+	importPath  string
 	plan        limits.Plan
 	addr        string
 	httpAddr    string

@@ -32,6 +32,7 @@ func (s *Server) dropConnections() {
 // functions, ACL users, notification settings, faults, holds, usage and findings,
 // ends an outage, and puts the limits, the clock and the seed back as at the start.
 // Only a report [SinceStart], or since an earlier [Mark], still has those findings.
+// It then loads the file of [WithImport] again, as that was at the start.
 //
 // Connections stay, but for those of removed users and those that a fault is delaying.
 func (s *Server) Reset() {
@@ -41,6 +42,11 @@ func (s *Server) Reset() {
 
 func (s *Server) reset() error {
 	s.service.ResetControls() // first, since a held reload may hold the lock that a flush needs
+	s.fixture.resetting.Lock()
+	defer s.fixture.resetting.Unlock()
+	if err := s.markImported(); err != nil {
+		return fmt.Errorf("reset: %w", err)
+	}
 
 	s.service.KeepStorage()
 
@@ -56,7 +62,7 @@ func (s *Server) reset() error {
 			return fmt.Errorf("reset: %w", err)
 		}
 	}
-	err := errors.Join(s.db.ResetClock(), s.setPlan(s.config.plan), s.setUsage(limits.Usage{}))
+	err := errors.Join(s.db.ResetClock(), s.setPlan(s.config.plan), s.importAgain(), s.setUsage(limits.Usage{}))
 	s.service.Advice.Reset()
 	return err
 }

@@ -34,6 +34,7 @@ type Server struct {
 	service *session.Service
 	db      *db.DB
 	dir     *durable.Directory // nil without a data directory
+	fixture fixture
 	tcp     *tcp.Server
 	http    httpState
 	misuse  misuse

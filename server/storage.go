@@ -18,6 +18,9 @@ func (s *Server) openStorage() error {
 	if cfg.dataDir == "" {
 		s.service = session.NewService(cfg.Config, cfg.plan, storage)
 		s.db = s.service.DB
+		if err := s.importFile(nil); err != nil {
+			return errors.Join(err, s.closeStorage())
+		}
 		s.db.Start(nil)
 		return nil
 	}
@@ -29,7 +32,7 @@ func (s *Server) openStorage() error {
 	s.service = session.NewService(cfg.Config, cfg.plan, storage)
 	s.db, s.dir = s.service.DB, dir
 	if err := s.recover(); err != nil {
-		return errors.Join(dir.Explain(err), s.db.Close(), dir.Close())
+		return errors.Join(err, s.db.Close(), dir.Close(), s.fixture.Close())
 	}
 	return nil
 }
@@ -40,14 +43,17 @@ func (s *Server) recover() error {
 		load = s.migrateDirectory
 	}
 	settings, err := load()
-	if err != nil {
-		return err
+	if err == nil {
+		// After every opening, since a kill may have come between a migration and this.
+		err = format1.Remove(s.dir.Path)
 	}
-	// After every opening, since a kill may have come between a migration and this.
-	if err := format1.Remove(s.dir.Path); err != nil {
-		return err
+	if err != nil {
+		return s.dir.Explain(err)
 	}
 	clock := s.db.ResumeClock(settings[db.ClockSetting])
+	if err := s.importFile(settings); err != nil {
+		return err
+	}
 	s.dir.Start()
 	s.db.Resumed(clock)
 	return nil
@@ -81,9 +87,9 @@ func (s *Server) migrateDirectory() (durable.Settings, error) {
 // closeStorage waits until no one is left in the database, and closes it.
 func (s *Server) closeStorage() error {
 	if s.dir == nil {
-		return s.db.Close()
+		return errors.Join(s.db.Close(), s.fixture.Close())
 	}
 	s.db.Wait()
 	s.dir.Finish()
-	return errors.Join(s.db.Close(), s.dir.Close())
+	return errors.Join(s.db.Close(), s.dir.Close(), s.fixture.Close())
 }

@@ -32,6 +32,7 @@ type serverFlags struct {
 	Locking          lockingValue `group:"Behaviour" default:"key" help:"What a command locks: key, as on Upstash, or global."`
 	StrictKeyLocking bool         `group:"Behaviour" help:"Treat every script as flagged allow-key-locking."`
 	DataDir          string       `group:"Behaviour" placeholder:"DIR" help:"Keep data in this folder. Without it, data lasts as long as the process."`
+	Import           string       `group:"Behaviour" placeholder:"FILE" help:"Start with the data of an RDB file or a text file of commands. A reset returns to it."`
 }
 
 // changes returns what applies over the plan, in order.
@@ -64,6 +65,9 @@ func (f *serverFlags) options() ([]server.Option, error) {
 	}
 	if f.Clock == manualClock {
 		options = append(options, server.WithManualClock(time.Now().Truncate(time.Millisecond)))
+	}
+	if f.Import != "" {
+		options = append(options, server.WithImport(kong.ExpandPath(f.Import)))
 	}
 	if f.RequireAuth {
 		options = append(options, server.WithRequireAuth())

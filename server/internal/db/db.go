@@ -90,6 +90,9 @@ func (db *DB) Start(journal Journal) {
 	db.running.Go(db.reap)
 }
 
+// Started reports whether Start has been called.
+func (db *DB) Started() bool { return db.live.Load() }
+
 func (db *DB) reloadTime(e *store.Entry) time.Duration {
 	if !db.live.Load() {
 		return 0

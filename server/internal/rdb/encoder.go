@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/hash"
@@ -21,6 +22,7 @@ const (
 	versionPlain     = 9  // Redis 5
 	versionStream    = 11 // Redis 7.2
 	versionFieldTTLs = 12 // Redis 7.4
+	versionArray     = 14 // Redis 8.8
 )
 
 // encoder writes values in their plainest types, with the elements in the order of their
@@ -60,6 +62,9 @@ func (e *encoder) value(v store.Value) (version uint16) {
 		return versionStream
 	case *jsondoc.Doc:
 		e.json(v)
+	case *array.Array:
+		e.array(v)
+		return versionArray
 	default:
 		return 0
 	}

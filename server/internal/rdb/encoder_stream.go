@@ -168,13 +168,10 @@ func (p *packer) text(s string) {
 	p.finish(start)
 }
 
-// finish follows an item with its size. As in Redis, one of two bytes or more whose bits are all ones takes another byte.
+// finish follows an item with its size, seven bits to a byte.
 func (p *packer) finish(start int) {
 	size := uint(len(p.buf) - start)
-	shift := 0
-	if size >= 1<<7 {
-		shift = (bits.Len(size+1) - 1) / 7 * 7
-	}
+	shift := (bits.Len(size) - 1) / 7 * 7
 	p.buf = append(p.buf, byte(size>>shift))
 	for shift > 0 {
 		shift -= 7

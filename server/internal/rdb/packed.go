@@ -143,7 +143,7 @@ func (p *items) listpackItem() ([]byte, int64) {
 }
 
 // skipBackSize passes the size that follows a listpack's item, seven bits to a byte.
-// Some writers put a zero before a size whose bits are all ones.
+// Upstash and older releases of Redis put a zero before a size whose bits are all ones.
 func (p *items) skipBackSize(size int) {
 	n := uint64(bits.Len(uint(size))+6) / 7
 	if len(p.rest) > 0 && p.rest[0] == 0 {

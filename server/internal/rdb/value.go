@@ -40,6 +40,8 @@ func (d *decoder) value(typ byte) store.Value {
 		return d.packedHash(typ)
 	case typeStream, typeStreamCounted, typeStreamActive, typeStreamProducers, typeStreamReleased:
 		return d.stream(typ)
+	case typeArray:
+		return d.array()
 	case typeModule:
 		return d.module()
 	}

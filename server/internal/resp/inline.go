@@ -43,7 +43,7 @@ func (r *Reader) inline() error {
 			return nil
 		}
 		var word []byte
-		if word, line, err = cutWord(line); err != nil {
+		if word, line, err = CutWord(line); err != nil {
 			return err
 		}
 		r.args = append(r.args, word)
@@ -70,8 +70,8 @@ func (r *Reader) line() ([]byte, error) {
 	}
 }
 
-// cutWord returns the first word of line, unquoted in place, and the rest.
-func cutWord(line []byte) (word, rest []byte, err error) {
+// CutWord returns the first word of line, unquoted in place, and the rest.
+func CutWord(line []byte) (word, rest []byte, err error) {
 	word = line[:0]
 	var quote byte
 	for i := 0; i < len(line); i++ {

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/fakestash/fakestash/server/internal/durable"
+	"github.com/fakestash/fakestash/server/internal/importer"
+	"github.com/fakestash/fakestash/store"
+)
+
+// WithImport starts the server with the data of a file, to which [Server.Reset] returns.
+// The file is an RDB file, as Upstash exports and Redis saves, or text with a command on
+// each line. If any of it cannot be loaded, the server does not start.
+//
+// With [WithDataDir], an empty directory is filled, one that was filled from the same
+// file opens as it was left, and one that holds other data is refused.
+func WithImport(path string) Option { return func(c *config) { c.importPath = path } }
+
+// importSetting is the name under which a data directory keeps the digest of the file that filled it.
+const importSetting = "import"
+
+// fixture is the file that the server started with.
+type fixture struct {
+	*importer.Copy            // nil if there is none
+	resetting      sync.Mutex // two resets at once would each run its commands
+}
+
+func importError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot import %q: %w", path, err)
+}
+
+// importFile fills a database that has not started. It holds what the data directory did, with these settings.
+func (s *Server) importFile(settings durable.Settings) (err error) {
+	path := s.config.importPath
+	if path == "" {
+		return nil
+	}
+	s.fixture.Copy, err = importer.NewCopy(path)
+	if err == nil && !slices.Contains(settings[importSetting], s.fixture.Digest) {
+		err = s.fillStorage()
+	}
+	return importError(path, err)
+}
+
+func (s *Server) fillStorage() error {
+	if s.db.Keys.Len(s.db.Clock.Now()) > 0 || len(s.service.Scripts.List()) > 0 {
+		return fmt.Errorf("the data directory %q already holds other data, which stays as it is: "+
+			"choose an empty directory, or start without the import", s.dir.Path)
+	}
+	tx := s.db.NewTx("(import)")
+	err := tx.Begin(store.Everything)
+	tx.Flush() // the keys that have expired since the directory was last open
+	err = cmp.Or(err, tx.Commit())
+	if err == nil {
+		err = importer.Load(s.fixture.Reader(), s.service)
+	}
+	s.service.Advice.Reset()
+	if err != nil || s.dir == nil {
+		return err
+	}
+	settings := s.service.Settings()
+	settings[importSetting] = []string{s.fixture.Digest}
+	return s.dir.Keep(settings)
+}
+
+// importAgain fills a database that Reset has emptied.
+func (s *Server) importAgain() error {
+	if s.fixture.Copy == nil {
+		return nil
+	}
+	if err := importer.Load(s.fixture.Reader(), s.service); err != nil {
+		return importError(s.config.importPath, err)
+	}
+	return s.markImported(s.fixture.Digest)
+}
+
+// markImported tells a data directory which file its data comes from, if any. Reset removes the
+// mark until it is done, so that what a kill leaves halfway is never taken for that file.
+func (s *Server) markImported(digest ...string) error {
+	return s.db.Do(func() error {
+		tx := s.db.NewTx("(import)")
+		err := tx.Begin(store.Everything)
+		tx.Save(importSetting, func() []string { return digest })
+		return cmp.Or(err, tx.Commit())
+	})
+}
