@@ -60,7 +60,6 @@ func (s *Server) fillStorage() error {
 	if err == nil {
 		err = importer.Load(s.fixture.Reader(), s.service)
 	}
-	s.service.Advice.Reset()
 	if err != nil || s.dir == nil {
 		return err
 	}

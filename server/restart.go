@@ -32,7 +32,7 @@ func (s *Server) dropConnections() {
 // functions, ACL users, notification settings, faults, holds, usage and findings,
 // ends an outage, and puts the limits, the clock and the seed back as at the start.
 // Only a report [SinceStart], or since an earlier [Mark], still has those findings.
-// It then loads the file of [WithImport] again, as that was at the start.
+// The data of [WithImport] comes back, even if the file has changed since.
 //
 // Connections stay, but for those of removed users and those that a fault is delaying.
 func (s *Server) Reset() {
@@ -47,7 +47,6 @@ func (s *Server) reset() error {
 	if err := s.markImported(); err != nil {
 		return fmt.Errorf("reset: %w", err)
 	}
-
 	s.service.KeepStorage()
 
 	// As commands, so that a data directory records them.

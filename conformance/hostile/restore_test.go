@@ -1,8 +1,8 @@
 package hostile
 
 import (
-	"bytes"
 	"encoding/binary"
+	"hash/crc64"
 	"math"
 	"slices"
 	"testing"
@@ -84,37 +84,63 @@ var uses = map[store.Kind][][]string{
 		JSON.DEL k $..a`),
 }
 
-// payloads returns the DUMP of each sample, without its checksum.
+var firstReleaseBodies = []string{
+	"\x01\x02\x02\x01a\x01b",
+	"\x01\x03\x02\x01a\x01b",
+	"\x01\x04\x02\x01a\x00\x00\x00\x00\x00\x00\xf8\x3f\x01b\x00\x00\x00\x00\x00\x00\xf0\xff",
+	"\x01\x05\x02\x01a\x011\x01b\x012\x01\x01b\x80\xe0\x9e\xcc\xe5\xee\x01",
+	"\x01\x06\x01\x01\x01\x05\x02\x01f\x01v\x01\x01\x00\x00\x02\x01\x01g\x01\x01\x02\x01\x01a\x02\x02\x01\x01\x01\x02\x02",
+	"\x01\x07\x12" + `{"a":[1,2.5,null]}`,
+}
+
+var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
+
+// payloads returns the DUMP of each sample, and some from the first release, without their checksums.
 func payloads(t testing.TB, s *server.Server) (bodies [][]byte) {
 	exchange(t, s, samples)
 	for _, key := range sampleKeys {
 		payload := exchange(t, s, [][]string{{"DUMP", key}})[0].Text
 		bodies = append(bodies, []byte(payload[:len(payload)-8]))
 	}
+	for _, body := range firstReleaseBodies {
+		bodies = append(bodies, []byte(body))
+	}
 	return bodies
 }
 
-// restoreAndUse signs a body, and uses the value if RESTORE takes it. After each
-// use the value must still decode, or an eviction would lose it.
+// restoreAndUse signs a body as Redis does, and as the first release did.
 func restoreAndUse(t *testing.T, s *server.Server, body []byte) (restored bool) {
-	payload := binary.LittleEndian.AppendUint64(slices.Clone(body), xxh3.Hash(body))
-	v, err := store.Decode(bytes.Clone(payload))
-	program := [][]string{{"FLUSHALL"}, {"RESTORE", "k", "0", string(payload)}}
-	if err != nil {
-		require.Equal(t, wire.Error, exchange(t, s, program)[1].Kind)
+	for _, sum := range []uint64{^crc64.Update(math.MaxUint64, jones, body), xxh3.Hash(body)} {
+		restored = usePayload(t, s, binary.LittleEndian.AppendUint64(slices.Clone(body), sum)) || restored
+	}
+	return restored
+}
+
+// usePayload uses the value if RESTORE takes it. After each use the value must still be copied.
+func usePayload(t *testing.T, s *server.Server, payload []byte) (restored bool) {
+	if _, err := s.Do("RESTORE", "k", 0, payload, "REPLACE"); err != nil {
+		require.NotContains(t, err.Error(), "internal error", "%q", payload)
 		return false
 	}
-	for _, use := range uses[store.KindOf(v)] {
-		program = append(program, use, []string{"COPY", "k", "copy", "REPLACE"})
+	name, err := s.Do("TYPE", "k")
+	require.NoError(t, err)
+	var program [][]string
+	for kind, all := range uses {
+		for _, use := range all {
+			if kind.String() == name {
+				program = append(program, use, []string{"COPY", "k", "copy", "REPLACE"})
+			}
+		}
 	}
 	replies := exchange(t, s, program)
 	for i, command := range program {
 		if command[0] == "COPY" && replies[i].Kind == wire.Error {
-			t.Fatalf("%q does not decode after %q: %v", body, program[i-1], replies[i])
+			t.Fatalf("%q is not copied after %q: %v", payload, program[i-1], replies[i])
 		}
 	}
 	s.FastForward(time.Millisecond)
-	return replies[1].Kind != wire.Error
+	s.FlushAll()
+	return true
 }
 
 func FuzzRestore(f *testing.F) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/server/internal/rdb"
 	"github.com/fakestash/fakestash/server/internal/resp"

@@ -19,7 +19,7 @@ import (
 
 // runCommands runs a file with a command on each line, quoted as for redis-cli.
 func runCommands(file io.Reader, service *session.Service) error {
-	client, err := service.Open(session.Origin{Kind: session.Direct})
+	client, err := service.OpenImport()
 	if err != nil {
 		return err
 	}
@@ -29,9 +29,6 @@ func runCommands(file io.Reader, service *session.Service) error {
 	lines.Split(splitLines)
 	number := 1
 	for ; lines.Scan(); number++ {
-		if !service.DB.Started() {
-			client.At(service.DB.Clock.Now())
-		}
 		if err := runLine(client, lines.Bytes()); err != nil {
 			return fmt.Errorf("line %d: %s", number, printable.Text(err.Error()))
 		}
@@ -68,8 +65,7 @@ func runLine(client *session.Session, line []byte) error {
 	case spec.MayWait(args):
 		return fmt.Errorf("%s can wait for ever: use a command that does not block", spec.Name())
 	}
-	client.Out.Reset()
-	return client.Run(args)
+	return client.RunImported(args)
 }
 
 var (

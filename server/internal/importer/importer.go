@@ -44,13 +44,23 @@ func read(file io.Reader, service *session.Service, sink rdb.Sink) error {
 // loader is the sink that stores the keys.
 type loader struct {
 	service *session.Service
-	tx      *db.Tx
+	tx      db.Tx
 	now     int64 // what is due by then is left out
 }
 
 func newLoader(service *session.Service) *loader {
-	return &loader{service: service, tx: service.DB.NewTx("(import)"), now: service.DB.Clock.Now()}
+	l := &loader{service: service, now: service.DB.Clock.Now()}
+	l.tx.Init(service.DB, 0, unreported{})
+	l.tx.Label("(import)")
+	return l
 }
+
+// unreported observes a transaction in the report's stead.
+type unreported struct{}
+
+func (unreported) Changed(*db.Change) {}
+func (unreported) Waiting(db.Wait)    {}
+func (unreported) Resumed(db.Wait)    {}
 
 func (l *loader) Key(name []byte, v store.Value, expireAt int64) error {
 	if !l.survives(v, expireAt) {
@@ -93,12 +103,12 @@ func (l *loader) Growing(v store.Paged) error { return l.service.DB.Tier.Shed(v)
 
 // Library goes through the command, so that a data directory records it.
 func (l *loader) Library(source string) error {
-	client, err := l.service.Open(session.Origin{Kind: session.Direct})
+	client, err := l.service.OpenImport()
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	if err := client.Run([][]byte{[]byte("FUNCTION"), []byte("LOAD"), []byte(source)}); err != nil {
+	if err := client.RunImported([][]byte{[]byte("FUNCTION"), []byte("LOAD"), []byte(source)}); err != nil {
 		return fmt.Errorf("a library of functions does not load: %w", err)
 	}
 	return nil

@@ -55,9 +55,7 @@ func Read(source io.Reader, sink Sink) error {
 	if err != nil {
 		return err
 	}
-	for op := f.byte(); op != opEnd && f.err == nil; op = f.byte() {
-		f.record(op)
-	}
+	f.records()
 	if f.err == nil && version >= 5 {
 		sum := checksum(f.sum, f.buf[:f.pos])
 		if stated := f.word(8); stated != sum && stated != 0 { // Upstash states none
@@ -98,6 +96,12 @@ func (f *fileDecoder) locate() error {
 		return fmt.Errorf("before the first key (byte %d): %w", offset, f.err)
 	}
 	return fmt.Errorf(`%s the key "%s" (byte %d): %w`, f.where, printable.Text(string(f.key[:min(len(f.key), 200)])), offset, f.err)
+}
+
+func (f *fileDecoder) records() {
+	for op := f.byte(); op != opEnd && f.err == nil; op = f.byte() {
+		f.record(op)
+	}
 }
 
 func (f *fileDecoder) record(op byte) {

@@ -17,6 +17,7 @@ var keysSpec, _ = command.Lookup([][]byte{[]byte("KEYS"), nil})
 type audit struct {
 	service    *Service
 	seeding    bool // the client is the Go API, whose data counts but whose commands do not
+	importing  bool // its data does not count either
 	connecting bool // it has a connection, and has done no more than set that up
 }
 
@@ -76,6 +77,9 @@ func (a *audit) unsupported(c *call, use *unsupported.Error) {
 
 // change sees each change that the client's transactions make. c is nil outside a handler.
 func (a *audit) change(c *call, change *db.Change) {
+	if a.importing {
+		return
+	}
 	seen := advice.Change{Change: change, Seeded: a.seeding}
 	if c != nil {
 		seen.Call, seen.Payload = &c.Call, c.size
