@@ -41,7 +41,7 @@ type KeyInfo struct {
 	Elements int    `json:"elements"` // 1 for a string
 	Cold     bool   `json:"cold"`     // its value is only on disk
 
-	Size Gauge `json:"size"` // against the record size
+	Size Gauge `json:"size"` // against the record size, which does not bind a stream's entries
 	// FullRead estimates the reply to reading all of it, against the request size.
 	FullRead Gauge `json:"fullRead"`
 	// Memory estimates what it takes when loaded. Over the limit, it cannot stay in memory.
@@ -84,8 +84,12 @@ func biggest(keys []KeyInfo, n int) []KeyInfo {
 }
 
 func keyInfo(name string, e *store.Entry, plan *limits.Plan) KeyInfo {
+	size := Gauge{e.Size, plan.RecordSize}
+	if e.Kind.Paged() {
+		size.Limit = 0
+	}
 	return KeyInfo{
 		Key: name, Type: e.Kind.String(), Elements: e.Len(), Cold: e.Cold(),
-		Size: Gauge{e.Size, plan.RecordSize}, FullRead: Gauge{fullRead(e), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
+		Size: size, FullRead: Gauge{fullRead(e), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
 	}
 }

@@ -118,22 +118,23 @@ func TestGETAllocatesNothing(t *testing.T) {
 	assert.Equal(t, reply, got)
 }
 
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // and what sync.Pool held
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
 func TestEvictionFreesTheHeap(t *testing.T) {
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // and what sync.Pool held
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	s := server.RunT(t, server.WithLatency(server.LatencyOff))
 	p, value := newPeer(t, s), bytes.Repeat([]byte("v"), 50_000)
 	for i := range 1000 {
 		require.Equal(t, "1", p.do(fmt.Sprintf("HSET big f%d %s", i, value)))
 	}
-	before := heap()
+	before := liveHeap()
 	require.NoError(t, s.Evict("big"))
-	assert.Greater(t, before-heap(), int64(35<<20), "50 MB left, and Badger takes about 10")
+	assert.Greater(t, before-liveHeap(), int64(35<<20), "50 MB left, and Badger takes about 10")
 	assert.Equal(t, string(value), p.do("HGET big f999"))
 }
 

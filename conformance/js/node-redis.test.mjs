@@ -23,6 +23,19 @@ for (const RESP of [2, 3]) {
       assert.deepEqual(await client.json.get(key("doc")), { tags: ["x", "y"] });
     });
 
+    test("replies that RESP3 shapes differently", async (t) => {
+      const client = await connect(t);
+      await client.zAdd(key("queue"), [{ value: "a", score: 1 }, { value: "b", score: 2 }, { value: "c", score: 3 }]);
+      assert.deepEqual(await client.zPopMinCount(key("queue"), 2), [{ value: "a", score: 1 }, { value: "b", score: 2 }]);
+      assert.deepEqual(await client.zPopMax(key("queue")), { value: "c", score: 3 });
+      await client.sAdd(key("tags"), "x");
+      assert.deepEqual(await client.sMembers(key("tags")), ["x"]);
+      await client.xGroupCreate(key("jobs"), "g", "0", { MKSTREAM: true });
+      await client.xGroupCreateConsumer(key("jobs"), "g", "c");
+      assert.equal((await client.xInfoGroups(key("jobs")))[0].name, "g");
+      assert.equal((await client.xInfoConsumers(key("jobs"), "g"))[0].name, "c");
+    });
+
     test("a transaction fails when a watched key changes", async (t) => {
       const [client, other] = [await connect(t), await connect(t)];
       await client.watch(key("balance"));

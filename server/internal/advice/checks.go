@@ -28,8 +28,8 @@ func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
 	switch {
 	case whole && (size > maxValue || near(size, plan.RequestSize)):
 		c.add(bigValue, &sighting{by: ch.Call, key: key, kind: kind, figure: size, limit: plan.RequestSize})
-	case near(size, plan.RecordSize):
-		c.add(bigRecord, &sighting{by: ch.Call, key: key, kind: kind, figure: size, limit: plan.RecordSize})
+	case near(ch.Key.RecordSize(), plan.RecordSize):
+		c.add(bigRecord, &sighting{by: ch.Call, key: key, kind: kind, figure: ch.Key.RecordSize(), limit: plan.RecordSize})
 	}
 	// What is trimmed to the advised length overshoots it between trims.
 	if members > maxMembers && !whole && (!trimmed || int64(members) > maxMembers+limits.TrimSlack(maxMembers)+1) {
@@ -150,7 +150,7 @@ func refuses(refusal *limits.Error, key command.Key) bool {
 // Reload checks a command's wait for a cold key. It goes by the modelled time, so
 // that neither the machine's speed nor the latency mode changes the report.
 func (c *Collector) Reload(call *command.Call, key []byte, entry *store.Entry, global bool) {
-	if entry.Len() <= maxMembers {
+	if entry.Len() <= maxMembers || entry.Kind.Paged() {
 		return
 	}
 	f := reloadStall

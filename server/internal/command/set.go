@@ -55,7 +55,7 @@ func smismember(c *Call, s *set.Set) {
 
 // SMEMBERS key
 func smembers(c *Call, s *set.Set) {
-	c.Out.Array(s.Len()) // not a RESP3 set: https://upstash.com/docs/redis/commands/set/smembers
+	c.Out.Set(s.Len())
 	for pos := range s.Len() {
 		c.Out.String(s.At(pos))
 	}

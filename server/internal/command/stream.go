@@ -11,7 +11,7 @@ import (
 var streamCommands = []row{
 	{"XACK", -4, Writes | Fast, first(Edit), xack},
 	{"XACKDEL", -6, Writes | Fast, first(Edit), xackdel},
-	{"XADD", -5, Writes | Fast, first(Grow), xadd},
+	{"XADD", -5, Writes | Fast | AddsEntries, first(Grow), xadd},
 	{"XAUTOCLAIM", -6, Writes | Fast, first(Edit), xautoclaim},
 	{"XCLAIM", -6, Writes | Fast, first(Edit), xclaim},
 	{"XDEL", -3, Writes | Fast, first(Edit), xdel},

@@ -14,7 +14,7 @@ func xinfoGroups(c *Call) error {
 	}
 	c.Out.Array(s.GroupCount())
 	for g := range s.Groups() {
-		c.Out.Array(2 * 6) // Upstash documents no map here, even in RESP3
+		c.Out.Map(6)
 		c.xinfoField("name").Out.String(g.Name)
 		c.xinfoField("consumers").Out.Count(g.ConsumerCount())
 		c.xinfoField("pending").Out.Count(g.Pending.Len())
@@ -39,7 +39,7 @@ func xinfoConsumers(c *Call) error {
 		if inactive != stream.Unknown {
 			inactive = max(c.Now-inactive, 0)
 		}
-		c.Out.Array(2 * 4) // as in XINFO GROUPS
+		c.Out.Map(4)
 		c.xinfoField("name").Out.String(consumer.Name)
 		c.xinfoField("pending").Out.Count(consumer.Pending.Len())
 		c.xinfoField("idle").Out.Int(max(c.Now-consumer.SeenAt(), 0))

@@ -36,6 +36,7 @@ const (
 	Unqueued                     // runs at once inside MULTI
 	Subscribed                   // works on a RESP2 connection that has subscriptions
 	Secret                       // has arguments that MONITOR must not show
+	AddsEntries                  // adds only entries to a stream, which the record limit leaves out
 	NotEmulated                  // is on Upstash, but not here
 )
 

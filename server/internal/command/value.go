@@ -69,7 +69,7 @@ func (c *Call) replace(key []byte, v store.Value, expireAt int64, why event.Even
 		c.remove(key)
 		return nil
 	}
-	if err := c.Plan.CheckRecord(v.Size()); err != nil {
+	if err := c.Plan.CheckRecord(store.RecordSize(v)); err != nil {
 		return err
 	}
 	c.Tx.Put(key, v, expireAt, why)

@@ -28,12 +28,12 @@ func (end zsetEnd) event() event.Event {
 	return event.ZPopMin
 }
 
-// pop moves n elements of z, which is at key and has that many, into the reply:
-// each as an array if nested, and otherwise as a bare member and score.
-func (end zsetEnd) pop(c *Call, key []byte, z *zset.Set, n int, nested bool) {
+// pop moves n elements of z, which is at key and has that many, into the reply.
+// Unless it is nil, open is called before each member and score.
+func (end zsetEnd) pop(c *Call, key []byte, z *zset.Set, n int, open func()) {
 	for range n {
-		if nested {
-			c.Out.Array(2)
+		if open != nil {
+			open()
 		}
 		writeElement(c.Out, z.RemoveAt(end.rank(z, 0)))
 	}
@@ -45,7 +45,7 @@ func (end zsetEnd) pop(c *Call, key []byte, z *zset.Set, n int, nested bool) {
 // ZPOPMIN key [count]
 // ZPOPMAX key [count]
 func (end zsetEnd) zpop(c *Call) error {
-	count, _, err := c.parsePopCount()
+	count, counted, err := c.parsePopCount()
 	if err != nil {
 		return err
 	}
@@ -54,8 +54,13 @@ func (end zsetEnd) zpop(c *Call) error {
 		return err
 	}
 	n := int(min(count, int64(z.Len())))
-	c.Out.Array(2 * n) // flat on Upstash, even in RESP3
-	end.pop(c, c.Args[1], z, n, false)
+	if counted {
+		c.Out.Pairs(n)
+		end.pop(c, c.Args[1], z, n, c.Out.Pair)
+	} else {
+		c.Out.Array(2 * n)
+		end.pop(c, c.Args[1], z, n, nil)
+	}
 	return nil
 }
 
@@ -65,7 +70,7 @@ func (end zsetEnd) bzpop(c *Call) error {
 	return blockingPop(c, func(key []byte, z *zset.Set) {
 		c.Out.Array(3)
 		c.Out.Bulk(key)
-		end.pop(c, key, z, 1, false)
+		end.pop(c, key, z, 1, nil)
 	})
 }
 
@@ -81,6 +86,6 @@ func zmpop(c *Call) error {
 		c.Out.Array(2)
 		c.Out.Bulk(key)
 		c.Out.Array(n)
-		zsetEnd(m.second).pop(c, key, z, n, true)
+		zsetEnd(m.second).pop(c, key, z, n, func() { c.Out.Array(2) })
 	})
 }

@@ -12,6 +12,10 @@ import (
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 )
 
+// keepAlive is how often a stream of events gets a comment, which readers skip.
+// Node's fetch drops a response that has been silent for five minutes.
+const keepAlive = time.Minute
+
 // stream answers /subscribe, /psubscribe and /monitor with events, until the client leaves.
 func (x *exchange) stream(p path) error {
 	// The body means nothing, but net/http notices that a client has left only once it is read.
@@ -42,6 +46,8 @@ func (x *exchange) stream(p path) error {
 	if subscriber.Monitoring() {
 		writeEvent(events, `"OK"`)
 	}
+	ticker := time.NewTicker(keepAlive)
+	defer ticker.Stop()
 	for {
 		for _, m := range subscriber.Take() {
 			writeEvent(events, eventText(m))
@@ -51,6 +57,8 @@ func (x *exchange) stream(p path) error {
 		}
 		select {
 		case <-subscriber.Ready():
+		case <-ticker.C:
+			_, _ = events.WriteString(":\n\n") // Flush has the error
 		case <-subscriber.Overflowed():
 			return http.ErrAbortHandler
 		case <-x.request.Context().Done():

@@ -37,7 +37,11 @@ func TestSubscribe(t *testing.T) {
 		channels, patterns := c.listen("/subscribe/room/a%2Fb"), c.listen("/psubscribe/r*")
 		expect(t, channels, "data: subscribe,room,1\n\ndata: subscribe,a/b,2\n\n")
 		expect(t, patterns, "data: psubscribe,r*,1\n\n")
-		time.Sleep(24 * time.Hour) // no timeout ends a quiet stream
+		for range 24 * 60 { // no timeout ends a quiet stream, and it is never silent for long
+			time.Sleep(time.Minute)
+			expect(t, channels, ":\n\n")
+			expect(t, patterns, ":\n\n")
+		}
 		c.ok("POST /publish/room/hi", "", `{"result":2}`)
 		expect(t, channels, "data: message,room,hi\n\n")
 		expect(t, patterns, "data: pmessage,r*,room,hi\n\n")

@@ -176,7 +176,7 @@ func (s *session) writeTable(out *resp.Reply, t *lua.LTable, depth int) {
 }
 
 func (s *session) writeKeys(out *resp.Reply, t *lua.LTable, values bool, depth int) (n int) {
-	for key, value := t.Next(lua.LNil); key != lua.LNil && s.Err() == nil; key, value = t.Next(key) {
+	for key, value := vm.Next(t, lua.LNil); key != lua.LNil && s.Err() == nil; key, value = vm.Next(t, key) {
 		if s.write(out, key, depth); values {
 			s.write(out, value, depth)
 		}

@@ -64,7 +64,7 @@ var sessions = sync.Pool{New: func() any {
 		return s.host.Seed()
 	})
 	s.Install("bit", bit.Library(s.L))
-	s.Install("cjson", cjson.Library(s.Machine))
+	s.Install("cjson", cjson.Library(s.L))
 	s.Install("cmsgpack", cmsgpack.Library(s.L))
 	s.Install("struct", cstruct.Library(s.L))
 	s.openRedis()
@@ -97,7 +97,7 @@ func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *re
 
 	var err error
 	if failure != nil {
-		err = s.describe("ERR Error running script: ", failure)
+		err = s.describe(errorPrefix, failure)
 	} else if text, ok := errorText(result); ok {
 		err = s.wrap(text)
 	} else {
@@ -109,7 +109,7 @@ func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *re
 	case errors.Is(halted, vm.ErrTimeout):
 		return plan.ScriptTimeout()
 	default:
-		return &scriptError{"ERR Error running script: " + halted.Error(), halted}
+		return &scriptError{errorPrefix + halted.Error(), halted}
 	}
 }
 
@@ -139,6 +139,9 @@ func (s *session) list(args [][]byte) lua.LValue {
 	}
 	return t
 }
+
+// errorPrefix starts every error of a script on Upstash, even one of syntax.
+const errorPrefix = "ERR Error running script: "
 
 // scriptError is the error that ended a script, and the refusal behind it, if any.
 type scriptError struct {

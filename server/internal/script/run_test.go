@@ -111,11 +111,6 @@ func TestHugeRequestsAreRefused(t *testing.T) {
 	for source, want := range map[string]string{
 		`return string.rep('x', 2^33)`:                                      "resulting string too large",
 		`return string.rep('abcd', 2^62)`:                                   "resulting string too large",
-		`local t = {} t[67108863] = 1`:                                      "too far beyond",
-		`return {[67108863] = 1}`:                                           "too far beyond",
-		`rawset({}, 67108863, 1)`:                                           "too far beyond",
-		`table.insert({}, 67108863, 1)`:                                     "too far beyond",
-		`cmsgpack.unpack('\129\206\3\255\255\255\1')`:                       "too far beyond",
 		`cmsgpack.unpack('\221\255\255\255\255')`:                           "Missing bytes",
 		`cmsgpack.unpack(('\145'):rep(1e6))`:                                "nested too deeply",
 		`cjson.decode(('['):rep(1e6))`:                                      "too many nested data structures (1001)",
@@ -212,7 +207,7 @@ func TestScriptsLeaveNothingBehind(t *testing.T) {
 	} {
 		reply, err := eval(t, "return select(2, pcall(function() "+attempt+" end))")
 		require.NoError(t, err)
-		assert.Contains(t, reply, "Attempt to modify a readonly table", attempt)
+		assert.Regexp(t, "Attempt to modify a readonly table|attempted to create global variable 'x'", reply, attempt)
 	}
 	_, err = eval(t, `cjson.encode_number_precision(3) math.randomseed(7) ARGV[1] = 1 redis.setresp(3)
 		coroutine.wrap(function() pcall(coroutine.yield) coroutine.yield() end)()`)

@@ -184,7 +184,7 @@ func compileScript(source string) (p *Program, err error) {
 		}
 	}
 	if p.proto, err = vm.Compile(source, "@user_script"); err != nil {
-		return nil, fmt.Errorf("ERR Error compiling script (new function): %s", strings.TrimSpace(err.Error()))
+		return nil, errors.New(errorPrefix + strings.TrimSpace(err.Error()))
 	}
 	return p, nil
 }

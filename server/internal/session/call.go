@@ -87,7 +87,7 @@ func (c *call) scope() store.Scope {
 // than that size at once. The keys have been found.
 func (c *call) checkRecords() error {
 	limit := c.Plan.RecordSize
-	if limit == 0 || !c.Spec.Is(command.Writes) {
+	if limit == 0 || !c.Spec.Is(command.Writes) || c.Spec.Is(command.AddsEntries) {
 		return nil
 	}
 	payload := c.size - int64(len(c.Args[0]))
@@ -98,7 +98,7 @@ func (c *call) checkRecords() error {
 		if key.Access != store.Grow {
 			continue
 		}
-		size := c.Tx.Key(key.Name).Size
+		size := c.Tx.Key(key.Name).RecordSize()
 		if payload > limit && size <= limit {
 			size += payload
 		}

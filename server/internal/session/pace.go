@@ -53,12 +53,12 @@ type Pace struct {
 	admitted time.Time     // of the command in progress; zero for a refused or unbilled one
 }
 
-// reloadTime models the reload of a key.
+// reloadTime models the reload of a key. Upstash never loads a stream's entries as a whole.
 func (s *Service) reloadTime(e *store.Entry) time.Duration {
-	switch s.Latency {
-	case LatencyOff:
+	switch {
+	case s.Latency == LatencyOff || e.Kind.Paged():
 		return 0
-	case LatencyFull: // the published times include a round trip, which is charged anyway
+	case s.Latency == LatencyFull: // the published times include a round trip, which is charged anyway
 		return max(0, s.Plan().ReloadTime(e.Len())-limits.RoundTrip)
 	}
 	return s.Plan().ReloadTime(e.Len())

@@ -1,5 +1,5 @@
 // Package cjson is the JSON library of scripts. It follows Redis's, except that
-// decoding drops object members that are null, as Upstash does.
+// as on Upstash null is nil, and an empty table is an array.
 package cjson
 
 import (
@@ -30,21 +30,12 @@ var defaults = settings{
 // codec is one instance of the library.
 type codec struct {
 	settings
-	null    *lua.LUserData
 	changed bool // since the script began
 }
 
 // Library returns the library's table. Its settings last until the script ends.
-func Library(m *vm.Machine) *lua.LTable {
-	null := m.L.NewUserData()
-	null.Metatable = m.Freeze(vm.Library(m.L, vm.Functions{"__tostring": func(ls *lua.LState) int {
-		return vm.Return(ls, lua.LString("userdata: (nil)"))
-	}}))
-	return newLibrary(m.L, null)
-}
-
-func newLibrary(ls *lua.LState, null *lua.LUserData) *lua.LTable {
-	c := &codec{settings: defaults, null: null}
+func Library(ls *lua.LState) *lua.LTable {
+	c := &codec{settings: defaults}
 	t := vm.Library(ls, vm.Functions{
 		"encode": c.encode, "decode": c.decode,
 		"encode_max_depth":           c.setter(number(&c.encodeDepth, 1, math.MaxInt32)),
@@ -58,10 +49,9 @@ func newLibrary(ls *lua.LState, null *lua.LUserData) *lua.LTable {
 			number(&c.sparseRatio, 0, math.MaxInt32), number(&c.sparseMax, 0, math.MaxInt32)),
 		"new": func(ls *lua.LState) int {
 			vm.Charge(ls, 200)
-			return vm.Return(ls, newLibrary(ls, null))
+			return vm.Return(ls, Library(ls))
 		},
 	})
-	t.RawSetString("null", null)
 	t.RawSetString("_NAME", lua.LString("cjson"))
 	t.RawSetString("_VERSION", lua.LString("2.1.0"))
 	return t

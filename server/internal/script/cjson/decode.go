@@ -81,7 +81,13 @@ func (d *decoder) value(depth int) lua.LValue {
 		d.elements(objectEnd, "comma or object end", func() { d.member(t, depth) })
 		return t
 	}
-	d.elements(arrayEnd, "comma or array end", func() { t.Append(d.value(depth)) })
+	index := 0
+	d.elements(arrayEnd, "comma or array end", func() {
+		index++
+		if v := d.value(depth); v != lua.LNil {
+			t.RawSetInt(index, v)
+		}
+	})
 	if d.markArrays == 1 {
 		vm.Charge(d.L, vm.TableSteps)
 		meta := vm.NewTable(d.L, 0)
@@ -104,11 +110,7 @@ func (d *decoder) member(t *lua.LTable, depth int) {
 	key := d.literal
 	d.expect(text, "object key string")
 	d.expect(colon, "colon")
-	v := d.value(depth)
-	if v == d.null {
-		v = lua.LNil
-	}
-	vm.RawSet(d.L, t, key, v)
+	vm.RawSet(d.L, t, key, d.value(depth))
 }
 
 // next reads a token.
@@ -130,7 +132,7 @@ func (d *decoder) next() {
 	case strings.HasPrefix(rest, "false"):
 		d.accept("T_BOOLEAN", len("false"), lua.LFalse)
 	case strings.HasPrefix(rest, "null"):
-		d.accept("T_NULL", len("null"), d.null)
+		d.accept("T_NULL", len("null"), lua.LNil)
 	default:
 		d.number(rest)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/script/vm"
 )
 
-// arrayMark is the metatable field that makes a table an array, even an empty one.
+// arrayMark is the metatable field that makes a table an array, whatever its keys.
 const arrayMark = "__is_cjson_array"
 
 var escapes = func() (table [256]string) {
@@ -61,7 +61,7 @@ func (e *encoder) value(v lua.LValue, depth int) {
 			e.object(v, depth)
 		}
 	default:
-		if v != lua.LNil && v != e.null {
+		if v != lua.LNil {
 			e.refuse(v, "type not supported")
 		}
 		e.Add("null")
@@ -102,14 +102,14 @@ func (e *encoder) arrayLength(t *lua.LTable) (int, bool) {
 	if lua.LVAsBool(e.L.GetMetaField(t, arrayMark)) {
 		return t.Len(), true
 	}
-	count, highest, _ := vm.Sequence(e.L, t)
+	count, highest, isArray := vm.Sequence(e.L, t)
 	if e.sparseRatio > 0 && highest > max(float64(count)*float64(e.sparseRatio), float64(e.sparseMax)) {
 		if e.sparseConvert == 0 {
 			e.refuse(t, "excessively sparse array")
 		}
 		return 0, false
 	}
-	return int(min(highest, math.MaxInt32)), count > 0
+	return int(min(highest, math.MaxInt32)), isArray
 }
 
 func (e *encoder) array(t *lua.LTable, n, depth int) {
@@ -118,7 +118,7 @@ func (e *encoder) array(t *lua.LTable, n, depth int) {
 		if i > 0 {
 			e.Add(",")
 		}
-		e.value(t.RawGetInt(i+1), depth)
+		e.value(vm.Item(t, i+1), depth)
 	}
 	e.Add("]")
 }

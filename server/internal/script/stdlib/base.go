@@ -158,7 +158,7 @@ func unpack(ls *lua.LState) int {
 	}
 	vm.Charge(ls, n)
 	for i := from; i <= to; i++ {
-		ls.Push(item(t, i))
+		ls.Push(vm.Item(t, i))
 	}
 	return n
 }
@@ -177,7 +177,7 @@ func setmetatable(ls *lua.LState) int {
 
 func rawequal(ls *lua.LState) int { return vm.Return(ls, lua.LBool(ls.CheckAny(1) == ls.CheckAny(2))) }
 
-func rawget(ls *lua.LState) int { return vm.Return(ls, ls.CheckTable(1).RawGet(ls.CheckAny(2))) }
+func rawget(ls *lua.LState) int { return vm.Return(ls, vm.RawGet(ls.CheckTable(1), ls.CheckAny(2))) }
 
 func rawset(ls *lua.LState) int {
 	vm.RawSet(ls, ls.CheckTable(1), ls.CheckAny(2), ls.CheckAny(3))

@@ -15,18 +15,15 @@ var tableFunctions = vm.Functions{
 	"setn": func(ls *lua.LState) int { return vm.Raise(ls, "'setn' is obsolete") },
 }
 
-// item is t[i]. RawGetInt alone would miss 0 and negative indexes.
-func item(t *lua.LTable, i int) lua.LValue { return t.RawGet(lua.LNumber(i)) }
-
 func concat(ls *lua.LState) int {
 	t, separator, out := ls.CheckTable(1), "", vm.Buffer{L: ls}
 	if ls.Get(2) != lua.LNil {
 		separator = vm.String(ls, 2)
 	}
 	for i, last := vm.OptInt(ls, 3, 1), vm.OptInt(ls, 4, t.Len()); i <= last; i++ {
-		s, ok := vm.ToString(item(t, i))
+		s, ok := vm.ToString(vm.Item(t, i))
 		if !ok {
-			return vm.Raise(ls, "invalid value (%s) at index %d in table for 'concat'", item(t, i).Type(), i)
+			return vm.Raise(ls, "invalid value (%s) at index %d in table for 'concat'", vm.Item(t, i).Type(), i)
 		}
 		if out.Add(s); i < last {
 			out.Add(separator)
@@ -49,11 +46,11 @@ func insert(ls *lua.LState) int {
 		return 0
 	}
 	vm.Charge(ls, 2+(end-position)/32)
-	t.Insert(max(position, 1), value)
+	vm.Insert(t, max(position, 1), value)
 	if position < 1 { // the items from there to 0 move up as well
 		for i := 1; i > position; i-- {
 			vm.Charge(ls, 4)
-			vm.RawSet(ls, t, lua.LNumber(i), item(t, i-1))
+			vm.RawSet(ls, t, lua.LNumber(i), vm.Item(t, i-1))
 		}
 		vm.RawSet(ls, t, lua.LNumber(position), value)
 	}

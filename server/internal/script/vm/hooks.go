@@ -12,6 +12,7 @@ type hook int
 
 const (
 	hookConcat hook = iota
+	hookGet
 	hookSet
 	hookTable
 	hookKey
@@ -23,6 +24,7 @@ const (
 
 var hooks = [...]*lua.LFunction{
 	hookConcat:    {IsG: true, GFunction: concat},
+	hookGet:       {IsG: true, GFunction: get},
 	hookSet:       {IsG: true, GFunction: set},
 	hookTable:     {IsG: true, GFunction: finishTable},
 	hookKey:       {IsG: true, GFunction: constructorKey},
@@ -115,6 +117,29 @@ func (m *Machine) InstallStrings(methods *lua.LTable) {
 	m.L.SetMetatable(lua.LString(""), m.Freeze(meta))
 }
 
+// get is object[key], where the key may be a far index.
+func get(ls *lua.LState) int {
+	const callSteps = 3 // the instructions that call the hook, which Upstash does not run
+	Of(ls).Spend(-callSteps)
+	object, key := ls.Get(1), ls.Get(2)
+	for range lua.MaxTableGetLoop {
+		t, ok := object.(*lua.LTable)
+		if !ok {
+			return Return(ls, ls.GetTable(object, key))
+		}
+		if value := RawGet(t, key); value != lua.LNil || t.Metatable == lua.LNil {
+			return Return(ls, value)
+		}
+		switch object = ls.GetMetaField(t, "__index"); object.Type() {
+		case lua.LTNil:
+			return Return(ls, lua.LNil)
+		case lua.LTFunction:
+			return Return(ls, Apply(ls, object, t, key))
+		}
+	}
+	return Raise(ls, "too many recursions in gettable")
+}
+
 // set is object[key] = value.
 func set(ls *lua.LState) int {
 	object, key, value := ls.Get(1), ls.Get(2), ls.Get(3)
@@ -123,7 +148,7 @@ func set(ls *lua.LState) int {
 		if !ok {
 			return Raise(ls, "attempt to index a non-table object(%s) with key '%s'", object.Type(), key.String())
 		}
-		if t.Metatable != lua.LNil && t.RawGet(key) == lua.LNil {
+		if t.Metatable != lua.LNil && RawGet(t, key) == lua.LNil {
 			object = ls.GetMetaField(t, "__newindex")
 		}
 		switch {
@@ -146,12 +171,17 @@ func finishTable(ls *lua.LState) int {
 	for i := 1; i <= more; i++ {
 		t.RawSetInt(items+i, ls.Get(3+i))
 	}
+	absorb(t, 0, t.Len())
 	return Return(ls, t)
 }
 
 func constructorKey(ls *lua.LState) int {
-	if index, ok := arrayIndex(ls.Get(1)); ok {
-		reserveGap(ls, index, 0)
+	index, ok := arrayIndex(ls.Get(1))
+	if ok && index > nearIndex {
+		return Return(ls, farIndex(index))
+	}
+	if ok {
+		Charge(ls, 2*index)
 	}
 	return 1
 }

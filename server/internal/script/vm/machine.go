@@ -61,11 +61,12 @@ func New() *Machine {
 	}
 	m.Freeze(m.frozenMeta)
 	m.Globals.RawSetString("_G", m.Strict(m.Globals))
+	ls.SetFuncs(m.Globals.Metatable.(*lua.LTable), Functions{"__newindex": m.refuseGlobal})
 
 	// An assignment to a global bypasses the hooks, so scripts run in an empty
 	// table, where every assignment meets __newindex.
 	ls.Env = NewTable(ls, 0)
-	meta := Library(ls, Functions{"__newindex": refuseWrite})
+	meta := Library(ls, Functions{"__newindex": m.refuseGlobal})
 	meta.RawSetString("__index", m.Globals)
 	ls.Env.Metatable = meta
 	return m
@@ -113,6 +114,15 @@ func Writable(ls *lua.LState, t *lua.LTable) *lua.LTable {
 }
 
 func refuseWrite(ls *lua.LState) int { return Raise(ls, "Attempt to modify a readonly table") }
+
+// refuseGlobal refuses to assign to a global. The position is that of Upstash's own guard.
+func (m *Machine) refuseGlobal(ls *lua.LState) int {
+	name, named := ToString(ls.Get(2))
+	if named && m.Globals.RawGetString(name) == lua.LNil {
+		ls.Error(lua.LString("@globals:9: Script attempted to create global variable '"+name+"'"), 0)
+	}
+	return refuseWrite(ls)
+}
 
 // Defer runs cleanup when the current script ends.
 func (m *Machine) Defer(cleanup func()) { m.cleanups = append(m.cleanups, cleanup) }

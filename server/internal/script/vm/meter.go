@@ -14,7 +14,7 @@ const (
 	stepTime = 20 * time.Nanosecond
 	// BytesPerStep is how much memory one step may allocate or copy.
 	BytesPerStep = 32
-	// MaxString bounds a string that a script builds, and the gap in a table.
+	// MaxString bounds a string that a script builds.
 	MaxString = 256 << 20
 
 	windowSteps   = 256 // between two looks at the limits

@@ -98,7 +98,7 @@ func (r *rewriter) block(body []ast.Stmt) []ast.Stmt {
 func (r *rewriter) stmt(s ast.Stmt) ast.Stmt {
 	switch s := s.(type) {
 	case *ast.AssignStmt:
-		return r.assign(s, r.exprs(s.Lhs), r.exprs(s.Rhs))
+		return r.assign(s, r.targets(s.Lhs), r.exprs(s.Rhs))
 	case *ast.LocalAssignStmt:
 		// The compiler takes `local f = function` for `local function f`, whose body
 		// sees f. Only the second has a last line, and a spare value tells them apart.
@@ -205,6 +205,18 @@ func (r *rewriter) store(s ast.Stmt, target, value ast.Expr) ast.Stmt {
 	return at(s, &ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{value}})
 }
 
+// targets rewrites the parts of what is assigned to.
+func (r *rewriter) targets(list []ast.Expr) []ast.Expr {
+	for _, target := range list {
+		if field, ok := target.(*ast.AttrGetExpr); ok {
+			field.Object, field.Key = r.expr(field.Object), r.expr(field.Key)
+		} else {
+			r.expr(target)
+		}
+	}
+	return list
+}
+
 func (r *rewriter) exprs(list []ast.Expr) []ast.Expr {
 	for i, e := range list {
 		list[i] = r.expr(e)
@@ -231,6 +243,9 @@ func (r *rewriter) expr(e ast.Expr) ast.Expr {
 		r.constant(e.Value)
 	case *ast.AttrGetExpr:
 		e.Object, e.Key = r.expr(e.Object), r.expr(e.Key)
+		if mayBeFar(e.Key) {
+			return r.call(e, hookGet, e.Object, single(e.Key))
+		}
 	case *ast.FuncCallExpr:
 		r.constant(e.Method)
 		e.Func, e.Receiver, e.Args = r.expr(e.Func), r.expr(e.Receiver), r.exprs(e.Args)
@@ -331,6 +346,15 @@ func isNumber(e ast.Expr) bool {
 		return true
 	}
 	return false
+}
+
+// mayBeFar reports whether a key may turn out to be a far index.
+func mayBeFar(key ast.Expr) bool {
+	if number, ok := key.(*ast.NumberExpr); ok {
+		f, _ := ParseNumber(number.Value)
+		return f > nearIndex
+	}
+	return !isString(key)
 }
 
 func isString(e ast.Expr) bool {
