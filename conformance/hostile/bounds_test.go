@@ -146,7 +146,8 @@ func TestInputsDoNotMultiplyWork(t *testing.T) {
 			[][]string{numbered("ZDIFFSTORE new 20001 long", 20_000, "s#")},
 		), "1"},
 		"an entry of many fields claimed many times": {[][]string{
-			words("XADD s 1-1 f*200000"), words("XGROUP CREATE s g 0"), words("XCLAIM s g a 0 1-1*200000 FORCE"),
+			words("XADD s 1-1 f*200000"), words("XGROUP CREATE s g 0"),
+			words(`EVAL redis.call("XREADGROUP","GROUP","g","a","STREAMS","s",">") 0`), words("XCLAIM s g a 0 1-1*200000"),
 		}, tooLarge},
 		"a history read many times": {slices.Concat(
 			each(999, "XADD s #-1 f v"),
@@ -161,7 +162,7 @@ func TestInputsDoNotMultiplyWork(t *testing.T) {
 		), "times the stream's groups"},
 		"a trim against many groups": {slices.Concat(
 			each(10_000, "XGROUP CREATE s # 0 MKSTREAM"), each(10_000, "XADD s #-1 f v"),
-			[][]string{append(numbered("XCLAIM s 0 a 0", 10_000, "#-1"), "FORCE", "JUSTID")},
+			each(20, "XREADGROUP GROUP 0 a# COUNT 500 STREAMS s >"),
 			commands("XTRIM s MAXLEN 0 DELREF"),
 		), "times the stream's groups"},
 		"a sketch named many times": {[][]string{

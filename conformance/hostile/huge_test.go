@@ -86,7 +86,7 @@ var greedyCommands = []greedy{
 	{command: "XREADGROUP GROUP g a COUNT " + most + " STREAMS stream 0", want: "1-1|Pending Entries"},
 	{command: "XPENDING stream g - + " + most, want: "1-1"},
 	{command: "XAUTOCLAIM stream g a 0 0 COUNT " + billion, want: "1-1"},
-	{command: "XCLAIM log g a 0 1-1*5000 FORCE", want: tooLarge, off: "-", mib: 48},
+	{command: "XCLAIM log g a 0 1-1*5000", want: tooLarge, off: "-", mib: 48},
 	{command: "XINFO STREAM stream FULL COUNT " + most, want: "length"},
 	{command: "XDELEX stream IDS " + billion + " 1-1", want: "ERR"},
 	{command: "JSON.SET new $ ([)*100000", want: "max depth"},
@@ -152,6 +152,7 @@ func bigKeys() [][]string {
 		members, scores,
 		{"SET", "wide", wide}, {"HSET", "fat", "f", wide}, {"SET", strings.Repeat("a", 1000), "v"},
 		{"XADD", "log", "1-1", "f", wide}, {"XGROUP", "CREATE", "log", "g", "0"},
+		{"XREADGROUP", "GROUP", "g", "a", "STREAMS", "log", ">"},
 		{"JSON.SET", "deep", "$", strings.Repeat("[", 100) + strings.Repeat("]", 100)},
 		{"JSON.SET", "numbers", "$", "[0" + strings.Repeat(",0", elements) + "]"},
 	}

@@ -68,7 +68,7 @@ var uses = map[store.Kind][][]string{
 		XREADGROUP GROUP g a STREAMS k 0
 		XADD k * f v
 		XREADGROUP GROUP g c STREAMS k >
-		XCLAIM k g b 0 1-1 3-0 FORCE
+		XCLAIM k g b 0 1-1 3-0
 		XAUTOCLAIM k g a 0 0
 		XACKDEL k g ACKED IDS 1 2-0
 		XGROUP DELCONSUMER k g a

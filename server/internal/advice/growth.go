@@ -121,7 +121,11 @@ func (c *Collector) followGrowth(ch *Change, plan *limits.Plan) (overshoots bool
 	set(&s.gone, false)
 	if adds && !trims && !ch.Seeded && !s.bounded() && int64(length) > s.peak.Load() {
 		if s.first.Load() == nil {
-			s.first.Store(&firstAddition{c.cause(ch.Call, commandOf(ch.Call)), plan.RecordSize})
+			recordSize := plan.RecordSize
+			if ch.Key.Kind.Paged() {
+				recordSize = 0 // it does not bind a stream's entries
+			}
+			s.first.Store(&firstAddition{c.cause(ch.Call, commandOf(ch.Call)), recordSize})
 		}
 		s.grewAt.Store(c.mark.Load())
 		s.peak.Store(int64(length))

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/acl"
-	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
 const (
@@ -55,25 +53,10 @@ func echo(c *Call) error {
 	return nil
 }
 
-// SELECT index
+// SELECT 0
 func selectDatabase(c *Call) error {
-	db, err := parseInt(c.Args[1])
-	if err != nil {
-		return err
-	}
-	return c.ok(c.checkDatabase(db))
-}
-
-// checkDatabase refuses every database but the first.
-func (c *Call) checkDatabase(db int64) error {
-	err := limits.CheckSelect(db)
-	if err == nil {
-		return nil
-	}
-	return &unsupported.Error{
-		What: c.Spec.name + " with a database other than 0", Text: err.Error(),
-		Instead: "Stay in database 0, and keep data apart with a prefix on its keys, as in cache:name. Or create a second Upstash database.",
-	}
+	_, err := parseInt(c.Args[1])
+	return c.ok(err)
 }
 
 // QUIT

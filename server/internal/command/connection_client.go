@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/fakestash/fakestash/server/internal/acl"
-	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
 // CLIENT ID
@@ -58,9 +57,6 @@ func clientInfo(c *Call) error {
 
 // CLIENT LIST
 func clientList(c *Call) error {
-	if len(c.Args) > 2 {
-		return &unsupported.Error{What: "CLIENT LIST with a filter", Instead: "Send CLIENT LIST alone, and filter its lines in your code.", Text: errSyntax.Error()}
-	}
 	var lines []byte
 	for _, client := range c.Server.Clients() {
 		lines = client.appendLine(lines, c.Now)

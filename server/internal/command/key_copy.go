@@ -22,7 +22,7 @@ func copyKey(c *Call) error {
 		case p.flag("REPLACE"):
 			overwrite = true
 		case p.option("DB", 1):
-			p.fail(c.checkDatabase(p.int()))
+			p.int()
 		default:
 			p.fail(errSyntax)
 		}

@@ -68,6 +68,8 @@ func (c *Call) writeClaimed(entries *stream.Finder, ids []stream.ID, justID bool
 }
 
 // XCLAIM key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-ms] [RETRYCOUNT count] [FORCE] [JUSTID] [LASTID id]
+//
+// Clients are refused all options but JUSTID. The others serve to replay a data directory of the first release.
 func xclaim(c *Call) error {
 	s, g, err := c.needGroup(c.Args[1], c.Args[2], "")
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/fakestash/fakestash/server/internal/event"
-	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/stream"
 )
@@ -18,12 +17,6 @@ var errGroupNeedsKey = errors.New("ERR The XGROUP subcommand requires the key to
 func xgroupCreate(c *Call) error {
 	create := len(c.Args) > 5
 	for _, option := range c.Args[5:] {
-		if is(option, "ENTRIESREAD") {
-			return &unsupported.Error{
-				What: "XGROUP CREATE with ENTRIESREAD", Instead: "Leave ENTRIESREAD out. It changes only the lag that XINFO GROUPS shows.",
-				Text: "ERR syntax error, Upstash does not support ENTRIESREAD in XGROUP CREATE",
-			}
-		}
 		if !is(option, "MKSTREAM") {
 			return c.errSubcommandSyntax()
 		}

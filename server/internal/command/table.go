@@ -56,6 +56,7 @@ type Spec struct {
 	Family string
 	ACL    acl.Command
 
+	lack        lack
 	subcommands map[string]*Spec
 }
 
@@ -113,7 +114,7 @@ func init() {
 		{"vector", 0, vectorCommands},
 	} {
 		for _, r := range family.rows {
-			register(&Spec{row: r, Family: family.name, ACL: r.acl(family.category)})
+			register(&Spec{row: r, Family: family.name, ACL: r.acl(family.category), lack: lacks[r.name]})
 		}
 	}
 }
@@ -158,7 +159,7 @@ func Lookup(args [][]byte) (*Spec, error) {
 	if s == nil {
 		return nil, unavailable(args[:1])
 	}
-	if len(args) > 1 && (s.subcommands != nil || s.name == "COMMAND") {
+	if len(args) > 1 && s.subcommands != nil {
 		if s = named(s.subcommands, args[1]); s == nil {
 			return nil, unavailable(args[:2])
 		}

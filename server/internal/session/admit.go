@@ -32,6 +32,9 @@ func (s *Session) admit(c *call) error {
 	if err := c.authorize(); err != nil {
 		return err
 	}
+	if refusal := c.Spec.Lacks(c.Args); refusal != nil {
+		return refusal
+	}
 	if c.place == inScript {
 		if err := c.outer.permit(c); err != nil {
 			return err

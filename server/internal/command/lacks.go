@@ -1,0 +1,127 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/unsupported"
+)
+
+// lack finds what Upstash refuses in the arguments of a command that it has, or returns
+// nil. The arguments fit the command's arity. Any other mistake is the handler's to find.
+type lack func(args [][]byte) *unsupported.Error
+
+// lacks is checked when a command is admitted. A handler may still take what is
+// refused here, since a data directory of the first release can hold it.
+var lacks = map[string]lack{
+	"CLIENT LIST":   clientFilter,
+	"COMMAND":       commandQuery,
+	"COPY":          copyToOtherDatabase,
+	"SELECT":        func(args [][]byte) *unsupported.Error { return otherDatabase("SELECT", args[1]) },
+	"XCLAIM":        claimOption,
+	"XGROUP CREATE": groupEntriesRead,
+	"XREADGROUP":    readAndClaim,
+}
+
+// Lacks returns Upstash's refusal of these arguments, or nil if it takes them.
+func (s *Spec) Lacks(args [][]byte) *unsupported.Error {
+	if s.lack == nil {
+		return nil
+	}
+	return s.lack(args)
+}
+
+func clientFilter(args [][]byte) *unsupported.Error {
+	if len(args) == 2 {
+		return nil
+	}
+	return &unsupported.Error{
+		What: "CLIENT LIST with a filter", Text: errSyntax.Error(),
+		Instead: "Send CLIENT LIST alone, and filter its lines in your code.",
+	}
+}
+
+func commandQuery(args [][]byte) *unsupported.Error {
+	if len(args) == 1 {
+		return nil
+	}
+	return &unsupported.Error{
+		What: "COMMAND " + strings.ToUpper(clip(args[1])), Text: named(byName, args[0]).errArity().Error(),
+		Instead: "Leave it out. Upstash describes its commands only in its documentation.",
+	}
+}
+
+func copyToOtherDatabase(args [][]byte) *unsupported.Error {
+	p := parser{rest: args[3:]}
+	for p.more() {
+		if !p.option("DB", 1) {
+			p.next()
+		} else if refusal := otherDatabase("COPY", p.next()); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+func otherDatabase(command string, index []byte) *unsupported.Error {
+	db, err := parseInt(index)
+	if err != nil || db == 0 {
+		return nil
+	}
+	return &unsupported.Error{
+		What: command + " with a database other than 0", Text: limits.CheckSelect(db).Error(),
+		Instead: "Stay in database 0, and keep data apart with a prefix on its keys, as in cache:name. Or create a second Upstash database.",
+	}
+}
+
+// claimOption follows https://upstash.com/docs/redis/sdks/ts/commands/stream/xclaim, which gives no text for the error.
+func claimOption(args [][]byte) *unsupported.Error {
+	option := firstOf(args[5:], "IDLE", "TIME", "RETRYCOUNT", "FORCE", "LASTID")
+	if option == "" {
+		return nil
+	}
+	return &unsupported.Error{
+		What: "XCLAIM with " + option, Text: "ERR Unrecognized XCLAIM option '" + option + "'",
+		Instead: "Leave " + option + " out. JUSTID is the only option that XCLAIM has on Upstash.",
+	}
+}
+
+func groupEntriesRead(args [][]byte) *unsupported.Error {
+	if firstOf(args[5:], "ENTRIESREAD") == "" {
+		return nil
+	}
+	return &unsupported.Error{
+		What: "XGROUP CREATE with ENTRIESREAD", Text: "ERR syntax error, Upstash does not support ENTRIESREAD in XGROUP CREATE",
+		Instead: "Leave ENTRIESREAD out. It changes only the lag that XINFO GROUPS shows.",
+	}
+}
+
+func readAndClaim(args [][]byte) *unsupported.Error {
+	p := parser{rest: args[1:]}
+	for p.more() && !p.flag("STREAMS") {
+		switch {
+		case p.flag("CLAIM"):
+			return &unsupported.Error{
+				What: "XREADGROUP with CLAIM", Text: errSyntax.Error(),
+				Instead: "Take over idle entries with XAUTOCLAIM, and then read new ones.",
+			}
+		case p.option("GROUP", 2):
+			p.list(2, errSyntax)
+		default:
+			p.next()
+		}
+	}
+	return nil
+}
+
+// firstOf returns the first of the upper-case words to appear among args, or "".
+func firstOf(args [][]byte, words ...string) string {
+	for _, arg := range args {
+		for _, word := range words {
+			if is(arg, word) {
+				return word
+			}
+		}
+	}
+	return ""
+}
