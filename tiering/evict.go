@@ -180,7 +180,7 @@ func (r *round) take(name string) *store.Handle {
 	if r.tx == nil {
 		r.tx = r.NewTx()
 	}
-	if r.locked == 0 && !r.tx.Share(r.patient) {
+	if r.locked == 0 && !r.share() {
 		r.busy = true
 		return nil
 	}
@@ -192,6 +192,16 @@ func (r *round) take(name string) *store.Handle {
 		return nil
 	}
 	return h
+}
+
+// share takes a share of the global lock. It writes the batch before it waits,
+// since the script that holds the lock may itself be waiting for a key in there.
+func (r *round) share() bool {
+	if r.tx.Share(false) {
+		return true
+	}
+	r.flush()
+	return r.patient && r.tx.Share(true)
 }
 
 func (r *round) detach(h *store.Handle) {
