@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/fakestash/fakestash/internal/printable"
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/array"
+	"github.com/fakestash/fakestash/store/vector"
 )
 
 // Dump returns every key and value as text, laid out as miniredis does, with long
@@ -59,10 +62,37 @@ func (s *Server) dumpValue(key string) (lines []string) {
 				lines = append(lines, "   "+excerpt(pair[0].(string))+": "+excerpt(pair[1].(string)))
 			}
 		}
+	case "array":
+		for _, item := range checked[[]any](s, "ARSCAN", key, 0, array.MaxIndex) {
+			slot := item.([]any)
+			lines = append(lines, fmt.Sprintf("%v: %s", slot[0], excerpt(slot[1].(string))))
+		}
+	case "vector":
+		return vectorLines(checked[string](s, "DUMP", key))
 	default:
 		return []string{excerpt(checked[string](s, "JSON.GET", key))}
 	}
 	return lines
+}
+
+// vectorLines lists an index from its DUMP payload, since no command gives all its ids.
+func vectorLines(payload string) []string {
+	v, _ := store.Decode([]byte(payload))
+	x, ok := v.(*vector.Index)
+	if !ok { // it has just gone
+		return nil
+	}
+	var lines []string
+	for id, elements := range x.All() {
+		const most = 8
+		text := fmt.Sprint(elements[:min(most, len(elements))])
+		if len(elements) > most {
+			text += "..."
+		}
+		lines = append(lines, printable.Text(id)+": "+text)
+	}
+	slices.Sort(lines)
+	return slices.Insert(lines, 0, fmt.Sprintf("DIM %d METRIC %v", x.Dimension(), x.Metric()))
 }
 
 // excerpt quotes a value, or the start of a long one and its length.

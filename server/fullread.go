@@ -10,7 +10,7 @@ import (
 func fullRead(e *store.Entry) int64 {
 	count := int64(max(e.Len(), 1))
 	switch e.Kind {
-	case store.Hash, store.SortedSet, store.Stream:
+	case store.Hash, store.SortedSet, store.Stream, store.Array, store.Vector:
 		count *= 2
 	case store.JSON:
 		count = 1

@@ -49,8 +49,12 @@ func TestMiniredisHelpers(t *testing.T) {
 func TestDump(t *testing.T) {
 	s := server.RunT(t)
 	newPeer(t, s).do("HSET h b 2 a 1", `JSON.SET j $ "[1]"`, "RPUSH l b a", `SET "k\x1b" `+strings.Repeat("x", 100),
-		"SADD s b a", "XADD x 1-1 f v", "ZADD z 2 a 1.5 b")
-	assert.Equal(t, `- h
+		"SADD s b a", "XADD x 1-1 f v", "ZADD z 2 a 1.5 b", "ARMSET a 18446744073709551614 y 3 x",
+		"VECTOR.CREATE v DIM 2 METRIC DOT", "VECTOR.ADD v b VALUES 2 0.6 0.8", "VECTOR.ADD v a VALUES 2 1 0")
+	assert.Equal(t, `- a
+   3: "x"
+   18446744073709551614: "y"
+- h
    a: "1"
    b: "2"
 - j
@@ -63,6 +67,10 @@ func TestDump(t *testing.T) {
 - s
    "a"
    "b"
+- v
+   DIM 2 METRIC DOT
+   a: [1 0]
+   b: [0.6 0.8]
 - x
    1-1
       "f": "v"

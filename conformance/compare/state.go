@@ -65,6 +65,10 @@ func (p *pair) compareValue(kind, key string) error {
 		return p.compareHash(key)
 	case "stream":
 		return p.compareStream(key)
+	case "array":
+		return errors.Join(p.same(match.Rule{}, "ARSCAN", key, "0", "18446744073709551614"), p.same(match.Rule{}, "ARNEXT", key))
+	case "vector":
+		return p.same(match.Rule{}, "DUMP", key)
 	}
 	return p.same(match.Rule{}, "JSON.GET", key)
 }

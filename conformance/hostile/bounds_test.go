@@ -55,7 +55,7 @@ func TestAScriptStopsAtTheFirstHeavyCallPastItsLimit(t *testing.T) {
 		exchange(t, s, append(bigKeys(),
 			numbered("RPUSH list", elements, "#"), numbered("MSET", 5000, "key# v"), numbered("GEOADD places", 1000, "1 1 #"),
 			numbered("ZADD doomed", 5000, "1 #"), numbered("RPUSH queue", elements, "#"), words("SETRANGE zeros 1000000 x"),
-			words("RPUSH same x*50000")))
+			numbered("ARINSERT slots", elements, "#"), words("RPUSH same x*50000")))
 		calls := func(command string) (outcome, made string) {
 			const loop = "for i = 1, 3 do redis.call('INCR', 'calls') redis.call(unpack(ARGV)) end return 'finished'"
 			replies := exchange(t, s, [][]string{{"DEL", "calls", "new"}, append([]string{"EVAL", loop, "0"}, words(command)...), {"GET", "calls"}})
@@ -69,6 +69,7 @@ func TestAScriptStopsAtTheFirstHeavyCallPastItsLimit(t *testing.T) {
 			"LPOS list x", "LREM list 0 x", "LINSERT list BEFORE x y", "LTRIM queue 0 0",
 			"BITOP NOT new wide", "BITCOUNT wide", "BITPOS zeros 1", "DIGEST wide", "SETRANGE new 1000000 x",
 			"GEOSEARCH places FROMLONLAT 1 1 BYRADIUS 1 km COUNT 1", "JSON.GET numbers $..x",
+			"ARGREP slots - + EXACT x", "AROP slots 0 99999 SUM", "AROP slots 0 99999 MATCH x",
 		} {
 			outcome, made := calls(command)
 			assert.Contains(t, outcome, "execution timed out", command)
@@ -79,6 +80,7 @@ func TestAScriptStopsAtTheFirstHeavyCallPastItsLimit(t *testing.T) {
 			"SINTERCARD 1 members LIMIT 1", "SDIFF missing members", "SSCAN members 0 COUNT 1", "SRANDMEMBER members",
 			"LINDEX list 25000", "LPOS list 1", "LPOS list 49999 RANK -1", "LREM same 1 x", "LTRIM list 0 -1",
 			"BITCOUNT wide 0 10", "BITPOS wide 1", "SETRANGE wide 10 x", "GETRANGE wide 0 1", "JSON.GET numbers $[1]",
+			"ARGREP slots - + MATCH 1 LIMIT 1", "AROP slots 0 99999 USED", "ARINFO slots FULL", "ARLASTITEMS slots 2",
 		} {
 			outcome, _ := calls(command)
 			assert.Equal(t, "finished", outcome, command)
@@ -106,7 +108,7 @@ func TestEveryUseOfAPatternHasItsLimits(t *testing.T) {
 	for pattern, want := range map[string]string{"(?)*2000000": "more wildcards", "*(a)*2000000?*": "longer stretch"} {
 		for _, command := range []string{
 			"KEYS %", "SCAN 0 MATCH %", "SSCAN set 0 MATCH %", "HSCAN hash 0 MATCH %", "ZSCAN zset 0 MATCH %", "PSUBSCRIBE a %",
-			"PUBSUB CHANNELS %", "CONFIG GET %", "FUNCTION LIST LIBRARYNAME %", "ACL SETUSER ann &%",
+			"PUBSUB CHANNELS %", "CONFIG GET %", "FUNCTION LIST LIBRARYNAME %", "ACL SETUSER ann &%", "ARGREP array - + GLOB %",
 		} {
 			assert.Contains(t, last(exchange(t, s, [][]string{words(strings.ReplaceAll(command, "%", pattern))})), want, command)
 		}
@@ -125,6 +127,15 @@ func TestInputsDoNotMultiplyWork(t *testing.T) {
 		program [][]string
 		want    string
 	}{
+		"a long part of a long value": {[][]string{
+			words("ARSET a 0 (a)*4000000"), words("ARGREP a - + MATCH (A)*2000000b NOCASE"),
+		}, `\[\]`},
+		"regular expressions on a long value": {[][]string{
+			words("ARSET a 0 (a)*4000000"), numbered("ARGREP a - +", 250, "RE [ab]{1000}[^a]#"),
+		}, "more work than fakestash allows"},
+		"wide ranges of a sparse array": {[][]string{
+			numbered("ARMSET a", 20_000, "1#000000000 v"), numbered("ARDELRANGE a", 100_000, "0 999999999"),
+		}, "^0$"},
 		"a long pattern on a long member": {[][]string{
 			words("SADD s (a)*4000000"), words("SSCAN s 0 MATCH *(a)*2000000b*"),
 		}, `\[\]`},

@@ -17,7 +17,7 @@ import (
 
 // samples make a key of each type and encoding, named in sampleKeys.
 var (
-	sampleKeys = []string{"string", "hll", "list", "set", "zset", "geo", "hash", "stream", "json"}
+	sampleKeys = []string{"string", "hll", "list", "set", "zset", "geo", "hash", "stream", "json", "array", "vector"}
 	samples    = commands(`
 		SET string 12
 		PFADD hll a b c
@@ -36,6 +36,11 @@ var (
 		XREADGROUP GROUP g a COUNT 2 STREAMS stream >
 		XREADGROUP GROUP g b COUNT 1 STREAMS stream >
 		XDEL stream 1-2
+		ARRING array 3 a 2.5 3 d
+		ARSET array 1000000000000 far
+		VECTOR.CREATE vector DIM 2 METRIC COSINE
+		VECTOR.ADD vector a VALUES 2 1 2
+		VECTOR.ADD vector b VALUES 2 0 1
 		JSON.SET json $ {"a":[1,2.5,"s",null,true],"b":{"a":{}},"c":"x"}`)
 )
 

@@ -74,6 +74,20 @@ var uses = map[store.Kind][][]string{
 		XGROUP DELCONSUMER k g a
 		XDELEX k DELREF IDS 1 1-1
 		XTRIM k MAXLEN 0`),
+	store.Array: commands(`
+		ARINFO k FULL
+		ARGREP k + - GLOB * WITHVALUES
+		AROP k 0 18446744073709551614 SUM
+		ARLASTITEMS k 100
+		ARINSERT k x y
+		ARRING k 2 z
+		ARDELRANGE k 0 18446744073709551614`),
+	store.Vector: commands(`
+		VECTOR.INFO k
+		VECTOR.QUERY k TOPK 1 VALUES 2 1 1
+		VECTOR.GET k a
+		VECTOR.ADD k c VALUES 2 1 0
+		VECTOR.DEL k a`),
 	store.JSON: commands(`
 		JSON.GET k $..*
 		JSON.RESP k

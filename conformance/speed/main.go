@@ -29,6 +29,8 @@ var sections = []section{
 	{"refusal", "A 400 MB request", refusal},
 	{"reload", "Another key's reads while a 1M-field hash reloads", reload},
 	{"durable", "The data directory", durable},
+	{"vectors", "The top 10 of 100,000 vectors of 384 dimensions", vectors},
+	{"arrays", "An array with one value at index 10^12", sparseArrays},
 	{"rest", "REST against its baselines", rest},
 }
 

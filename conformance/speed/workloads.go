@@ -40,6 +40,9 @@ var families = []family{
 		"XLEN x", "XRANGE x # + COUNT 100", "XREVRANGE x + - COUNT 10", "XREAD COUNT 10 STREAMS x #",
 		"XADD t MAXLEN 100 * f v",
 	}, nil},
+	{"ARMSET a : # #", []string{
+		"ARGET a #", "ARSET a # #", "ARSCAN a # 1000000 LIMIT 10", "ARRING r 100 v", "ARLASTITEMS a 10",
+	}, []string{"AROP a 0 1000000 SUM", "ARGREP a - + MATCH 77777", "ARGREP a - + RE ^7+$"}},
 	{"last SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 1", "BITOP XOR t b b"}, nil},
 	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFCOUNT p p", "PFMERGE t p"}, nil},
 	{"GEOADD g : 13.~ 52.~ p#", []string{

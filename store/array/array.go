@@ -98,6 +98,21 @@ func (a *Array) Range(start, end uint64) iter.Seq2[uint64, string] {
 	}
 }
 
+// Slices cuts the indexes into slices of one width, a power of two. For each slice
+// that has values, it yields the slice's number and how many they are.
+func (a *Array) Slices(width uint64) iter.Seq2[uint64, int] {
+	return func(yield func(uint64, int) bool) {
+		for from := 0; from < a.Len(); {
+			index := a.slots.At(from).Key
+			to := a.below(min(index|(width-1), MaxIndex) + 1)
+			if !yield(index/width, to-from) {
+				return
+			}
+			from = to
+		}
+	}
+}
+
 // Set stores a value at an index.
 func (a *Array) Set(index uint64, value string) {
 	if a.Recording() {

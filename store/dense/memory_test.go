@@ -82,9 +82,9 @@ func TestMemoryIsNearTheRealHeap(t *testing.T) {
 		},
 		"vector": {
 			func(n, size int) value {
-				x, v := vector.New(size/vector.ElementSize, vector.Euclidean), make([]float32, size/vector.ElementSize)
+				x := vector.New(size/vector.ElementSize, vector.Euclidean)
 				for i := range n {
-					x.Put(strconv.Itoa(i), v)
+					x.Put(strconv.Itoa(i), make([]float32, x.Dimension()))
 				}
 				return x
 			},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/fakestash/fakestash/internal/regex"
 	"github.com/fakestash/fakestash/store/codec"
 )
 
@@ -56,7 +57,7 @@ type Job struct {
 	found    []Node // a stack: a filter puts its operands on top
 	locating bool   // a match gets its location
 	trail    []byte // the location that the search has reached
-	patterns map[string]*pattern
+	patterns map[string]*regex.Pattern
 
 	shortTrail [48]byte // saves the usual trail an allocation
 }

@@ -45,18 +45,18 @@ func (m Metric) scoreOf(product float64, a, b point) float64 {
 	return min(max((1+product)/2, 0), 1)
 }
 
-// ceiling returns quickly a number that the score does not exceed.
-func (m Metric) ceiling(a, b point) float64 {
-	rough := float64(roughDot(a.elements, b.elements))
-	if math.IsNaN(rough) || math.IsInf(rough, 0) {
+// ceiling returns a number that the score does not exceed, given the dot product in 32 bits.
+func (m Metric) ceiling(rough float64, a, b point) float64 {
+	if math.Abs(rough) > math.MaxFloat32 || math.IsNaN(rough) {
 		return 1
 	}
-	// Each of n steps errs by at most 2^-24 of the two lengths' product, or by 2^-149 near zero.
-	slack := float64(len(a.elements)+2) * ((a.square+b.square)*0x1p-24 + 0x1p-148)
+	// Each step errs by at most 2^-24 of the two lengths' product, or by 2^-149 near zero.
+	// The slack is twice that, and for EUCLIDEAN it also covers the rounding of the squares.
+	lengths := (a.square + b.square) / 2
 	if m == Cosine {
-		slack = float64(len(a.elements)+2) * (math.Sqrt(a.square*b.square)*0x1p-23 + 0x1p-148)
+		lengths = math.Sqrt(a.square * b.square)
 	}
-	return m.scoreOf(rough+slack, a, b)
+	return m.scoreOf(rough+float64(len(a.elements)+2)*(lengths*0x1p-23+0x1p-148), a, b)
 }
 
 // dot multiplies exactly, since a float64 holds any product of two float32s.
@@ -68,8 +68,8 @@ func dot(a, b []float32) (sum float64) {
 	return sum
 }
 
-// roughDot is dot in 32 bits, with several sums so that no addition waits for the last.
-func roughDot(a, b []float32) float32 {
+// plainDot is dot in 32 bits, with several sums so that no addition waits for the last.
+func plainDot(a, b []float32) float32 {
 	var s0, s1, s2, s3 float32
 	b = b[:len(a)]
 	i := 0

@@ -18,8 +18,12 @@ func (x *Index) Nearest(query []float32, k int) []Match {
 	q := pointOf(query)
 	var matches []Match
 	floor := 0.0 // k matches score this or more
-	for _, item := range x.points.Items() {
-		if x.metric.ceiling(q, item.Value) < floor {
+	items := x.points.Items()
+	for i := range items {
+		const ahead = 4
+		item, later := &items[i], &items[min(i+ahead, len(items)-1)]
+		rough := roughDot(query, item.Value.elements, later.Value.elements)
+		if x.metric.ceiling(float64(rough), q, item.Value) < floor {
 			continue
 		}
 		matches = append(matches, Match{item.Key, x.metric.score(q, item.Value)})

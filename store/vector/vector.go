@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -20,7 +19,7 @@ const (
 	ElementSize = 4
 )
 
-// Index maps ids to vectors. It copies each id and vector that it keeps.
+// Index maps ids to vectors. It copies each id that it keeps.
 type Index struct {
 	codec.Edits
 	dimension int
@@ -81,12 +80,12 @@ func (x *Index) All() iter.Seq2[string, []float32] {
 	}
 }
 
-// Put stores a vector of the index's dimension, and reports whether its id is new.
+// Put keeps a vector of the index's dimension, which must not change afterwards. It reports whether the id is new.
 func (x *Index) Put(id string, v []float32) bool {
 	if x.Recording() {
 		writePoint(x.Step(stepPut), id, v)
 	}
-	return x.keep(id, slices.Clone(v))
+	return x.keep(id, v)
 }
 
 func (x *Index) keep(id string, v []float32) bool {

@@ -33,6 +33,8 @@ const (
 	Transaction
 	Scripting
 	JSON
+	Array
+	Vector
 
 	allCategories = ^Category(0)
 )
@@ -41,6 +43,7 @@ const (
 var CategoryNames = []string{
 	"keyspace", "read", "write", "set", "sortedset", "list", "hash", "string", "bitmap", "hyperloglog", "geo",
 	"stream", "pubsub", "admin", "fast", "slow", "blocking", "dangerous", "connection", "transaction", "scripting", "json",
+	"array", "vector",
 }
 
 // ParseCategory returns the category with the given name, in any case, or 0.

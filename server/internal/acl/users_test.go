@@ -184,7 +184,7 @@ func TestExportAndImport(t *testing.T) {
 }
 
 func TestEveryCategoryHasAName(t *testing.T) {
-	assert.Equal(t, JSON, ParseCategory(CategoryNames[len(CategoryNames)-1]))
+	assert.Equal(t, Vector, ParseCategory(CategoryNames[len(CategoryNames)-1]))
 	assert.Equal(t, Dangerous, ParseCategory("Dangerous"))
 }
 

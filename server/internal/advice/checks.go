@@ -31,6 +31,9 @@ func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
 	case near(ch.Key.RecordSize(), plan.RecordSize):
 		c.add(bigRecord, &sighting{by: ch.Call, key: key, kind: kind, figure: ch.Key.RecordSize(), limit: plan.RecordSize})
 	}
+	if kind == store.Vector { // it is meant to be big, and no command reads it whole
+		return
+	}
 	// What is trimmed to the advised length overshoots it between trims.
 	if members > maxMembers && !whole && (!trimmed || int64(members) > maxMembers+limits.TrimSlack(maxMembers)+1) {
 		c.add(bigCollection,
@@ -60,7 +63,7 @@ func (c *Collector) Change(ch *Change, plan *limits.Plan) {
 		trimmed = c.followGrowth(ch, plan)
 	}
 	c.size(ch, trimmed, plan)
-	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && ch.Event != event.Restore {
+	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && kind != store.Vector && ch.Event != event.Restore {
 		c.elements(ch, kind, plan)
 	}
 }

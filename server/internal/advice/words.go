@@ -147,6 +147,9 @@ func collectionWords(s *sighting) (message, ahead, fix string) {
 	if s.kind == store.List || s.kind == store.Stream {
 		fix = "If it is a log, " + trimHow(s.kind) + ". If it is a queue, consume it faster, or split it into several keys."
 	}
+	if s.kind == store.Array {
+		fix = "If it is a log, append with ARRING key 1000 value, which keeps the newest. Otherwise split it into several keys."
+	}
 	return fmt.Sprintf("%s reached %s %s.", s.subject(), humanize.Comma(s.figure), s.kind.Elements()),
 		fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", humanize.Comma(s.limit)) +
 			bound("A reply over %s fails.", s.other), fix

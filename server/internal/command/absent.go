@@ -9,11 +9,8 @@ import (
 
 // Families that Upstash has and fakestash does not.
 var (
-	arrayCommands = notEmulated("AR",
-		"COUNT DEL DELRANGE GET GETRANGE GREP INFO INSERT LASTITEMS LEN MGET MSET NEXT OP RING SCAN SEEK SET")
 	searchCommands = notEmulated("SEARCH.",
 		"AGGREGATE ALIASADD ALIASDEL COUNT CREATE DESCRIBE DROP LISTALIASES LISTINDEXES QUERY REINDEX WAITINDEXING")
-	vectorCommands = notEmulated("VECTOR.", "ADD COUNT CREATE DEL DROP GET INFO QUERY")
 )
 
 func notEmulated(prefix, names string) (rows []row) {

@@ -109,9 +109,9 @@ func init() {
 		{"server", acl.Keyspace, databaseCommands},
 		{"server", 0, serverCommands},
 		{"server", 0, aclCommands},
-		{"array", 0, arrayCommands},
+		{"array", acl.Array, arrayCommands},
 		{"search", 0, searchCommands},
-		{"vector", 0, vectorCommands},
+		{"vector", acl.Vector, vectorCommands},
 	} {
 		for _, r := range family.rows {
 			register(&Spec{row: r, Family: family.name, ACL: r.acl(family.category), lack: lacks[r.name]})

@@ -17,6 +17,7 @@ const (
 	compareTime  = 2 * time.Nanosecond   // to step past an element of a list
 	jsonStepTime = 5 * time.Nanosecond   // for a step of a JSON command
 	elementTime  = 10 * time.Nanosecond  // to look at an element in place
+	parseTime    = 20 * time.Nanosecond  // to read a value as a number
 	keyTime      = 20 * time.Nanosecond  // to look at a key in a scan
 	lookUpTime   = 50 * time.Nanosecond  // to find a member in a table
 	addTime      = 100 * time.Nanosecond // to add a member to a table

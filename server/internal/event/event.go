@@ -95,6 +95,19 @@ var (
 	XGroupCreateConsumer = &description{"xgroup-createconsumer", 't', ManagesGroup}
 	XGroupDelConsumer    = &description{"xgroup-delconsumer", 't', ManagesGroup}
 
+	ARSet      = &description{"arset", 'a', Changes}
+	ARMSet     = &description{"armset", 'a', Changes}
+	ARDel      = &description{"ardel", 'a', Changes}
+	ARDelRange = &description{"ardelrange", 'a', Changes}
+	ARInsert   = &description{"arinsert", 'a', Changes}
+	ARRing     = &description{"arring", 'a', Changes}
+	ARSeek     = &description{"arseek", 'a', Changes}
+
+	// These have no class, so no subscriber hears of them.
+	VectorCreate = &description{"vector.create", 0, Changes}
+	VectorAdd    = &description{"vector.add", 0, Changes}
+	VectorDel    = &description{"vector.del", 0, Changes}
+
 	JSONSet       = &description{"json.set", 'd', Changes}
 	JSONMSet      = &description{"json.mset", 'd', Changes}
 	JSONMerge     = &description{"json.merge", 'd', Changes}

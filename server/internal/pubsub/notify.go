@@ -10,7 +10,7 @@ import (
 // Each letter of notify-keyspace-events is one bit, in the order in which Redis prints them.
 const (
 	classesOfA = "g$lshzxetd"
-	letters    = classesOfA + "nKEm"
+	letters    = classesOfA + "anKEm"
 	bitsOfA    = 1<<len(classesOfA) - 1
 )
 
@@ -31,8 +31,11 @@ func (h *Hub) SetEvents(flags string) error {
 		case bit(letter) != 0:
 			on |= bit(letter)
 		default:
-			return errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")
+			return errors.New("Invalid event class character. Use 'Ag$lshzxeKEtmdna'.")
 		}
+	}
+	if on&bitsOfA == bitsOfA { // Upstash's A has no letter for arrays, and Redis's includes them
+		on |= bit('a')
 	}
 	h.events.Store(on)
 	return nil
@@ -43,7 +46,7 @@ func (h *Hub) Events() string {
 	var flags []byte
 	on := h.events.Load()
 	if on&bitsOfA == bitsOfA {
-		flags, on = append(flags, 'A'), on&^bitsOfA
+		flags, on = append(flags, 'A'), on&^(bitsOfA|bit('a'))
 	}
 	for _, letter := range []byte(letters) {
 		if on&bit(letter) != 0 {
