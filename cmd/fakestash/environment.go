@@ -47,9 +47,10 @@ type environment struct {
 	Unset []string          `json:"unset"`
 
 	redirected []string // the names that the user had set, in the environment or in a file
+	bundles    string   // the temporary folder of the certificates to trust, under --tls
 }
 
-func environmentFor(s *server.Server) (environment, error) {
+func environmentFor(s running) (environment, error) {
 	e := environment{Set: map[string]string{}, Unset: []string{}}
 	dir, err := os.Getwd()
 	if err != nil {
@@ -75,7 +76,7 @@ func environmentFor(s *server.Server) (environment, error) {
 		encoded, _ := json.Marshal(all) // a map of strings always encodes
 		e.Set[redirectsVariable] = string(encoded)
 	}
-	parts, err := partsOf(s)
+	parts, err := partsOf(s.Server)
 	if err != nil {
 		return e, err
 	}
@@ -87,8 +88,29 @@ func environmentFor(s *server.Server) (environment, error) {
 			e.Unset = append(e.Unset, v.name)
 		}
 	}
-	return e, nil
+	if s.certificate != "" {
+		err = e.addTrust(s.certificate)
+	}
+	return e, err
 }
+
+func (e *environment) addTrust(certificate string) (err error) {
+	if e.bundles, err = os.MkdirTemp("", "fakestash-trust-"); err != nil {
+		return err
+	}
+	trusting, err := trust(certificate, e.bundles)
+	if err != nil {
+		e.close()
+		return err
+	}
+	for _, v := range settingsOf(trusting) {
+		e.Set[v.name] = v.value
+	}
+	return nil
+}
+
+// close removes the files that the variables name.
+func (e environment) close() { _ = os.RemoveAll(e.bundles) }
 
 // partsOf returns what fills in a template.
 func partsOf(s *server.Server) (*strings.Replacer, error) {

@@ -11,11 +11,13 @@ import (
 	"syscall"
 
 	"github.com/fakestash/fakestash/cmd/internal/console"
+	"github.com/fakestash/fakestash/server"
 )
 
 // privateCommand is the server of a test kit. It has the ports, tokens and variables of run.
 type privateCommand struct {
 	serverFlags
+	verdictFlags
 }
 
 func (*privateCommand) Help() string {
@@ -28,7 +30,10 @@ type greeting struct {
 	URL     string `json:"url"`
 	Token   string `json:"token"`
 	Console string `json:"console"`
-	Note    string `json:"note,omitempty"` // for the kit to print
+	Note    string `json:"note"` // for the kit to print
+
+	Strict bool                 `json:"strict"`
+	Allow  []server.FindingKind `json:"allow"`
 }
 
 func (c *privateCommand) Run() error {
@@ -47,24 +52,27 @@ func (c *privateCommand) Run() error {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	if err = c.greet(s); err == nil {
-		<-ctx.Done()
-	}
-	return errors.Join(err, s.Close())
+	return errors.Join(c.attend(ctx, s), s.Close())
 }
 
-func (c *privateCommand) greet(s running) error {
-	env, err := environmentFor(s.Server)
+// attend greets the kit, and waits until it has gone.
+func (c *privateCommand) attend(ctx context.Context, s running) error {
+	env, err := environmentFor(s)
 	if err != nil {
 		return err
 	}
-	g := greeting{environment: env, URL: s.RESTURL(), Token: s.Token(), Console: console.Link(s.Server)}
-	if c.TLS {
-		g.Set[certificateVariable] = s.certificate
+	defer env.close()
+	g := greeting{
+		environment: env, URL: s.RESTURL(), Token: s.Token(), Console: console.Link(s.Server),
+		Strict: c.Strict, Allow: append([]server.FindingKind{}, c.Allow.rules...),
 	}
 	// Every test file would repeat the standard names, which surprise no one.
 	if names := slices.DeleteFunc(env.redirected, func(name string) bool { return standard[name] != "" }); len(names) > 0 {
 		g.Note = "fakestash: " + redirectNote(names)
 	}
-	return json.NewEncoder(os.Stdout).Encode(g)
+	if err := json.NewEncoder(os.Stdout).Encode(g); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
 }

@@ -58,29 +58,17 @@ func (c *runCommand) Run() error {
 }
 
 func (c *runCommand) runAgainst(s running, signals <-chan os.Signal) (exitStatus, error) {
-	changes, err := environmentFor(s.Server)
+	changes, err := environmentFor(s)
 	if err != nil {
 		return 0, err
 	}
+	defer changes.close()
 	if len(changes.redirected) > 0 {
 		notef("%s", redirectNote(changes.redirected))
 	}
 	notef("console at %s", console.Link(s.Server))
-	env := changes.over(os.Environ())
-	if c.TLS {
-		dir, err := os.MkdirTemp("", "fakestash-trust-")
-		if err != nil {
-			return 0, err
-		}
-		defer os.RemoveAll(dir)
-		trusting, err := trust(s.certificate, dir)
-		if err != nil {
-			return 0, err
-		}
-		env = append(env, trusting...)
-	}
 	// Kong replaces bytes that are not UTF-8, so the arguments come from the source.
-	status, started := runChild(os.Args[len(os.Args)-len(c.Command):], env, signals)
+	status, started := runChild(os.Args[len(os.Args)-len(c.Command):], changes.over(os.Environ()), signals)
 	if !started {
 		return status, nil
 	}

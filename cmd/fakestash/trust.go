@@ -6,8 +6,6 @@ import (
 	"slices"
 )
 
-const certificateVariable = "FAKESTASH_CA_CERT"
-
 // systemBundles are where Debian, Red Hat, SUSE, and Alpine or macOS keep their root certificates.
 var systemBundles = []string{
 	"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
@@ -21,7 +19,7 @@ func trust(certificate, dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := []string{certificateVariable + "=" + certificate}
+	env := []string{"FAKESTASH_CA_CERT=" + certificate}
 	for name, defaults := range map[string][]string{"NODE_EXTRA_CA_CERTS": nil, "SSL_CERT_FILE": systemBundles} {
 		var before []byte
 		for _, path := range slices.Concat([]string{os.Getenv(name)}, defaults) {

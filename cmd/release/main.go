@@ -1,4 +1,4 @@
-// Command release builds fakestash for every platform and packs it for npm. It
+// Command release builds fakestash for every platform and packs it for npm and pip. It
 // publishes nothing. Run it from the repository's root:
 //
 //	go run ./cmd/release [--targets linux/amd64,darwin/arm64] [--version 1.2.3]
@@ -22,7 +22,7 @@ type release struct {
 }
 
 func main() {
-	ctx := kong.Parse(new(release), kong.Name("release"), kong.Description("Build fakestash's binaries and npm packages."))
+	ctx := kong.Parse(new(release), kong.Name("release"), kong.Description("Build fakestash's binaries, npm packages and wheels."))
 	ctx.FatalIfErrorf(ctx.Run())
 }
 
@@ -46,6 +46,9 @@ func (r *release) Run() error {
 			return fmt.Errorf("%s: %w", t, err)
 		}
 		if err := r.pack("fakestash-"+t.npmName(), []target{t}, files); err != nil {
+			return err
+		}
+		if err := r.packWheel(t, files); err != nil {
 			return err
 		}
 		all = append(all, files...)

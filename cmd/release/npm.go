@@ -4,67 +4,52 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
 )
 
-//go:embed launcher.js
-var launcher []byte
-
-// packedAt is the date that npm gives every file, so that equal files make equal tarballs.
-var packedAt = time.Date(1985, time.October, 26, 8, 15, 0, 0, time.UTC)
-
-type file struct {
-	name    string
-	mode    int64
-	content []byte
-}
-
-type manifest struct {
-	Name        string            `json:"name"`
-	Version     string            `json:"version"`
-	Description string            `json:"description"`
-	Bin         map[string]string `json:"bin"`
-	OS          []string          `json:"os"`
-	CPU         []string          `json:"cpu"`
-	Unplugged   bool              `json:"preferUnplugged"` // Yarn cannot run a binary from inside a zip
-}
-
-// pack writes an npm package that holds the launcher and the targets' files, and prints its path.
-func (r *release) pack(name string, targets []target, files []file) error {
-	m := manifest{
-		Name:        name,
-		Version:     r.Version,
-		Description: "A local Redis server that behaves like Upstash Redis. Not affiliated with Upstash or Redis.",
-		Bin:         map[string]string{"fakestash": "launcher.js"},
-		Unplugged:   true,
+// pack writes an npm package that holds the JavaScript kit and the targets' files.
+func (r *release) pack(name string, targets []target, built []file) error {
+	files, err := kitFiles("npm")
+	if err != nil {
+		return err
 	}
+	for i, f := range files {
+		switch f.name {
+		case "launcher.js":
+			files[i].mode = 0o755
+		case "package.json":
+			if files[i].content, err = r.manifest(f.content, name, targets); err != nil {
+				return err
+			}
+		}
+	}
+	archive, err := tarball(append(files, built...))
+	if err != nil {
+		return err
+	}
+	return r.write(name+"-"+r.Version+".tgz", archive)
+}
+
+// manifest adds to the kit's package.json what differs from one package to the next.
+func (r *release) manifest(base []byte, name string, targets []target) ([]byte, error) {
+	var given map[string]json.RawMessage // raw, since the order within "exports" matters
+	if err := json.Unmarshal(base, &given); err != nil {
+		return nil, err
+	}
+	var systems, cpus []string
 	for _, t := range targets {
-		m.OS, m.CPU = append(m.OS, t.npmOS()), append(m.CPU, t.npmCPU())
+		systems = append(systems, t.npmOS())
+		cpus = append(cpus, t.npmCPU())
 	}
-	slices.Sort(m.OS)
-	slices.Sort(m.CPU)
-	m.OS, m.CPU = slices.Compact(m.OS), slices.Compact(m.CPU)
-	description, err := json.MarshalIndent(m, "", "  ")
-	if err != nil {
-		return err
+	slices.Sort(systems)
+	slices.Sort(cpus)
+	fields := map[string]any{"name": name, "version": r.Version, "os": slices.Compact(systems), "cpu": slices.Compact(cpus)}
+	for field, value := range given {
+		fields[field] = value
 	}
-	archive, err := tarball(append([]file{{"package.json", 0o644, description}, {"launcher.js", 0o755, launcher}}, files...))
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(r.Out, name+"-"+r.Version+".tgz")
-	if err := os.WriteFile(path, archive, 0o644); err != nil {
-		return err
-	}
-	_, err = fmt.Println(path)
-	return err
+	return json.MarshalIndent(fields, "", "  ")
 }
 
 func tarball(files []file) ([]byte, error) {

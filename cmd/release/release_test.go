@@ -1,8 +1,11 @@
 package main
 
 import (
+	"archive/zip"
 	"bufio"
+	"bytes"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +28,29 @@ func TestParseTargets(t *testing.T) {
 
 func TestVersionMustSuitNPM(t *testing.T) {
 	assert.ErrorContains(t, (&release{Version: "1.2", Out: t.TempDir()}).Run(), "--version")
+}
+
+func TestPythonVersion(t *testing.T) {
+	for npm, want := range map[string]string{
+		"1.2.3": "1.2.3", "0.0.0-dev": "0.0.0.dev0", "1.2.3-rc.1": "1.2.3rc1", "1.2.3-Beta2": "1.2.3b2", "1.2.3-nightly-7": "1.2.3.dev0+nightly.7",
+	} {
+		assert.Equal(t, want, pythonVersion(npm))
+	}
+}
+
+func TestEveryTargetHasAWheel(t *testing.T) {
+	r := release{Version: "1.2.3", Out: t.TempDir()}
+	for _, target := range allTargets {
+		require.NotEmpty(t, wheelPlatforms[target], target)
+		require.NoError(t, r.packWheel(target, []file{{target.npmName() + "/fakestash", 0o755, nil}}))
+	}
+	wheel, err := zip.OpenReader(filepath.Join(r.Out, "fakestash-1.2.3-py3-none-macosx_12_0_arm64.whl"))
+	require.NoError(t, err)
+	defer wheel.Close()
+	record, err := fs.ReadFile(wheel, "fakestash-1.2.3.dist-info/RECORD")
+	require.NoError(t, err)
+	assert.Contains(t, string(record), "fakestash/fakestash,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\n")
+	assert.Equal(t, len(wheel.File), bytes.Count(record, []byte("\n")))
 }
 
 func TestNoticesCoverTheBinary(t *testing.T) {

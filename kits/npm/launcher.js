@@ -4,19 +4,19 @@
 
 const { spawn } = require("node:child_process");
 const { constants } = require("node:os");
-const { join } = require("node:path");
+const { binary, explain } = require("./binary.js");
 
 const shell = process.ppid;
 const windows = process.platform === "win32";
-const platform = `${process.platform}-${process.arch}`;
 
 // Windows sends Ctrl-C to the binary too, and kill() there would end it at once.
+/** @type {NodeJS.Signals[]} */
 const signals = windows ? ["SIGINT", "SIGBREAK"] : ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"];
 for (const signal of signals) {
   process.on(signal, () => windows || child.kill(signal));
 }
 
-const child = spawn(join(__dirname, platform, windows ? "fakestash.exe" : "fakestash"), process.argv.slice(2), { stdio: "inherit" });
+const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
 
 // npm sends SIGTERM to the shell between us, and Debian's dies without passing it on.
 // That shell waits for a script with no "&", so its end can mean nothing else.
@@ -29,8 +29,7 @@ if (!windows && /^['"]?fakestash\b[^&]*$/.test(process.env.npm_lifecycle_script 
 }
 
 child.on("error", (error) => {
-  const cause = error.code === "ENOENT" ? `this package has no binary for ${platform}` : error.message;
-  console.error(`fakestash: error: ${cause}`);
+  console.error(explain(error));
   process.exit(1);
 });
-child.on("exit", (status, signal) => process.exit(status ?? 128 + constants.signals[signal]));
+child.on("exit", (status, signal) => process.exit(signal ? 128 + constants.signals[signal] : status));
