@@ -4,16 +4,12 @@ package main
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
-	"regexp"
 	"strconv"
 
 	"github.com/alicebob/miniredis/v2"
@@ -21,37 +17,6 @@ import (
 	"github.com/fakestash/fakestash/conformance/internal/wire"
 	"github.com/fakestash/fakestash/server"
 )
-
-// benchmark returns a sampler of redis-benchmark's rate, in thousands of commands a second.
-func benchmark(p process, test string, depth, requests int) func() float64 {
-	host, port, _ := net.SplitHostPort(p.Options().Addr)
-	return func() float64 {
-		check(p.FlushAll(ctx).Err())
-		out := must(exec.Command("redis-benchmark", "-h", host, "-p", port, "-t", test, "-r", "100000", "--csv",
-			"-P", strconv.Itoa(depth), "-n", strconv.Itoa(requests)).Output())
-		records := must(csv.NewReader(bytes.NewReader(out)).ReadAll())
-		return must(strconv.ParseFloat(records[len(records)-1][1], 64)) / 1000
-	}
-}
-
-func pipelines() {
-	servers, stop := threeServers()
-	defer stop()
-	heading("thousand commands a second", "fakestash", "miniredis", "Redis", "vs miniredis", "vs Redis")
-	for _, load := range []struct{ depth, requests, slow int }{{16, 600_000, 100_000}, {1, 50_000, 50_000}} {
-		for _, test := range []string{"set", "set,get", "incr", "hset", "sadd", "zadd", "rpush"} {
-			label := fmt.Sprintf("%s, depth %d", regexp.MustCompile(`\w+$`).FindString(test), load.depth)
-			if !regexp.MustCompile("(?i)" + *only).MatchString(label) {
-				continue
-			}
-			rate := inTurns(
-				benchmark(servers[0], test, load.depth, load.requests),
-				benchmark(servers[1], test, load.depth, load.slow),
-				benchmark(servers[2], test, load.depth, load.requests))
-			row(label, rate[0], rate[1], rate[2], rate[0]/rate[1], rate[0]/rate[2])
-		}
-	}
-}
 
 func hgetall() {
 	servers, stop := threeServers()

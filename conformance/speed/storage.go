@@ -20,12 +20,12 @@ import (
 
 const million = 1_000_000
 
-// fillNames adds a million elements with 13-byte names and 25-byte values.
-func fillNames(client *redis.Client, command ...any) {
-	for from := 0; from < million; from += 1000 {
+// fillNames adds n elements with numbered names and 25-byte values.
+func fillNames(client *redis.Client, n int, name string, command ...any) {
+	for from := 0; from < n; from += 1000 {
 		args := command[:len(command):len(command)]
 		for i := range 1000 {
-			args = append(args, fmt.Sprintf("name:%08d", from+i), "a-value-of-25-bytes-each.")
+			args = append(args, fmt.Sprintf(name, from+i), "a-value-of-25-bytes-each.")
 		}
 		check(client.Do(ctx, args...).Err())
 	}
@@ -41,7 +41,7 @@ func memory() {
 		var mb, seconds []float64
 		for _, s := range servers {
 			before, began := s.status(true).Live, time.Now()
-			fillNames(s.Client, load.command...)
+			fillNames(s.Client, million, "name:%08d", load.command...)
 			seconds = append(seconds, time.Since(began).Seconds())
 			mb = append(mb, s.status(true).Live-before)
 		}
@@ -73,7 +73,7 @@ func reload() {
 	s := must(server.Start(server.WithLatency(server.LatencyOff)))
 	defer func() { check(s.Close()) }()
 	client := connect(redis.Options{Addr: s.Addr()})
-	fillNames(client, "HSET", "h")
+	fillNames(client, million, "name:%08d", "HSET", "h")
 	check(client.Set(ctx, "other", "v", 0).Err())
 	var idle, busy []float64
 	readDuring := func(samples *[]float64, work func()) {
@@ -113,11 +113,12 @@ func durable() {
 		with, without := child("fakestash", dir), child("fakestash", "")
 		defer with.stop()
 		defer without.stop()
-		rate := inTurns(benchmark(with, "hset", 16, million), benchmark(without, "hset", 16, million))
+		var cpu []float64
+		rate := inTurns(benchmark(with, onOneKey[0], 16, million, &cpu), benchmark(without, onOneKey[0], 16, million, &cpu))
 		row("HSET, 50 clients", rate[0], rate[1], rate[0]/rate[1])
 	})
 	heading("opening 1M keys", "seconds")
-	for _, size := range []int{16, 400} { // which the checkpoint file holds, and which Badger does
+	for _, size := range []int{16, 400} {
 		onDirectory(func(dir string) {
 			writer := child("fakestash", dir)
 			setKeys(writer, size, million, million)
