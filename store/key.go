@@ -55,7 +55,6 @@ type Handle struct {
 	// Seen is for the caller to tell whether the entry is current.
 	Seen int32
 
-	tagged  bool
 	hash    uint64
 	tagHash uint64
 	short   str.String // the Value of a short string
@@ -63,23 +62,23 @@ type Handle struct {
 
 // Aim makes h the handle of a key, which has yet to be found.
 func (h *Handle) Aim(key Key) {
-	h.Key, h.hash = key, HashName(dense.View(key.Name))
-	tag := Tag(key.Name)
-	h.tagHash, h.tagged = h.hash, len(tag) < len(key.Name)
-	if h.tagged {
-		h.tagHash = HashName(dense.View(tag))
+	h.Key = key
+	h.hash, h.tagHash = hashes(key.Name)
+}
+
+// hashes returns the hashes of a key's name and of its tag.
+func hashes(name []byte) (hash, tagHash uint64) {
+	hash = HashName(dense.View(name))
+	if tag := Tag(name); len(tag) < len(name) {
+		return hash, HashName(dense.View(tag))
 	}
+	return hash, hash
 }
 
 // Hash returns the hash of the key's name.
 func (h *Handle) Hash() uint64 { return h.hash }
 
-func (h *Handle) tag() []byte {
-	if h.tagged {
-		return Tag(h.Name)
-	}
-	return h.Name
-}
+func (h *Handle) tag() []byte { return Tag(h.Name) }
 
 func (h *Handle) load(n *node) {
 	n.describe(&h.Entry)

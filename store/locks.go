@@ -66,6 +66,7 @@ type Owner struct {
 	spare   []*lock
 	alone   bool // how it wants the lock for which it is queued
 	granted chan struct{}
+	fetched byte // a sum of what Prefetch has read
 }
 
 // NewOwner returns an owner that holds nothing.

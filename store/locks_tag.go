@@ -28,6 +28,8 @@ type tagLocks struct {
 	others map[string]*lock
 }
 
+func (t *tagLocks) idle() bool { return t.first == nil && t.others == nil }
+
 func (t *tagLocks) find(h *Handle) *lock {
 	if l := t.first; l != nil && l.hash == h.tagHash && bytes.Equal(l.tag, h.tag()) {
 		return l

@@ -19,11 +19,16 @@ const leastBuckets = 2
 // HashName is fixed, so that SCAN and RANDOMKEY repeat from run to run.
 func HashName(name string) uint64 { return xxh3.HashString(name) }
 
-func (t *table) find(name string, hash uint64) *node {
+// first returns the first node in a hash's bucket.
+func (t *table) first(hash uint64) *node {
 	if t.len == 0 {
 		return nil
 	}
-	n := t.buckets[hash>>t.shift]
+	return t.buckets[hash>>t.shift]
+}
+
+func (t *table) find(name string, hash uint64) *node {
+	n := t.first(hash)
 	for n != nil && n.name != name {
 		n = n.next
 	}

@@ -60,6 +60,14 @@ func (t *Table[V]) Len() int { return len(t.items) }
 // caller may change a Value, and may replace a Key by an equal one.
 func (t *Table[V]) Items() []Item[V] { return t.items }
 
+// Prefetch reads the first key, which is where the search of a small table starts, and returns a byte of it.
+func (t *Table[V]) Prefetch() byte {
+	if len(t.items) == 0 || t.items[0].Key == "" {
+		return 0
+	}
+	return t.items[0].Key[0]
+}
+
 // Find returns the item with the given key, or nil. It is valid as Items is.
 func (t *Table[V]) Find(key string) *Item[V] {
 	if pos := t.Position(key); pos >= 0 {

@@ -37,6 +37,9 @@ func (h *Hash) Clone() *Hash {
 // Len returns the number of fields.
 func (h *Hash) Len() int { return h.fields.Len() }
 
+// Prefetch brings a small hash into the processor's cache.
+func (h *Hash) Prefetch() byte { return byte(h.size) + h.fields.Prefetch() }
+
 // Size returns the bytes of all fields and values.
 func (h *Hash) Size() int64 { return h.size }
 

@@ -46,6 +46,14 @@ func (l *List) Clone() *List {
 // Len returns the number of elements.
 func (l *List) Len() int { return l.n }
 
+// Prefetch brings the list's head into the processor's cache.
+func (l *List) Prefetch() byte {
+	if l.n == 0 {
+		return 0
+	}
+	return byte(l.size) + byte(len(l.ring[l.head]))
+}
+
 // Size returns the bytes of all elements.
 func (l *List) Size() int64 { return l.size }
 

@@ -43,6 +43,9 @@ func (s *Set) Clone() *Set {
 // Len returns the number of members.
 func (s *Set) Len() int { return s.members.Len() }
 
+// Prefetch brings a small set into the processor's cache.
+func (s *Set) Prefetch() byte { return byte(s.size) + s.members.Prefetch() }
+
 // Size returns the bytes of all members.
 func (s *Set) Size() int64 { return s.size }
 

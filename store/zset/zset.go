@@ -76,6 +76,9 @@ func (s *Set) Clone() *Set {
 // Len returns the number of members.
 func (s *Set) Len() int { return s.scores.Len() }
 
+// Prefetch brings a small set into the processor's cache.
+func (s *Set) Prefetch() byte { return byte(s.size) + s.scores.Prefetch() }
+
 // Size returns the bytes of the members, and eight for each score.
 func (s *Set) Size() int64 { return s.size }
 

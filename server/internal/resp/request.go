@@ -1,9 +1,11 @@
 package resp
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/fakestash/fakestash/server/internal/spare"
 )
@@ -13,7 +15,10 @@ const (
 	firstBuffer  = 1 << 10
 	leastMaxArgs = 1 << 20 // each argument costs memory, even an empty one
 	keptArgs     = 4 << 10
+	batchSize    = 32
 )
+
+var errIncomplete = errors.New("the command has yet to arrive")
 
 // ProtocolError is input that is not RESP. Nothing after it can be read.
 type ProtocolError string
@@ -44,7 +49,9 @@ type Reader struct {
 	filled          bool // the last read filled buf, so a bigger one would save reads
 
 	spans []span
-	args  [][]byte
+	args  [][]byte   // of all the commands in batch
+	batch [][][]byte // the commands that were parsed together
+	ahead bool       // parsing may not wait for input, nor move buf
 }
 
 type span struct{ from, to int } // relative to start
@@ -55,12 +62,13 @@ func NewReader(src io.Reader) *Reader { return &Reader{src: src} }
 // Buffered reports whether input beyond the last command has arrived.
 func (r *Reader) Buffered() bool { return r.pos < r.end }
 
-// Next returns the arguments of the next command, which last until the next call.
-// After the first byte has arrived it asks limit for the most that they may add up to.
-// After an [*OversizeError] it can be called again.
-func (r *Reader) Next(limit func() int64) ([][]byte, error) {
-	for {
-		r.forget()
+// Next returns the next command, and some of those that have arrived with it, which last
+// until the next call. After the first byte has arrived it asks limit for the most that
+// a command's arguments may add up to. After an [*OversizeError] it can be called again.
+func (r *Reader) Next(limit func() int64) ([][][]byte, error) {
+	r.forget()
+	for len(r.args) == 0 {
+		r.start = r.pos
 		if !r.Buffered() {
 			if err := r.fill(1); err != nil {
 				return nil, err
@@ -75,15 +83,32 @@ func (r *Reader) Next(limit func() int64) ([][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(r.args) > 0 {
-			return r.args, nil
-		}
 	}
+	r.batch = append(r.batch, slices.Clip(r.args))
+	if r.Buffered() {
+		r.readAhead(limit())
+	}
+	return r.batch, nil
 }
 
-// forget drops the last command, and any large buffer that it needed.
+// readAhead adds whole commands to the batch. Whatever else it meets is left for Next.
+func (r *Reader) readAhead(limit int64) {
+	r.ahead = true
+	for r.Buffered() && len(r.batch) < batchSize {
+		pos, first := r.pos, len(r.args)
+		if r.array(limit) != nil || len(r.args) == first {
+			r.pos = pos
+			break
+		}
+		r.batch = append(r.batch, slices.Clip(r.args[first:]))
+	}
+	r.ahead = false
+}
+
+// forget drops the last commands, and any large buffer that they needed.
 func (r *Reader) forget() {
-	r.start, r.spans, r.args = r.pos, r.spans[:0], r.args[:0]
+	clear(r.batch)
+	r.start, r.args, r.batch = r.pos, r.args[:0], r.batch[:0]
 	if large := r.buf; len(large) > spare.Large && r.end-r.pos <= len(r.small) {
 		r.move(r.small)
 		spare.Recycle(large)
@@ -100,6 +125,7 @@ func (r *Reader) array(limit int64) error {
 		return err
 	}
 	var size int64
+	r.spans = r.spans[:0]
 	keep := n <= MaxArgs(limit)
 	for range n {
 		length, err := r.length('$', "bulk", 0, MaxSize)
@@ -173,6 +199,9 @@ func (r *Reader) bulk(length int) error {
 
 // discard skips n bytes, and drops the command so far.
 func (r *Reader) discard(n int) error {
+	if r.ahead {
+		return errIncomplete
+	}
 	for {
 		skipped := min(n, r.end-r.pos)
 		r.pos += skipped
@@ -188,6 +217,9 @@ func (r *Reader) discard(n int) error {
 
 // fill reads once. The command needs at least want more bytes.
 func (r *Reader) fill(want int) error {
+	if r.ahead {
+		return errIncomplete
+	}
 	size := len(r.buf)
 	if kept := r.end - r.start; kept == size {
 		// A big argument grows the buffer fourfold at most, and not past its own end.

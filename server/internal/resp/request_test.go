@@ -16,7 +16,7 @@ import (
 func readAll(src io.Reader, limit int64) (out []string) {
 	r := NewReader(src)
 	for {
-		args, err := r.Next(func() int64 { return limit })
+		commands, err := r.Next(func() int64 { return limit })
 		_, oversize := errors.AsType[*OversizeError](err)
 		switch {
 		case oversize:
@@ -25,7 +25,8 @@ func readAll(src io.Reader, limit int64) (out []string) {
 			return out
 		case err != nil:
 			return append(out, strings.TrimPrefix(err.Error(), "ERR Protocol error: "))
-		default:
+		}
+		for _, args := range commands {
 			words := make([]string, len(args))
 			for i, arg := range args {
 				words[i] = string(arg)

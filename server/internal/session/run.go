@@ -16,6 +16,27 @@ import (
 // the client. args is not empty, and is not used after Run returns.
 func (s *Session) Run(args [][]byte) error { return s.runFrom(fromClient, args) }
 
+// Foresee makes commands that are about to be run quicker, by fetching their keys from memory together.
+func (s *Session) Foresee(commands [][][]byte) {
+	const fewest, most = 8, 2 << 10 // arguments that may pay for it, and keys that stay in the cache
+	words := 0
+	for _, args := range commands {
+		words += len(args)
+	}
+	if words < fewest || !s.service.Keys.Large() {
+		return
+	}
+	c := &s.top
+	c.keys = c.keys[:0]
+	for _, args := range commands {
+		if spec, err := command.Lookup(args); err == nil && len(c.keys)+len(args) <= most {
+			c.keys = spec.AppendKeys(c.keys, args)
+		}
+	}
+	s.service.Keys.Prefetch(s.tx.Owner(), c.keys)
+	c.forget()
+}
+
 // RunSpecial runs a command that REST offers only through a path of its own:
 // MULTI and EXEC, SUBSCRIBE, PSUBSCRIBE and MONITOR.
 func (s *Session) RunSpecial(args [][]byte) error { return s.runFrom(fromPath, args) }

@@ -46,18 +46,22 @@ func BenchmarkPath(b *testing.B) {
 	service := session.NewService(session.Config{}, limits.PayAsYouGo(), db.Config{Clock: new(db.Clock)})
 	service.DB.Start(nil)
 	defer service.DB.Close()
-	for _, command := range []string{"SET # xxx", "GET #", "HSET hash # xxx", "SET # xxx EX 100"} {
-		pipelines := make([][]byte, 4*keys/depth)
-		for i := range depth * len(pipelines) {
-			words := strings.Fields(strings.Replace(command, "#", fmt.Sprintf("key:%012d", rand.IntN(keys)), 1))
-			p := redcon.AppendArray(pipelines[i/depth], len(words))
-			for _, word := range words {
-				p = redcon.AppendBulkString(p, word)
-			}
-			pipelines[i/depth] = p
-		}
+	for _, command := range []string{
+		"SET k# xxx", "GET k#", "SET k# xxx EX 100", "EXPIRE k# 100", "MGET k# k# k# k# k#", "INCR n#", "HSET h# f xxx", "HSET h f# xxx",
+		"ZADD z# # m", "XADD x# MAXLEN 10 * f xxx", "LPUSH l# xxx", "SADD s# m", "EVAL return(redis.call('INCR',KEYS[1])) 1 n#",
+	} {
 		b.Run(command, func(b *testing.B) {
+			pipelines := make([][]byte, 4*keys/depth)
+			for i := range depth * len(pipelines) {
+				words := strings.Fields(command)
+				p := redcon.AppendArray(pipelines[i/depth], len(words))
+				for _, word := range words {
+					p = redcon.AppendBulkString(p, strings.Replace(word, "#", fmt.Sprintf("%012d", rand.IntN(keys)), 1))
+				}
+				pipelines[i/depth] = p
+			}
 			b.ReportAllocs()
+			b.ResetTimer()
 			_, end := memnet.Pipe()
 			c := newConn(service, &replayed{Conn: end, pipelines: pipelines, left: b.N/depth + 1})
 			c.serve(c.open(false))

@@ -96,27 +96,42 @@ func (c *conn) runCommands() {
 		}
 	}()
 	limit := s.RequestLimit
-	for !s.Quitting {
-		args, err := requests.Next(limit)
-		if err == nil {
-			err = s.Run(args)
-		} else if oversize, ok := errors.AsType[*resp.OversizeError](err); ok {
-			err = s.RefuseOversize(oversize)
-		} else {
-			if malformed, ok := errors.AsType[resp.ProtocolError](err); ok {
-				s.Out.Error(malformed.Error())
-			}
+	for {
+		commands, err := requests.Next(limit)
+		if err != nil && !c.refuse(err, requests.Buffered()) {
 			return
 		}
-		if err != nil && endsConnection(err, requests.Buffered()) {
-			return
-		}
-		if s.Out.Len() >= flushSize {
-			if c.depart(); c.awaitBacklog(maxBacklog) != nil {
+		s.Foresee(commands)
+		for i, args := range commands {
+			if !c.goesOn(s.Run(args), i+1 < len(commands) || requests.Buffered()) {
 				return
 			}
 		}
 	}
+}
+
+// refuse answers input that gave no command, and reports whether the connection goes on.
+func (c *conn) refuse(err error, midPipeline bool) bool {
+	if oversize, ok := errors.AsType[*resp.OversizeError](err); ok {
+		return c.goesOn(c.session.RefuseOversize(oversize), midPipeline)
+	}
+	if malformed, ok := errors.AsType[resp.ProtocolError](err); ok {
+		c.session.Out.Error(malformed.Error())
+	}
+	return false
+}
+
+// goesOn follows a command that returned err. It sends the replies if they are many, and
+// reports whether the connection goes on.
+func (c *conn) goesOn(err error, midPipeline bool) bool {
+	if c.session.Quitting || err != nil && endsConnection(err, midPipeline) {
+		return false
+	}
+	if c.session.Out.Len() < flushSize {
+		return true
+	}
+	c.depart()
+	return c.awaitBacklog(maxBacklog) == nil
 }
 
 // endsConnection reports whether a command's error closes the connection.
