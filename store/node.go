@@ -108,20 +108,18 @@ func shortLength(v Value) int {
 
 // describe fills e with all but the value. A nil node is a missing key.
 func (n *node) describe(e *Entry) {
+	*e = Entry{} // and then field by field, since a literal would be built aside and copied
 	if n == nil {
-		*e = Entry{}
 		return
 	}
+	e.Kind, e.expireAt, e.used = n.kind, n.expireAt, n.used
 	b := n.body
 	if b == nil {
 		size := int64(n.short)
-		*e = Entry{Size: size, memory: shortCost + size, expireAt: n.expireAt, used: n.used, len: 1, Kind: String}
+		e.Size, e.memory, e.len = size, shortCost+size, 1
 		return
 	}
-	*e = Entry{
-		Size: b.size, Disk: b.disk, memory: b.memory, expireAt: n.expireAt, fields: b.fields, used: n.used,
-		len: b.len, Kind: n.kind, cold: b.value == nil,
-	}
+	e.Size, e.Disk, e.memory, e.fields, e.len, e.cold = b.size, b.disk, b.memory, b.fields, b.len, b.value == nil
 }
 
 // value returns the value, unless it is short or cold.

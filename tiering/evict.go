@@ -33,14 +33,14 @@ const (
 // Relieve is called by a command that holds no lock, after it may have added to
 // memory. It wakes the janitor if there is work, and waits for one round if
 // memory is far over the limit, so that fast writers cannot outrun the disk.
-func (t *Tier) Relieve() {
+func (t *Tier) Relieve() (waited bool) {
 	limit, giants := t.Keys.MemoryLimit(), t.Keys.NewGiants()
 	if limit == 0 || !giants && !t.Keys.MemoryOver(limit) {
-		return
+		return false
 	}
 	if !giants && !t.Keys.MemoryOver(limit+limit/overrunShare) {
 		t.wake()
-		return
+		return false
 	}
 	t.mu.Lock()
 	if t.swept == nil {
@@ -55,6 +55,7 @@ func (t *Tier) Relieve() {
 		case <-t.ctx.Done():
 		}
 	}
+	return true
 }
 
 func (t *Tier) janitor() {

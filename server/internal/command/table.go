@@ -57,7 +57,8 @@ type Spec struct {
 	ACL    acl.Command
 
 	lack        lack
-	subcommands map[string]*Spec
+	word        string // the last of the name
+	subcommands index
 }
 
 // Name returns the name in upper case, such as "GET" or "XGROUP CREATE".
@@ -80,7 +81,7 @@ func (s *Spec) AppendKeys(keys []Key, args [][]byte) []Key {
 
 var (
 	specs  []*Spec
-	byName = map[string]*Spec{}
+	byName = index{}
 )
 
 // The table is built in init because handlers such as ACL CAT refer back to it.
@@ -121,16 +122,18 @@ func init() {
 
 func register(s *Spec) {
 	specs = append(specs, s)
-	name, sub, nested := strings.Cut(s.name, " ")
+	name, _, nested := strings.Cut(s.name, " ")
 	if !nested {
-		byName[name] = s
+		byName.add(s)
 		return
 	}
-	if byName[name] == nil {
-		parent := row{name: name, arity: -2}
-		byName[name] = &Spec{row: parent, ACL: parent.acl(0), subcommands: map[string]*Spec{}}
+	parent := named(byName, []byte(name))
+	if parent == nil {
+		r := row{name: name, arity: -2}
+		parent = &Spec{row: r, ACL: r.acl(0), subcommands: index{}}
+		byName.add(parent)
 	}
-	byName[name].subcommands[sub] = s
+	parent.subcommands.add(s)
 }
 
 func (r row) acl(categories acl.Category) acl.Command {
@@ -170,15 +173,27 @@ func Lookup(args [][]byte) (*Spec, error) {
 	return s, nil
 }
 
-func named(table map[string]*Spec, name []byte) *Spec {
-	var upper [24]byte
-	if len(name) > len(upper) {
-		return nil
+// index finds commands by a hash of their names that ignores case. A map of strings would
+// need a copy in upper case first, which takes three times as long.
+type index map[uint64]*Spec
+
+func (x index) add(s *Spec) {
+	s.word = s.name[strings.IndexByte(s.name, ' ')+1:]
+	x[hashWord([]byte(s.word))] = s
+}
+
+func hashWord(word []byte) (hash uint64) {
+	for _, b := range word {
+		hash = 127*hash + uint64(b|0x20)
 	}
-	for i, b := range name {
-		upper[i] = toUpper(b)
+	return hash
+}
+
+func named(x index, word []byte) *Spec {
+	if s := x[hashWord(word)]; s != nil && is(word, s.word) {
+		return s
 	}
-	return table[string(upper[:len(name)])]
+	return nil
 }
 
 func (s *Spec) errArity() error {

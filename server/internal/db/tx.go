@@ -36,6 +36,8 @@ type Tx struct {
 	owner    store.Owner
 	observer Observer // nil for the server's own work
 	micros   int64
+	system   int64 // the latest reading of the system's clock, in nanoseconds
+	keepTime bool
 	pinnedAt bool // the time was given, and is not to be read
 
 	keys    []store.Handle
@@ -87,9 +89,12 @@ func (tx *Tx) At(now int64) { tx.micros, tx.pinnedAt = now*1000, true }
 
 // ReadClock brings the transaction's time up to date.
 func (tx *Tx) ReadClock() {
-	system := time.Now().UnixNano()
-	micros := tx.db.Clock.microsAt(system)
-	tx.owner.SetTime(micros/1000, system)
+	if !tx.keepTime {
+		tx.system = time.Now().UnixNano()
+	}
+	tx.keepTime = false
+	micros := tx.db.Clock.microsAt(tx.system)
+	tx.owner.SetTime(micros/1000, tx.system)
 	switch {
 	case tx.pinnedAt:
 	case tx.db.live.Load():
@@ -97,6 +102,17 @@ func (tx *Tx) ReadClock() {
 	default:
 		tx.micros = math.MinInt64
 	}
+}
+
+// KeepTime lets the next Begin do without reading the system's clock, unless it waits.
+func (tx *Tx) KeepTime() { tx.keepTime = !tx.owner.Stale() }
+
+// Size returns the bytes of the keys' values.
+func (tx *Tx) Size() (size int64) {
+	for i := range tx.keys {
+		size += tx.keys[i].Size
+	}
+	return size
 }
 
 // Waited returns how long the transactions so far have waited for reloads.
@@ -192,12 +208,11 @@ func (tx *Tx) Commit() error {
 func (tx *Tx) End() { _ = tx.Commit() }
 
 // Relieve waits, if the transactions so far have filled memory, for some of it to
-// move to disk. No lock is held.
-func (tx *Tx) Relieve() {
-	if tx.grew {
-		tx.grew = false
-		tx.db.Tier.Relieve()
-	}
+// move to disk, and reports whether it waited. No lock is held.
+func (tx *Tx) Relieve() (waited bool) {
+	grew := tx.grew
+	tx.grew = false
+	return grew && tx.db.Tier.Relieve()
 }
 
 func (tx *Tx) release() error {

@@ -29,7 +29,7 @@ func (s *Session) block(c *call) error {
 	s.flushEarly()
 	for {
 		s.trail.block()
-		c.MayBlock = !s.tx.AwaitTurn(ctx, deadline)
+		c.MayBlock, c.quick = !s.tx.AwaitTurn(ctx, deadline), false
 		if ctx.Err() != nil || link != nil && link.Gone() {
 			return cmp.Or(context.Cause(s.service.Context()), ErrCallerGone)
 		}

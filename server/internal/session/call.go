@@ -31,6 +31,7 @@ type call struct {
 	room      int64 // what is left of the largest reply for a command in EXEC
 	queued    int64 // the size of the commands that an EXEC runs
 	dropAfter bool  // a fault drops the client once it has run
+	quick     bool  // it took only microseconds after it last read the clock
 	script    scriptRun
 
 	replyAt       int   // where in Out it starts; notRun until its handler is called
@@ -43,7 +44,7 @@ const notRun = math.MaxInt
 // begin readies the call for a command.
 func (c *call) begin(place place, args [][]byte, out *resp.Reply, plan *limits.Plan) {
 	c.Spec, c.Args, c.Out, c.Plan, c.Notes, c.MayBlock, c.Seed = nil, args, out, plan, command.Notes{}, false, 0
-	c.place, c.keys, c.size, c.dropAfter = place, c.keys[:0], 0, false
+	c.place, c.keys, c.size, c.dropAfter, c.quick = place, c.keys[:0], 0, false, false
 	c.replyAt, c.replySize, c.replyElements = notRun, 0, 0
 	for _, arg := range args {
 		c.size += int64(len(arg))

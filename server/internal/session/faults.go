@@ -203,6 +203,7 @@ func (s *Session) injectFault(c *call) error {
 	}
 	delays, outcome := faults.meet(c.Spec, keys, s.origin.Kind)
 	for _, fault := range delays {
+		s.pipeline.timeHolds = false
 		s.flushEarly()
 		if err := fault.delay(s.service.Context(), abandoned); err != nil {
 			return err

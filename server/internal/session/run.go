@@ -16,27 +16,6 @@ import (
 // the client. args is not empty, and is not used after Run returns.
 func (s *Session) Run(args [][]byte) error { return s.runFrom(fromClient, args) }
 
-// Foresee makes commands that are about to be run quicker, by fetching their keys from memory together.
-func (s *Session) Foresee(commands [][][]byte) {
-	const fewest, most = 8, 2 << 10 // arguments that may pay for it, and keys that stay in the cache
-	words := 0
-	for _, args := range commands {
-		words += len(args)
-	}
-	if words < fewest || !s.service.Keys.Large() {
-		return
-	}
-	c := &s.top
-	c.keys = c.keys[:0]
-	for _, args := range commands {
-		if spec, err := command.Lookup(args); err == nil && len(c.keys)+len(args) <= most {
-			c.keys = spec.AppendKeys(c.keys, args)
-		}
-	}
-	s.service.Keys.Prefetch(s.tx.Owner(), c.keys)
-	c.forget()
-}
-
 // RunSpecial runs a command that REST offers only through a path of its own:
 // MULTI and EXEC, SUBSCRIBE, PSUBSCRIBE and MONITOR.
 func (s *Session) RunSpecial(args [][]byte) error { return s.runFrom(fromPath, args) }
@@ -115,6 +94,7 @@ func (s *Session) execute(c *call) error {
 		s.tx.Abandon() // Close may have cut it short
 	}
 	s.trail.unlock(blocks)
+	c.quick = c.quick && c.isSmall()
 	if failure := s.tx.Commit(); failure != nil {
 		s.tx.Leave()
 		return errors.Join(ErrDrop, failure) // applied but not saved: neither OK nor an error is true
@@ -137,7 +117,9 @@ func (s *Session) begin(c *call) error {
 		return err
 	}
 	s.tx.Label(c.Spec.Name())
+	s.keepTime(scope)
 	err := s.tx.Begin(scope, s.service.DB.Followed(scope, c.keys)...)
+	c.quick = scope == store.ItsKeys && c.isSmall()
 	s.trail.run()
 	if now := s.tx.Now(); s.LastAt.Load() != now {
 		s.LastAt.Store(now)
@@ -240,7 +222,8 @@ func (s *Session) finish(c *call, err error) {
 	s.account(c, err)
 	s.Pace.charge(c)
 	s.trail.done()
-	s.tx.Relieve()
+	waited := s.tx.Relieve()
+	s.pipeline.follow(c.quick && !waited)
 	c.forget()
 }
 

@@ -49,14 +49,15 @@ type Session struct {
 	// Pace is the session's place in modelled time, which the transport keeps to.
 	Pace Pace
 
-	service *Service
-	origin  Origin
-	tx      db.Tx
-	top     call  // the client's command
-	current *call // the one whose handler is running, at any depth
-	multi   multi
-	trail   trail
-	audit   audit
+	service  *Service
+	origin   Origin
+	tx       db.Tx
+	top      call  // the client's command
+	current  *call // the one whose handler is running, at any depth
+	multi    multi
+	pipeline pipeline
+	trail    trail
+	audit    audit
 }
 
 // noLimits is the plan of Direct sessions.

@@ -130,6 +130,7 @@ func (c *conn) goesOn(err error, midPipeline bool) bool {
 	if c.session.Out.Len() < flushSize {
 		return true
 	}
+	c.session.Foresee(nil) // it may have to wait for the client
 	c.depart()
 	return c.awaitBacklog(maxBacklog) == nil
 }
