@@ -42,14 +42,14 @@ type KeyInfo struct {
 	Cold     bool   `json:"cold"`     // its value is only on disk
 
 	Size Gauge `json:"size"` // against the record size, which does not bind a stream's entries
-	// FullRead estimates the reply to reading all of it, against the request size.
+	// FullRead estimates the reply to reading all of it, with scores and ids, against the request size.
 	FullRead Gauge `json:"fullRead"`
 	// Memory estimates what it takes when loaded. Over the limit, it cannot stay in memory.
 	Memory Gauge `json:"memory"`
 }
 
 // BiggestKeys returns the n keys that take the most memory when loaded, biggest
-// first. It walks the metadata of every key, but takes no key's lock, reloads
+// first. It walks the metadata of every key, but waits for no lock, reloads
 // nothing, and does not count as a use.
 func (s *Server) BiggestKeys(n int) []KeyInfo {
 	const yieldEvery = 1024 // keys, so that on a busy core no client waits for the walk
@@ -73,7 +73,7 @@ func (s *Server) BiggestKeys(n int) []KeyInfo {
 		}
 		return true
 	})
-	return biggest(top, n)
+	return s.measureFullReads(biggest(top, n))
 }
 
 // biggest keeps the first n.
@@ -90,6 +90,6 @@ func keyInfo(name string, e *store.Entry, plan *limits.Plan) KeyInfo {
 	}
 	return KeyInfo{
 		Key: name, Type: e.Kind.String(), Elements: e.Len(), Cold: e.Cold(),
-		Size: size, FullRead: Gauge{fullRead(e), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
+		Size: size, FullRead: Gauge{e.FullRead(), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
 	}
 }

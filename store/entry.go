@@ -13,6 +13,7 @@ type Entry struct {
 	expireAt int64
 	fields   *fieldTimes // nil unless an element has a deadline
 	used     int64       // orders uses, which the server's clock cannot do if it is manual
+	Framing  float32     // what a full read adds to each element, when last measured; 0 if never
 	len      uint32
 	Kind     Kind
 	cold     bool

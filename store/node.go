@@ -32,6 +32,7 @@ type body struct {
 	fields       *fieldTimes
 	usedAt       int64 // on the server's clock
 	len          uint32
+	framing      float32
 }
 
 // marks are a key's place in a snapshot.
@@ -120,6 +121,7 @@ func (n *node) describe(e *Entry) {
 		return
 	}
 	e.Size, e.Disk, e.memory, e.fields, e.len, e.cold = b.size, b.disk, b.memory, b.fields, b.len, b.value == nil
+	e.Framing = b.framing
 }
 
 // value returns the value, unless it is short or cold.

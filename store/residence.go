@@ -165,13 +165,14 @@ func (k *Keyspace) Residents() (residents []Resident) {
 // Detach makes a key in memory cold, and returns its value. If the disk has no current
 // copy, the key takes the id fresh, under which the caller must write the value.
 func (k *Keyspace) Detach(o *Owner, h *Handle, fresh page.ID) (v Value) {
+	framing := FramingOf(h.Value)
 	k.update(o.stripe, h, func(n *node) *node {
 		if n.body == nil {
 			n.body = &body{value: str.New(n.text())}
 			n.measure()
 		}
 		v, n.body.value = n.body.value, nil
-		n.body.disk = cmp.Or(n.body.disk, fresh)
+		n.body.disk, n.body.framing = cmp.Or(n.body.disk, fresh), framing
 		return n
 	})
 	return v

@@ -104,7 +104,7 @@ func (k *Keyspace) Restore(o *Owner, h *Handle, e *Entry) {
 		}
 		n.expireAt = e.expireAt
 		if e.Value == nil {
-			n.kind, n.body = e.Kind, &body{size: e.Size, memory: e.memory, disk: e.Disk, len: e.len}
+			n.kind, n.body = e.Kind, &body{size: e.Size, memory: e.memory, disk: e.Disk, len: e.len, framing: e.Framing}
 		} else {
 			n.hold(e.Value)
 		}

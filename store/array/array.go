@@ -63,6 +63,12 @@ func (a *Array) Seek(next uint64) {
 	}
 }
 
+// At returns the slot that has rank filled slots before it.
+func (a *Array) At(rank int) (index uint64, value string) {
+	slot := a.slots.At(rank)
+	return slot.Key, slot.Text
+}
+
 // below returns the number of filled slots under an index.
 func (a *Array) below(index uint64) int { return a.slots.Rank(ranked.Entry{Key: index}) }
 

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -38,6 +39,7 @@ const (
 	formInline = 1 // the value
 	formWhole  = 2 // the id of the value's copy
 	formPaged  = 3 // the id and size of each page, and the head as a string
+	formFramed = 4 // as formWhole, and the bits of the entry's framing
 )
 
 const (
@@ -118,6 +120,9 @@ func (s *snapshot) add(h *store.Handle) {
 		writeKey(&s.index, formInline, dense.View(h.Name), &h.Entry)
 		writeValue(&s.index, h.Value)
 		return
+	}
+	if key.pages == nil && !h.Cold() { // it will come back cold
+		key.entry.Framing = store.FramingOf(h.Value)
 	}
 	key.name = string(h.Name)
 	s.mu.Lock()
@@ -223,8 +228,9 @@ func (s *snapshot) writeCopies(ctx context.Context, index *codec.Writer, key *ca
 			s.db.Tier.AwaitWrite(e.Disk)
 			return s.db.Tier.Read(e.Disk, store.EncodedSize(e.Size, e.Len()))
 		})
-		writeKey(index, formWhole, name, e)
+		writeKey(index, formFramed, name, e)
 		index.Uint(uint64(id &^ tiering.Saved))
+		index.Uint(uint64(math.Float32bits(e.Framing)))
 		return err
 	}
 	writeKey(index, formPaged, name, e)
@@ -356,6 +362,9 @@ func (d *Directory) readEntry(r *codec.Reader, form uint64) store.Entry {
 		e.Value = readValue(r)
 	case formWhole:
 		e.Disk = tiering.Saved | page.ID(r.Uint())
+	case formFramed:
+		e.Disk = tiering.Saved | page.ID(r.Uint())
+		e.Framing = math.Float32frombits(uint32(r.Uint()))
 	case formPaged:
 		pages := make([]*page.Page, r.Count())
 		for i := range pages {
