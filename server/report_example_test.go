@@ -37,8 +37,9 @@ func ExampleServer_Report() {
 	//    First: LPUSH from web, at 2030-01-31 12:00:00.000 UTC.
 	//    Ahead: It will keep growing. Past about 10,000 it gets slow. Over 100 MB,
 	//           adding to it fails.
-	//    Fix:   Bound it from the first write: follow each push with LTRIM, as in
-	//           LPUSH and then LTRIM key 0 999. Or give it a TTL with EXPIRE.
+	//    Fix:   Bound it from the first write: follow each LPUSH with LTRIM key 0 999,
+	//           or each RPUSH with LTRIM key -1000 -1. Or give it a TTL, as in EXPIRE
+	//           key 86400 NX.
 	//    Allow: --allow 'untrimmed:user:*:events'
 	//
 	// Usage: 3,000 billed commands, 85.7 KB of traffic, 14.7 KB stored.

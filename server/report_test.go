@@ -204,6 +204,9 @@ func TestReportOfTidyWorkIsClean(t *testing.T) {
 			w.times(5100, "XADD s MAXLEN ~ 10000 * f v")
 			w.times(1, "XGROUP CREATE s g 0")
 		},
+		"a long stream with a bound": func(w workload) {
+			w.seed("EVAL", "for i = 1, 16000 do redis.call('XADD', KEYS[1], 'MAXLEN', 20000, '*', 'f', 'v') end", 1, "s")
+		},
 		"an XTRIM with nothing to do": func(w workload) { w.stream("s", 1000); w.times(3, "XADD s * f v", "XTRIM s MAXLEN 5000") },
 		"a range of exactly 1,000":    func(w workload) { w.stream("s", 1000); w.times(1, "XRANGE s - +") },
 		"paging":                      func(w workload) { w.stream("s", 1500); w.times(1, "XRANGE s - + COUNT 1000", "XREAD STREAMS s 0") },

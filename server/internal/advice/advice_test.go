@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
@@ -170,5 +173,78 @@ func TestRepeatedChangesDoNotAllocate(t *testing.T) {
 			c.Change(changes[1], &plan)
 			changes = changes[2:]
 		}))
+	}
+}
+
+func TestARuleHidesNoKeyOfAFlood(t *testing.T) {
+	var c Collector
+	for i := range int(room[sameKey]) + 10 {
+		c.hash("img:"+letters(i)+":raw", 10_002)
+	}
+	rule, err := ParseRule("big-collection:img:*:raw")
+	require.NoError(t, err)
+	r, _ := c.Findings(Query{Allow: []Rule{rule}})
+	assert.Empty(t, r.Findings)
+
+	c.hash("img:odd:one", 10_001)
+	r, _ = c.Findings(Query{Allow: []Rule{rule}})
+	require.Len(t, r.Findings, 1)
+	assert.Equal(t, "big-collection:img:*", r.Findings[0].Allow)
+}
+
+func TestOldPeriodsAreJoinedAndLoseNothing(t *testing.T) {
+	var c Collector
+	c.hash("before:0", 10_001)
+	c.Reset()
+	var marks []Mark
+	for i := range 2 * maxPeriods {
+		marks = append(marks, c.Mark())
+		c.hash(fmt.Sprint("after:", i), 10_001)
+	}
+	assert.LessOrEqual(t, len(c.periods), maxPeriods+1)
+	counts := func(since Mark) (counts []int64) {
+		r, err := c.Findings(Query{Since: since})
+		require.NoError(t, err)
+		for _, f := range r.Findings {
+			counts = append(counts, f.Count)
+		}
+		return counts
+	}
+	assert.Equal(t, []int64{2 * maxPeriods, 1}, counts(0))
+	assert.Equal(t, []int64{2 * maxPeriods}, counts(lastReset))
+	assert.Equal(t, []int64{100}, counts(marks[len(marks)-100]))
+	_, err := c.Findings(Query{Since: marks[5]})
+	assert.ErrorContains(t, err, "too old")
+}
+
+// Writes go on while every mutex that another key's writes might take is held.
+func TestWritesShareNoMutex(t *testing.T) {
+	var c Collector
+	c.hash("a", 10_001)
+	c.hash("b", 10_001)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.period().tallies[bigCollection].records.Range(func(_, value any) bool {
+		if r := value.(*record); string(r.worst.key) == "a" {
+			r.mu.Lock()
+		}
+		return true
+	})
+	c.hash("b", 10_002)
+	c.hash("small", 1)
+	for length := range 2000 {
+		c.Change(written("list", store.List, length, event.RPush), &plan)
+	}
+}
+
+func TestSubstitutesAreCommandsThatUpstashHas(t *testing.T) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(command.All(), func(s *command.Spec) bool { return strings.HasPrefix(s.Name()+" ", name+" ") })
+	}
+	for _, row := range slices.Concat(substitutes, restSubstitutes) {
+		for _, name := range regexp.MustCompile(`\b[A-Z]{3,}(\.[A-Z]+)?( [A-Z]{3,})?\b`).FindAllString(row.fix, -1) {
+			options := []string{"TTL", "REV", "REPLACE", "BLOCK", "IFEQ", "CHANNEL", "PATTERN", "LIST", "SETINFO", "SETNAME"}
+			assert.True(t, has(name) || slices.Contains(options, name), "%s: %s", row.commands, name)
+		}
 	}
 }

@@ -34,8 +34,9 @@ func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
 	if kind == store.Vector { // it is meant to be big, and no command reads it whole
 		return
 	}
-	// What is trimmed to the advised length overshoots it between trims.
-	if members > maxMembers && !whole && (!trimmed || int64(members) > maxMembers+limits.TrimSlack(maxMembers)+1) {
+	// A stream may be bounded at any length. A list that is trimmed to the advised one overshoots it between trims.
+	bounded := trimmed && (kind == store.Stream || int64(members) <= maxMembers+limits.TrimSlack(maxMembers)+1)
+	if members > maxMembers && !whole && !bounded {
 		c.add(bigCollection,
 			&sighting{by: ch.Call, key: key, kind: kind, figure: int64(members), limit: maxMembers, other: plan.RequestSize})
 	}
@@ -131,7 +132,9 @@ func (c *Collector) Refusal(call *command.Call, keys []command.Key, refusal *lim
 		if call.Spec == nil || refusal.Actual == size {
 			f = keyLimit
 		}
-	case limits.RecordSize, limits.KeySize, limits.PendingEntries:
+	case limits.RecordSize:
+		f, s.kind = keyLimit, call.Keys.Peek(s.key).Kind
+	case limits.KeySize, limits.PendingEntries:
 		f = keyLimit
 	}
 	c.add(f, &s)

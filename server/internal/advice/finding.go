@@ -75,7 +75,7 @@ func describe(f form, g *group) Finding {
 	d, w := &descriptions[f], &g.worst
 	out := Finding{
 		Kind: d.kind, Failed: f <= cutRange, Group: printable.Text(strings.TrimSpace(g.id.topic + " " + g.id.shape)),
-		Key: w.name(), Command: printable.Text(w.command), Library: w.library(), Count: g.count, Figure: w.figure, Limit: w.limit,
+		Key: w.name(), Command: printable.Text(w.command), Library: w.library, Count: g.count, Figure: w.figure, Limit: w.limit,
 		Unit: cmp.Or(d.unit, refusals[limits.Limit(w.topic)].unit), Allow: g.rule(f), First: g.first,
 	}
 	if d.unit == "runs" || d.unit == "uses" {

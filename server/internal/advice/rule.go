@@ -51,7 +51,7 @@ func (c *cases) names() []string {
 	names := []string{c.keys.text()}
 	if w := &c.worst; c.focus != sameForm {
 		command := printable.Text(w.command)
-		names = append(names, printable.Text(w.topic), w.library(), command, strings.ToLower(command))
+		names = append(names, printable.Text(w.topic), w.library, command, strings.ToLower(command))
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
@@ -64,7 +64,7 @@ func (g *group) rule(f form) string {
 	case f == lacking:
 		globs = []string{literal(w.command)}
 	case descriptions[f].by == byTopic:
-		globs = []string{literal(w.library()), literal(w.topic)}
+		globs = []string{literal(w.library), literal(w.topic)}
 	default:
 		if strings.Trim(g.id.shape, "*:") != "" {
 			globs = []string{strings.ReplaceAll(literal(g.id.shape), `\*`, "*")}

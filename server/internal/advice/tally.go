@@ -25,6 +25,7 @@ type sighting struct {
 	topic   string // a script's or a limit's name, or what is unsupported
 	command string // by default, that of by
 	text    string // a script's source, or an error
+	library string // that the script is from; a record works it out
 	fix     string // if the check knows it
 	kind    store.Kind
 
@@ -91,10 +92,14 @@ func (c *cases) include(s *sighting, n int64) {
 	if s.keyHash != w.keyHash {
 		c.shape = ""
 	}
+	library := w.library
+	if s.topic != w.topic {
+		library = cmp.Or(s.library, libraryOf(s.text))
+	}
 	*w = sighting{
 		key: append(w.key[:0], clip(s.key, nameLength)...), keySize: s.keySize, keyHash: s.keyHash,
 		topic: kept(w.topic, clip(s.topic, nameLength)), command: kept(w.command, s.command), text: kept(w.text, clip(s.text, textLength)),
-		fix: s.fix, kind: s.kind, figure: s.figure, limit: s.limit, other: s.other,
+		library: library, fix: s.fix, kind: s.kind, figure: s.figure, limit: s.limit, other: s.other,
 	}
 }
 

@@ -13,28 +13,6 @@ import (
 	"github.com/fakestash/fakestash/store"
 )
 
-const (
-	splitFix   = "Split it into many small keys: put a hash of each member's id in the key's name, as in name:0 to name:1023."
-	shrinkFix  = "Keep values in the tens of KB: compress them, split them, or store them in object storage and keep only the path in Redis."
-	ackFix     = "Send XACK for each entry once it is handled, and read with a small COUNT. If entries need no acknowledgement, read with NOACK."
-	scanFix    = "Use SCAN with MATCH, and repeat it until the cursor is 0. Better still, keep the names that you need in a set."
-	declareFix = "Pass every key that the script uses in KEYS, or give them all one hash tag, as in {user:1}:cart and {user:1}:orders."
-)
-
-var refusals = map[limits.Limit]struct{ unit, fix string }{
-	limits.RequestSize:     {"bytes", "Send less in one command: write a collection in batches, and compress or split a big value."},
-	limits.RecordSize:      {"bytes", "Split the value across several keys, or remove what is old from it."},
-	limits.KeySize:         {"bytes", "Use a short name, such as the SHA-256 of the long one."},
-	limits.DataSize:        {"bytes", "Give keys a TTL, delete what is not needed, turn eviction on, or choose a bigger plan."},
-	limits.MonthlyCommands: {"commands", "Send fewer commands: poll less often, and join reads with MGET or HMGET. Or choose a bigger plan."},
-	limits.Bandwidth:       {"bytes", "Read only the parts that you need and compress big values, or choose a bigger plan."},
-	limits.Connections:     {"connections", "Share one client and close the ones that you are done with, or use the REST API, which keeps none open."},
-	limits.PendingEntries:  {"entries", ackFix},
-	limits.KeysMatches:     {"keys", scanFix},
-	limits.KeysTotal:       {"keys", scanFix},
-	limits.ScriptTime:      {"ns", "Do less in one run: handle a batch, and call the script again. The writes that it made before it was stopped remain."},
-}
-
 // subject is as in `The hash "users"`.
 func (s *sighting) subject() string { return fmt.Sprintf(`The %s "%s"`, s.kind.Noun(), s.name()) }
 
@@ -50,6 +28,9 @@ func (s *sighting) call() string {
 func (s *sighting) script() string {
 	if strings.HasPrefix(s.command, "FCALL") {
 		return fmt.Sprintf(`The function "%s"`, printable.Text(s.topic))
+	}
+	if s.library != "" {
+		return fmt.Sprintf("The script %s of %s", s.topic, s.library)
 	}
 	text := strings.Join(strings.Fields(s.text), " ")
 	if start := clip(text, 60); start != text {
@@ -79,6 +60,8 @@ func limitWords(s *sighting) (message, ahead, fix string) {
 	switch limit {
 	case limits.Connections:
 		who = "A connection"
+	case limits.RecordSize:
+		r.fix = s.recordFix()
 	case limits.ScriptTime:
 		figure, most = time.Duration(s.figure).String(), time.Duration(s.limit).String()
 	}
@@ -98,30 +81,10 @@ func replyWords(s *sighting) (message, ahead, fix string) {
 		fmt.Sprintf(`Once the reply passes %s, it fails with "ERR max request size exceeded".`, Bytes(s.limit)), readLess(s.command)
 }
 
-func readLess(command string) string {
-	how := "ask for fewer keys or a smaller part in each command"
-	switch command {
-	case "HGETALL", "HKEYS", "HVALS":
-		how = "use HMGET for the fields that you need, or HSCAN for a page"
-	case "LRANGE":
-		how = "give LRANGE a window, such as 0 99"
-	case "SMEMBERS":
-		how = "use SISMEMBER to test a member, or SSCAN for a page"
-	case "ZRANGE", "ZREVRANGE", "ZRANGEBYSCORE", "ZREVRANGEBYSCORE", "ZRANGEBYLEX", "ZREVRANGEBYLEX":
-		how = "ask for a window of ranks, such as 0 99, or add LIMIT"
-	case "XRANGE", "XREVRANGE", "XREAD", "XREADGROUP":
-		how = "pass a smaller COUNT, and go on from the last id"
-	case "GET":
-		how = "use GETRANGE for a part"
-	}
-	return "Read less at once: " + how + ". If you need all of it, split the data into smaller keys."
-}
-
 func cutWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s had no COUNT, so it returned %s entries and left out the rest of its range. The stream has %s.",
 			s.call(), humanize.Comma(s.limit), humanize.Comma(s.figure)),
-		fmt.Sprintf("Upstash stops at %s entries and gives no error, where stock Redis returns them all.", humanize.Comma(s.limit)),
-		`Pass COUNT, and read page after page: start each at "(" and the last id that you got, until one comes back short.`
+		fmt.Sprintf("Upstash stops at %s entries and gives no error, where stock Redis returns them all.", humanize.Comma(s.limit)), pageFix
 }
 
 func pendingWords(s *sighting) (message, ahead, fix string) {
@@ -133,7 +96,7 @@ func stallWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf(`%s waited for the %s "%s", of %s %s, to come back from disk: about %s ms on Upstash (modelled).`,
 			s.command, s.kind.Noun(), s.name(), humanize.Comma(s.other), s.kind.Elements(), humanize.Comma(s.figure)),
 		"Upstash moves a key to disk when it is idle or memory is short. Every client of the key then waits, and for longer as it grows.",
-		splitFix
+		s.smallerFix()
 }
 
 func globalStallWords(s *sighting) (message, ahead, fix string) {
@@ -142,48 +105,45 @@ func globalStallWords(s *sighting) (message, ahead, fix string) {
 		"Pass the key in the script's KEYS, so that it is loaded before the lock is taken. " + fix
 }
 
+// streamAhead is all that a long stream leads to. Upstash keeps its entries on disk, so
+// it has no stall, and they are outside the record size.
+const streamAhead = "Every entry counts towards the database's size, and XRANGE without COUNT silently returns only the first of them."
+
 func collectionWords(s *sighting) (message, ahead, fix string) {
-	fix = splitFix
-	if s.kind == store.List || s.kind == store.Stream {
-		fix = "If it is a log, " + trimHow(s.kind) + ". If it is a queue, consume it faster, or split it into several keys."
+	ahead = fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", humanize.Comma(s.limit)) +
+		bound("A reply over %s fails.", s.other)
+	if s.kind == store.Stream {
+		ahead = streamAhead
 	}
-	if s.kind == store.Array {
-		fix = "If it is a log, append with ARRING key 1000 value, which keeps the newest. Otherwise split it into several keys."
-	}
-	return fmt.Sprintf("%s reached %s %s.", s.subject(), humanize.Comma(s.figure), s.kind.Elements()),
-		fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", humanize.Comma(s.limit)) +
-			bound("A reply over %s fails.", s.other), fix
+	return fmt.Sprintf("%s reached %s %s.", s.subject(), humanize.Comma(s.figure), s.kind.Elements()), ahead, s.smallerFix()
 }
 
 func valueWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s reached %s.", s.subject(), Bytes(s.figure)),
 		fmt.Sprintf("A thousand reads of it send %s, which takes time and counts as bandwidth.", Bytes(1000*s.figure)) +
-			bound("Over %s it cannot be written or read in one command.", s.limit), shrinkFix
+			bound("Over %s it cannot be written or read in one command.", s.limit), s.smallerFix()
 }
 
 func elementWords(s *sighting) (message, ahead, fix string) {
-	_, ahead, fix = valueWords(s)
-	return fmt.Sprintf("%s was given one value of %s.", s.subject(), Bytes(s.figure)), ahead, fix
+	_, ahead, _ = valueWords(s)
+	return fmt.Sprintf("%s was given one value of %s.", s.subject(), Bytes(s.figure)), ahead, shrinkFix
 }
 
 func recordWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s reached %s in all.", s.subject(), Bytes(s.figure)),
 		fmt.Sprintf(`Over %s, adding to it fails with "ERR max single record size exceeded".`, Bytes(s.limit)),
-		refusals[limits.RecordSize].fix
-}
-
-func trimHow(kind store.Kind) string {
-	if kind == store.Stream {
-		return "add with XADD key MAXLEN ~ 1000"
-	}
-	return "follow each push with LTRIM, as in LPUSH and then LTRIM key 0 999"
+		s.recordFix()
 }
 
 func untrimmedWords(s *sighting) (message, ahead, fix string) {
+	ahead = fmt.Sprintf("Past about %s it gets slow.", humanize.Comma(s.limit)) + bound("Over %s, adding to it fails.", s.other)
+	how := trimList
+	if s.kind == store.Stream {
+		ahead, how = streamAhead, trimStream
+	}
 	return fmt.Sprintf("%s grew to %s %s. It has no TTL, and nothing was trimmed or removed from it.",
 			s.subject(), humanize.Comma(s.figure), s.kind.Elements()),
-		fmt.Sprintf("It will keep growing. Past about %s it gets slow.", humanize.Comma(s.limit)) + bound("Over %s, adding to it fails.", s.other),
-		"Bound it from the first write: " + trimHow(s.kind) + ". Or give it a TTL with EXPIRE."
+		"It will keep growing. " + ahead, "Bound it from the first write: " + how + ". Or give it a TTL, as in EXPIRE key 86400 NX."
 }
 
 func keysWords(s *sighting) (message, ahead, fix string) {
@@ -199,12 +159,12 @@ func keysWords(s *sighting) (message, ahead, fix string) {
 
 func undeclaredWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf(`%s used the key "%s", which is not in its KEYS.`, s.script(), s.name()),
-		"If that key is on disk, the whole database waits while it loads. With allow-key-locking, the script would fail.", declareFix
+		"If that key is on disk, the whole database waits while it loads. With allow-key-locking, the script would fail.", s.scriptFix(declareFix)
 }
 
 func refusedKeyWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf(`%s was refused the key "%s", which is not in its KEYS.`, s.script(), s.name()),
-		`A script that locks only its own keys gets "ERR Dynamic keys are not allowed" for any other.`, declareFix
+		`A script that locks only its own keys gets "ERR Dynamic keys are not allowed" for any other.`, s.scriptFix(declareFix)
 }
 
 const globalAhead = "While it runs, every other client waits, whatever its key."
@@ -214,11 +174,15 @@ func globalScriptWords(s *sighting) (message, ahead, fix string) {
 	if s.keySize > 0 {
 		message = fmt.Sprintf(`%s locked the whole database to work on "%s".`, s.script(), s.name())
 	}
-	fix = `Make "#!lua flags=allow-key-locking" its first line`
-	if strings.HasPrefix(s.command, "FCALL") {
-		fix = "Register it with flags={'allow-key-locking'}"
+	switch {
+	case strings.HasPrefix(s.command, "FCALL"):
+		fix = "Register it with redis.register_function{function_name='name', callback=callback, flags={'allow-key-locking'}}"
+	case strings.HasPrefix(s.text, "#!"):
+		fix = `Add allow-key-locking to the flags on its first line, as in "#!lua flags=no-writes,allow-key-locking"`
+	default:
+		fix = `Make "#!lua flags=allow-key-locking" its first line, with not even a line break before it`
 	}
-	return message, globalAhead, fix + ", and pass every key that it uses in KEYS. It then locks only those."
+	return message, globalAhead, s.scriptFix(fix + ". Pass every key that it uses in KEYS, and run it outside MULTI. It then locks only those keys.")
 }
 
 func queuedScriptWords(s *sighting) (message, ahead, fix string) {
