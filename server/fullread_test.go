@@ -25,7 +25,7 @@ func TestFullReadIsNearTheRealReply(t *testing.T) {
 		element   func(i int) words
 	}{
 		"string":       {1, "SET KEY", "GET KEY", func(int) words { return words{strings.Repeat("x", 500)} }},
-		"json":         {1, "JSON.SET KEY $", "JSON.GET KEY", func(int) words { return words{"[" + strings.Repeat(`"é\n", `, 99) + "1]"} }},
+		"json":         {1, "JSON.SET KEY $", "JSON.GET KEY", func(int) words { return words{"[" + strings.Repeat(`{"é\t": ["\n\u0001", [], 1.50]}, `, 999) + "1]"} }},
 		"list":         {5000, "RPUSH KEY", "LRANGE KEY 0 -1", func(i int) words { return words{text(1 + i%2*20)} }},
 		"short-list":   {12, "RPUSH KEY", "LRANGE KEY 0 -1", func(int) words { return words{""} }},
 		"set":          {3000, "SADD KEY", "SMEMBERS KEY", func(i int) words { return words{strconv.Itoa(i) + text(12)} }},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fakestash/fakestash/store/array"
 	"github.com/fakestash/fakestash/store/hash"
+	"github.com/fakestash/fakestash/store/jsondoc"
 	"github.com/fakestash/fakestash/store/list"
 	"github.com/fakestash/fakestash/store/page"
 	"github.com/fakestash/fakestash/store/set"
@@ -19,12 +20,14 @@ import (
 // asks and when the value leaves memory, and the key's entry remembers the result.
 
 // FullRead estimates the RESP2 reply to a read of the whole value, scores and ids
-// included. It is rough for a collection that [Keyspace.MeasureFraming] has not seen.
+// included. It is rough for a value that [Keyspace.MeasureFraming] has not seen.
 func (e *Entry) FullRead() int64 {
 	n := max(e.Len(), 1)
 	switch {
-	case e.Kind == String || e.Kind == JSON:
+	case e.Kind == String:
 		return int64(bulkSize(int(e.Size)))
+	case e.Framing == 0 && e.Kind == JSON:
+		return int64(bulkSize(int(e.Size) + n - 1)) // a comma between each two values
 	case e.Framing == 0:
 		return int64(arrayHeader(n) + n*bulkSize(int(e.Size)/n))
 	}
@@ -43,11 +46,13 @@ func (k *Keyspace) MeasureFraming(o *Owner, h *Handle) {
 	})
 }
 
-// FramingOf returns the bytes that a full read adds for each element of a collection.
-// It returns 0 for any other value, and if the disk fails.
+// FramingOf returns the bytes that a full read adds for each element. It returns 0 for a
+// string, for a vector index, which no command reads whole, and if the disk fails.
 func FramingOf(v Value) float32 {
 	var framing float64
 	switch v := v.(type) {
+	case *jsondoc.Doc:
+		return float32(bulkSize(v.TextLength())-int(v.Size())) / float32(v.Len())
 	case *list.List:
 		framing = sample(v.Len(), func(i int) int { return around(v.At(i)) })
 	case *set.Set:

@@ -11,8 +11,6 @@ import (
 	"github.com/hibiken/asynq"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/fakestash/fakestash/server"
 )
 
 func receive(t *testing.T, events <-chan string) string {
@@ -28,7 +26,7 @@ func receive(t *testing.T, events <-chan string) string {
 
 func TestAsynq(t *testing.T) {
 	t.Parallel()
-	address := asynq.RedisClientOpt{Addr: server.RunT(t).Addr()}
+	address := asynq.RedisClientOpt{Addr: start(t).Addr()}
 	client := asynq.NewClient(address)
 	defer client.Close()
 	enqueue := func(name string, options ...asynq.Option) error {

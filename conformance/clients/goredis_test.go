@@ -26,12 +26,12 @@ func connect(t *testing.T, options *redis.Options) *redis.Client {
 }
 
 var transports = map[string]func(*testing.T) *redis.Options{
-	"Addr": func(t *testing.T) *redis.Options { return &redis.Options{Addr: server.RunT(t).Addr()} },
-	"Dial": func(t *testing.T) *redis.Options { return &redis.Options{Addr: "127.0.0.1:0", Dialer: server.RunT(t).Dial} },
+	"Addr": func(t *testing.T) *redis.Options { return &redis.Options{Addr: start(t).Addr()} },
+	"Dial": func(t *testing.T) *redis.Options { return &redis.Options{Addr: "127.0.0.1:0", Dialer: start(t).Dial} },
 	"TLS": func(t *testing.T) *redis.Options {
 		lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
 		lender.Close()
-		s := server.RunT(t, server.WithRequireAuth(), server.WithTLS(&tls.Config{Certificates: lender.TLS.Certificates}))
+		s := start(t, server.WithRequireAuth(), server.WithTLS(&tls.Config{Certificates: lender.TLS.Certificates}))
 		options, err := redis.ParseURL(strings.TrimPrefix(s.Env()[0], "REDIS_URL="))
 		require.NoError(t, err)
 		options.TLSConfig.RootCAs = x509.NewCertPool()

@@ -11,13 +11,11 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/fakestash/fakestash/server"
 )
 
 func TestRedsync(t *testing.T) {
 	t.Parallel()
-	s := server.RunT(t)
+	s := start(t)
 	locks := redsync.New(goredis.NewPool(connect(t, &redis.Options{Addr: s.Addr()})))
 	first, second := locks.NewMutex("lock", redsync.WithExpiry(time.Hour)), locks.NewMutex("lock", redsync.WithExpiry(time.Hour))
 	require.NoError(t, first.Lock())

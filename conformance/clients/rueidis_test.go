@@ -8,14 +8,12 @@ import (
 	"github.com/redis/rueidis"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/fakestash/fakestash/server"
 )
 
 func TestRueidis(t *testing.T) {
 	t.Parallel()
 	// Upstash has no CLIENT TRACKING, so the cache has to be off there too.
-	c, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{server.RunT(t).Addr()}, DisableCache: true})
+	c, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{start(t).Addr()}, DisableCache: true})
 	require.NoError(t, err)
 	defer c.Close()
 	ctx := t.Context()

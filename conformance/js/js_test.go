@@ -16,6 +16,16 @@ import (
 	"github.com/fakestash/fakestash/server"
 )
 
+// allowed is what each file causes on purpose, or through its library's scripts.
+var allowed = map[string][]server.FindingKind{
+	"upstash-lock.test.mjs":      {"global-script:@upstash/lock"},
+	"upstash-ratelimit.test.mjs": {"global-script:@upstash/ratelimit", "undeclared-key:@upstash/ratelimit", "keys:counted:*"},
+	"ioredis.test.mjs":           {"unsupported:SORT", "global-script:n"},
+	"control-api.test.mjs":       {"limit-hit:users"},
+	"upstash-redis.test.mjs":     {"limit-hit:request-size", "global-script:*:script"},
+	"bullmq.test.mjs":            {"global-script:bullmq", "undeclared-key:bullmq"},
+}
+
 func TestClients(t *testing.T) {
 	node, err := exec.LookPath("node")
 	if err == nil {
@@ -39,10 +49,12 @@ func TestClients(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			cmd := exec.CommandContext(ctx, node, file) // `node --test` would leave a child behind on a timeout
-			cmd.Env = append(os.Environ(), server.RunT(t).Env()...)
+			s := server.RunT(t)
+			cmd.Env = append(os.Environ(), s.Env()...)
 			cmd.WaitDelay = time.Second
 			output, err := cmd.CombinedOutput()
 			require.NoError(t, err, "%s", output)
+			s.AssertClean(t, allowed[file]...)
 		})
 	}
 }

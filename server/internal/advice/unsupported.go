@@ -31,13 +31,16 @@ var probes = []string{
 // clusterBound is the libraries that send CLUSTER only when they are set up for a cluster, and then cannot do without.
 var clusterBound = []string{"go-redis", "ioredis", "node-redis", "redis-py", "jedis", "lettuce"}
 
-// IsProbe reports whether a client that has just connected expects that the use may fail.
-func IsProbe(client *command.Client, use *unsupported.Error) bool {
+// Expected reports whether a client made a use of its own accord, knowing that it may fail.
+func Expected(client *command.Client, use *unsupported.Error, connecting bool) bool {
+	if use.What == "SUNSUBSCRIBE" { // rueidis tidies a connection with it; an SSUBSCRIBE before it would be found
+		return true
+	}
 	library := strings.ToLower(client.Label().Library)
 	if use.What == "CLUSTER" && slices.ContainsFunc(clusterBound, func(name string) bool { return strings.HasPrefix(library, name) }) {
 		return false
 	}
-	return slices.Contains(probes, use.What)
+	return connecting && slices.Contains(probes, use.What)
 }
 
 func lackWords(s *sighting) (message, ahead, fix string) {

@@ -69,8 +69,7 @@ func (a *audit) failure(c *call, err error) {
 
 // unsupported sees a refusal of something that Upstash lacks.
 func (a *audit) unsupported(c *call, use *unsupported.Error) {
-	connecting := a.connecting && c.outer == nil
-	if !connecting || !advice.IsProbe(c.Client, use) {
+	if !advice.Expected(c.Client, use, a.connecting && c.outer == nil) {
 		a.service.Advice.Unsupported(&c.Call, c.keys, use)
 	}
 }
