@@ -39,6 +39,7 @@ func TestFullReadIsNearTheRealReply(t *testing.T) {
 			}
 			return words{"a", 1, "b", 2, "c", 3, "d", 4, "e", i}
 		}},
+		"array": {3000, "ARSET KEY", "ARSCAN KEY 0 9999999999", func(i int) words { return words{i * i, text(20)} }},
 	}
 	plan := limits.PayAsYouGo()
 	plan.RequestSize = 60

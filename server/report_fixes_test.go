@@ -134,6 +134,11 @@ func TestFixesWorkAsWritten(t *testing.T) {
 		"a big list":    {"big-collection", "", filled("list", 10_001), trimsList},
 		"a big stream":  {"big-collection", "", filled("stream", 10_001), trimsStream},
 		"a leaderboard": {"big-collection", "", filled("zset", 20_000, "ZRANGE key 0 9"), trimsRanking},
+		"a big array": {"big-collection", "", func(w workload) { w.members("ARINSERT", "key", 10_001) }, func(f follower) {
+			f.times(1, "DEL key")
+			f.bulk(1500, lua(f.says("ARRING key 1000 value")))
+			assert.EqualValues(f.t, 1000, f.value("ARCOUNT", "key"))
+		}},
 		"a big map": {"big-collection", "", filled("zset", 10_000, "GEOADD key 1 1 shop"), func(f follower) {
 			f.says("a key for each region")
 			f.times(1, "GEOADD key:paris 2 48 shop", "GEOSEARCH key:paris FROMLONLAT 2 48 BYRADIUS 1 km")
@@ -173,6 +178,11 @@ func TestFixesWorkAsWritten(t *testing.T) {
 			appends("ZRANGEBYSCORE key 0 inf", "LIMIT 0 100")},
 		"GEOSEARCH": {"big-reply", small, filled("zset", 400, "GEOSEARCH key FROMMEMBER 00000001 BYRADIUS 9000 km"),
 			appends("GEOSEARCH key FROMMEMBER 00000001 BYRADIUS 9000 km", "ASC COUNT 100")},
+		"ZRANGE BYSCORE": {"big-reply", small, filled("zset", 400, "ZRANGE key 0 inf BYSCORE"), appends("ZRANGE key 0 inf BYSCORE", "LIMIT 0 100")},
+		"ARSCAN": {"big-reply", small, func(w workload) {
+			w.members("ARINSERT", "key", 300)
+			w.do("ARSCAN key 0 999")
+		}, runs("ARSCAN key 0 99")},
 		"SUNION": {"big-reply", small, filled("set", 400, "SUNION key"), func(f follower) {
 			f.times(1, f.says("SUNIONSTORE")+" all key", f.says("SSCAN")+" all 0 COUNT 100")
 		}},
@@ -192,7 +202,10 @@ func TestFixesWorkAsWritten(t *testing.T) {
 		}},
 		"pending entries":          {"pending", "", neverAcknowledges, acknowledges},
 		"too many pending entries": {"limit-hit", "", neverAcknowledges, acknowledges},
-		"KEYS":                     {"keys", "", sends("KEYS *"), runs("SCAN 0 MATCH pattern COUNT 1000")},
+		"groups over the record size": {"limit-hit", "record-size=2000", neverAcknowledges, func(f follower) {
+			f.times(1, f.says("XGROUP DELCONSUMER")+" key g ann", "XREADGROUP GROUP g bob COUNT 10 STREAMS key >")
+		}},
+		"KEYS": {"keys", "", sends("KEYS *"), runs("SCAN 0 MATCH pattern COUNT 1000")},
 
 		"a script with no flags": {"global-script", "", script("\nreturn 1"), func(f follower) {
 			script(f.says("#!lua flags=allow-key-locking") + "\nreturn 1")(f.workload)

@@ -96,8 +96,10 @@ func readLess(command string) string {
 		how = "keep the result with " + command + "STORE, and read it in pages with SSCAN"
 	case "ZUNION", "ZINTER", "ZDIFF":
 		how = "keep the result with " + command + "STORE, and read it in pages with ZRANGE"
-	case "ZRANGE", "ZREVRANGE":
-		how = "read a window of ranks, as in " + command + " key 0 99"
+	case "ZRANGE":
+		how = "read a window of ranks, as in ZRANGE key 0 99, or with BYSCORE or BYLEX add LIMIT 0 100"
+	case "ZREVRANGE":
+		how = "read a window of ranks, as in ZREVRANGE key 0 99"
 	case "ZRANGEBYSCORE", "ZREVRANGEBYSCORE", "ZRANGEBYLEX", "ZREVRANGEBYLEX":
 		how = "add LIMIT 0 100, and raise the offset for each further page"
 	case "GEOSEARCH", "GEORADIUS", "GEORADIUS_RO", "GEORADIUSBYMEMBER", "GEORADIUSBYMEMBER_RO":
