@@ -202,7 +202,10 @@ func TestFixesWorkAsWritten(t *testing.T) {
 		}},
 		"pending entries":          {"pending", "", neverAcknowledges, acknowledges},
 		"too many pending entries": {"limit-hit", "", neverAcknowledges, acknowledges},
-		"groups over the record size": {"limit-hit", "record-size=2000", neverAcknowledges, func(f follower) {
+		"groups near the record size": {"big-value", "record-size=2000", func(w workload) {
+			neverAcknowledges(w)
+			w.do("XADD key MAXLEN 2000 * f v")
+		}, func(f follower) {
 			f.times(1, f.says("XGROUP DELCONSUMER")+" key g ann", "XREADGROUP GROUP g bob COUNT 10 STREAMS key >")
 		}},
 		"KEYS": {"keys", "", sends("KEYS *"), runs("SCAN 0 MATCH pattern COUNT 1000")},

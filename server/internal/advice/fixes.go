@@ -75,7 +75,7 @@ func (s *sighting) stringFix() string {
 func (s *sighting) recordFix() string {
 	switch s.kind {
 	case store.Stream:
-		return "Only its groups and pending entries count. Send XACK for each entry once it is handled, and remove idle consumers with XGROUP DELCONSUMER."
+		return "Its entries do not count. Send XACK for each entry once it is handled, and remove idle consumers with XGROUP DELCONSUMER."
 	case store.String, store.JSON, store.Vector, store.None:
 		return s.smallerFix()
 	}

@@ -130,8 +130,12 @@ func elementWords(s *sighting) (message, ahead, fix string) {
 }
 
 func recordWords(s *sighting) (message, ahead, fix string) {
-	return fmt.Sprintf("%s reached %s in all.", s.subject(), Bytes(s.figure)),
-		fmt.Sprintf(`Over %s, adding to it fails with "ERR max single record size exceeded".`, Bytes(s.limit)),
+	part := "all"
+	if s.kind == store.Stream {
+		part = "groups and pending entries"
+	}
+	return fmt.Sprintf("%s reached %s in %s.", s.subject(), Bytes(s.figure), part),
+		fmt.Sprintf(`Over %s, adding more fails with "ERR max single record size exceeded".`, Bytes(s.limit)),
 		s.recordFix()
 }
 
