@@ -93,25 +93,22 @@ func argBytes(arg any) ([]byte, error) {
 
 // replyValue converts the first of some RESP2 values, and returns the others.
 func replyValue(b []byte) (value any, rest []byte) {
-	if b[0] == redcon.Array {
-		n, rest := resp.ArrayHeader(b)
-		if n < 0 {
-			return nil, rest
-		}
-		items := make([]any, n)
+	var e resp.Element
+	rest = e.Read(b)
+	switch {
+	case e.Null():
+	case e.Kind == redcon.Array:
+		items := make([]any, e.N)
 		for i := range items {
 			items[i], rest = replyValue(rest)
 		}
-		return items, rest
+		value = items
+	case e.Kind == redcon.Integer:
+		value = e.N
+	case e.Kind == redcon.Error:
+		value = typedError(errors.New(string(e.Text)))
+	default:
+		value = string(e.Text)
 	}
-	size, reply := redcon.ReadNextRESP(b)
-	switch {
-	case reply.Type == redcon.Integer:
-		value = reply.Int()
-	case reply.Type == redcon.Error:
-		value = typedError(errors.New(reply.String()))
-	case reply.Data != nil:
-		value = reply.String()
-	}
-	return value, b[size:]
+	return value, rest
 }

@@ -1,8 +1,9 @@
 package jsondoc
 
 import (
-	"fmt"
 	"slices"
+
+	"github.com/fakestash/fakestash/internal/jsontext"
 )
 
 // maxText bounds the text of one reply.
@@ -165,26 +166,13 @@ func (p *printer) line(depth int) {
 	p.steps += depth / 4
 }
 
-var escapes = func() [256]string {
-	table := [256]string{'"': `\"`, '\\': `\\`, '\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
-	for b := range ' ' {
-		if table[b] == "" {
-			table[b] = fmt.Sprintf(`\u%04x`, b)
-		}
-	}
-	return table
-}()
-
 func (p *printer) string(s string) {
 	p.write(`"`)
-	from := 0
-	for i := range len(s) {
-		if escape := escapes[s[i]]; escape != "" {
-			p.write(s[from:i])
-			p.write(escape)
-			from = i + 1
-		}
+	for s != "" {
+		plain, escape, rest := jsontext.Minimal.Cut(s)
+		p.write(plain)
+		p.write(escape)
+		s = rest
 	}
-	p.write(s[from:])
 	p.write(`"`)
 }

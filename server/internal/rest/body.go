@@ -9,6 +9,9 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/internal/jsontext"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 const readSize = 32 << 10
@@ -239,7 +242,9 @@ func (s *scanner) digits(b *batch) (found bool) {
 
 func (s *scanner) text(b *batch) error {
 	for s.skip(1); s.need(1); {
-		if s.pass(b, verbatim(s.unread)); len(s.unread) == 0 {
+		plain, _, _ := jsontext.Unicode.Cut(dense.View(s.unread))
+		s.pass(b, len(plain))
+		if len(s.unread) == 0 {
 			continue
 		}
 		var r rune
@@ -265,18 +270,14 @@ func (s *scanner) text(b *batch) error {
 	return s.expected(`a closing '"'`)
 }
 
-const (
-	escapeLetters = `"\bfnrt/`
-	escapedBytes  = "\"\\\b\f\n\r\t/"
-	unitSize      = len(`\u0000`)
-)
+const unitSize = len(`\u0000`)
 
 // escape reads what starts with a backslash. It returns -1 if that is no escape.
 func (s *scanner) escape() rune {
 	if s.need(2) {
-		if i := strings.IndexByte(escapeLetters, s.unread[1]); i >= 0 {
+		if i := strings.IndexByte(jsontext.Letters, s.unread[1]); i >= 0 {
 			s.skip(2)
-			return rune(escapedBytes[i])
+			return rune(jsontext.Escaped[i])
 		}
 	}
 	r := s.unit()
@@ -299,22 +300,4 @@ func (s *scanner) unit() rune {
 		}
 	}
 	return -1
-}
-
-// verbatim returns how many bytes at the start of p stand for themselves in a JSON string.
-func verbatim(p []byte) int {
-	n := 0
-	for n < len(p) {
-		if c := p[n]; c < utf8.RuneSelf {
-			if c < ' ' || c == '"' || c == '\\' {
-				break
-			}
-			n++
-		} else if _, size := utf8.DecodeRune(p[n:]); size > 1 {
-			n += size
-		} else {
-			break
-		}
-	}
-	return n
 }

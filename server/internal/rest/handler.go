@@ -204,8 +204,9 @@ func (x *exchange) transaction() error {
 	if err := x.runSpecial([]byte("EXEC")); err != nil {
 		return err
 	}
-	n, replies := resp.ArrayHeader(x.session.Out.Bytes())
-	for i := range n {
+	var array resp.Element
+	replies := array.Read(x.session.Out.Bytes())
+	for i := range int(array.N) {
 		x.out.item(i)
 		replies = x.out.reply(replies)
 	}

@@ -11,12 +11,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/redcon"
 
+	"github.com/fakestash/fakestash/internal/jsontext"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/session"
+	"github.com/fakestash/fakestash/store/dense"
 )
 
 const (
@@ -105,30 +106,26 @@ func (o *output) reply(replies []byte) (rest []byte) {
 // value writes the first of some RESP2 values as JSON, and returns the others.
 func (o *output) value(values []byte) (rest []byte) {
 	o.flushIfFull()
-	if values[0] == redcon.Array {
-		return o.array(resp.ArrayHeader(values))
-	}
-	size, v := redcon.ReadNextRESP(values)
+	var e resp.Element
+	rest = e.Read(values)
 	switch {
-	case v.Type == redcon.Integer:
-		o.buf = append(o.buf, v.Data...)
-	case v.Type == redcon.Error:
-		o.error(v.String())
-	case v.Data == nil:
+	case e.Null():
 		o.buf = append(o.buf, "null"...)
+	case e.Kind == redcon.Array:
+		return o.array(e.N, rest)
+	case e.Kind == redcon.Integer:
+		o.buf = append(o.buf, e.Text...)
+	case e.Kind == redcon.Error:
+		o.error(string(e.Text))
 	case o.base64:
-		o.encode(v.Data)
+		o.encode(e.Text)
 	default:
-		o.quote(v.Data)
+		o.quote(e.Text)
 	}
-	return values[size:]
+	return rest
 }
 
-func (o *output) array(n int, values []byte) (rest []byte) {
-	if n < 0 {
-		o.buf = append(o.buf, "null"...)
-		return values
-	}
+func (o *output) array(n int64, values []byte) (rest []byte) {
 	o.buf = append(o.buf, '[')
 	for i := range n {
 		if i > 0 {
@@ -142,22 +139,12 @@ func (o *output) array(n int, values []byte) (rest []byte) {
 
 // quote writes a JSON string, with U+FFFD for each byte of invalid UTF-8.
 func (o *output) quote(text []byte) {
-	const hex = "0123456789abcdef"
 	o.buf = append(o.buf, '"')
-	for {
-		n := verbatim(text)
-		if o.write(text[:n]); n == len(text) {
-			break
-		}
-		c := text[n]
-		if i := strings.IndexByte(escapedBytes, c); i >= 0 {
-			o.buf = append(o.buf, '\\', escapeLetters[i])
-		} else if c < ' ' {
-			o.buf = append(o.buf, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		} else {
-			o.buf = utf8.AppendRune(o.buf, utf8.RuneError)
-		}
-		text = text[n+1:]
+	for len(text) > 0 {
+		plain, escape, rest := jsontext.Unicode.Cut(dense.View(text))
+		o.write(text[:len(plain)])
+		o.buf = append(o.buf, escape...)
+		text = text[len(text)-len(rest):]
 	}
 	o.buf = append(o.buf, '"')
 }

@@ -1,9 +1,7 @@
 package script
 
 import (
-	"bytes"
 	"errors"
-	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -13,7 +11,10 @@ import (
 	"github.com/fakestash/fakestash/store/dense"
 )
 
-const maxReplyDepth = 1000
+const (
+	maxReplyDepth = 1000
+	textSteps     = 2 // a string of a reply, apart from its bytes
+)
 
 var (
 	errReplyDepth = errors.New("reached lua stack limit")
@@ -24,6 +25,10 @@ var (
 // tagged returns a table with one field, which is how Lua sees the replies that it has no type for.
 func tagged(ls *lua.LState, field string, value lua.LValue) lua.LValue {
 	vm.Charge(ls, vm.TableSteps)
+	return newTagged(ls, field, value)
+}
+
+func newTagged(ls *lua.LState, field string, value lua.LValue) lua.LValue {
 	t := ls.CreateTable(0, 1)
 	t.RawSetString(field, value)
 	return t
@@ -38,53 +43,53 @@ func errorText(v lua.LValue) (string, bool) {
 	return string(text), ok
 }
 
-// replyReader turns a reply into Lua values. It reads RESP3 too, which redcon
-// does not, and it trusts its input, which a [resp.Reply] wrote.
+// replyReader turns a reply into Lua values.
 type replyReader struct {
-	L    *lua.LState
-	rest []byte
+	L        *lua.LState
+	statuses *statusTables
+	rest     []byte
 }
 
 func (r *replyReader) value() lua.LValue {
-	kind, end := r.rest[0], bytes.IndexByte(r.rest, '\r')
-	line := dense.View(r.rest[1:end])
-	r.rest = r.rest[end+2:]
-	switch kind {
-	case '+':
-		return tagged(r.L, "ok", r.text(line))
-	case '-':
-		return tagged(r.L, "err", r.text(line))
-	case '(':
-		return tagged(r.L, "big_number", r.text(line))
-	case ',':
-		f, _ := vm.ParseNumber(line)
-		return tagged(r.L, "double", lua.LNumber(f))
-	case '#':
-		return lua.LBool(line == "t")
-	case '_':
-		return lua.LNil
-	}
-	n, _ := strconv.ParseInt(line, 10, 64)
+	var e resp.Element
+	r.rest = e.Read(r.rest)
+	text := dense.View(e.Text)
 	switch {
-	case kind == ':':
-		return lua.LNumber(n)
-	case n < 0:
+	case e.Kind == '_':
+		return lua.LNil
+	case e.Null():
 		return lua.LFalse
-	case kind != '$' && kind != '=':
-		return r.aggregate(kind, int(n))
+	case e.Kind == '+' && text == "OK":
+		vm.Charge(r.L, vm.TableSteps+textSteps)
+		return r.statuses.next(r.L)
 	}
-	body := dense.View(r.rest[:n])
-	if r.rest = r.rest[n+2:]; kind == '$' {
-		return r.text(body)
+	switch e.Kind {
+	case '$':
+		return r.text(text)
+	case ':':
+		return lua.LNumber(e.N)
+	case '#':
+		return lua.LBool(text == "t")
+	case '+':
+		return tagged(r.L, "ok", r.text(text))
+	case '-':
+		return tagged(r.L, "err", r.text(text))
+	case '(':
+		return tagged(r.L, "big_number", r.text(text))
+	case ',':
+		f, _ := vm.ParseNumber(text)
+		return tagged(r.L, "double", lua.LNumber(f))
+	case '=':
+		verbatim := vm.NewTable(r.L, 0)
+		verbatim.RawSetString("string", r.text(text[len("txt:"):]))
+		verbatim.RawSetString("format", r.text(text[:len("txt")]))
+		return tagged(r.L, "verbatim_string", verbatim)
 	}
-	verbatim := vm.NewTable(r.L, 0)
-	verbatim.RawSetString("string", r.text(body[len("txt:"):]))
-	verbatim.RawSetString("format", r.text(body[:len("txt")]))
-	return tagged(r.L, "verbatim_string", verbatim)
+	return r.aggregate(e.Kind, int(e.N))
 }
 
 func (r *replyReader) text(s string) lua.LValue {
-	vm.Charge(r.L, 2)
+	vm.Charge(r.L, textSteps)
 	return lua.LString(strings.Clone(s))
 }
 

@@ -55,17 +55,19 @@ func (r *Runtime) LoadLibrary(ctx context.Context, source string, replace bool) 
 		return "", err
 	}
 	for _, p := range library.Functions {
-		if taken := r.functions[strings.ToLower(p.Name)]; taken != nil && taken.library != old {
+		if taken := r.functions.find(strings.ToLower(p.Name)); taken != nil && taken.library != old {
 			return "", fmt.Errorf("ERR Function %s already exists", p.Name)
 		}
 	}
-	if r.drop(name); r.libraries == nil {
-		r.libraries, r.functions = map[string]*Library{}, map[string]*Program{}
+	// The new functions go in first, so that no call misses one that both libraries have.
+	for _, p := range library.Functions {
+		r.functions.Store(strings.ToLower(p.Name), p)
+	}
+	r.drop(name)
+	if r.libraries == nil {
+		r.libraries = map[string]*Library{}
 	}
 	r.libraries[name] = library
-	for _, p := range library.Functions {
-		r.functions[strings.ToLower(p.Name)] = p
-	}
 	return name, nil
 }
 
@@ -82,7 +84,7 @@ func (r *Runtime) drop(name string) bool {
 		return false
 	}
 	for _, p := range library.Functions {
-		delete(r.functions, strings.ToLower(p.Name))
+		r.functions.CompareAndDelete(strings.ToLower(p.Name), p)
 	}
 	delete(r.libraries, name)
 	return true
@@ -92,18 +94,19 @@ func (r *Runtime) drop(name string) bool {
 func (r *Runtime) FlushLibraries() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.libraries, r.functions = nil, nil
+	r.libraries = nil
+	r.functions.Clear()
 }
 
 // Function returns the function with the given name in any case, or nil.
 func (r *Runtime) Function(name []byte) *Program {
-	return r.cached(&r.functions, strings.ToLower(dense.View(name)))
+	return r.functions.find(strings.ToLower(dense.View(name)))
 }
 
 // List returns the libraries in order of name.
 func (r *Runtime) List() []*Library {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return slices.SortedFunc(maps.Values(r.libraries), func(a, b *Library) int { return strings.Compare(a.Name, b.Name) })
 }
 
@@ -150,13 +153,13 @@ func validName(name string) bool {
 // compile runs the library once, to learn its functions.
 func (l *Library) compile(ctx context.Context, body string) error {
 	// The name is the one in Upstash's errors, where Redis has user_function.
-	proto, err := vm.Compile(body, "@user_script")
+	chunk, err := vm.Compile(body, "@user_script")
 	if err != nil {
 		return fmt.Errorf("ERR Error compiling function: %s", strings.TrimSpace(err.Error()))
 	}
 	s := sessions.Get().(*session)
 	s.Start(ctx, loadTime)
-	failure := s.load(proto)
+	failure := s.load(chunk)
 	defer s.release(failure)
 	switch {
 	case errors.Is(s.Err(), vm.ErrTimeout):
@@ -168,17 +171,19 @@ func (l *Library) compile(ctx context.Context, body string) error {
 	}
 	for _, f := range s.registered {
 		l.Functions = append(l.Functions, &Program{
-			Name: f.name, Description: f.description, Described: f.described, Flags: f.flags, proto: proto, library: l,
+			Name: f.name, Description: f.description, Described: f.described, Flags: f.flags, chunk: chunk, library: l,
 		})
 	}
 	return nil
 }
 
 // load runs a library's own code, which can register functions but not call commands.
-func (s *session) load(proto *lua.FunctionProto) *vm.Failure {
+func (s *session) load(chunk vm.Chunk) *vm.Failure {
+	s.showArguments(lua.LNil, lua.LNil)
+	s.Defer(func() { s.showArguments(&s.keys.table, &s.argv.table) })
 	s.Globals.RawSetString("redis", s.loader)
 	defer s.Globals.RawSetString("redis", s.redis)
-	_, failure := s.Call(s.L.NewFunctionFromProto(proto))
+	_, failure := s.Run(chunk)
 	return failure
 }
 

@@ -81,7 +81,7 @@ func (s *session) command(ls *lua.LState) (lua.LValue, error) {
 		s.refusal = err
 		return nil, err
 	}
-	reader := replyReader{ls, s.reply.Bytes()}
+	reader := replyReader{ls, &s.statuses, s.reply.Bytes()}
 	return reader.value(), nil
 }
 

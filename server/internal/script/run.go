@@ -17,7 +17,6 @@ import (
 	"github.com/fakestash/fakestash/server/internal/script/cstruct"
 	"github.com/fakestash/fakestash/server/internal/script/stdlib"
 	"github.com/fakestash/fakestash/server/internal/script/vm"
-	"github.com/fakestash/fakestash/store/dense"
 )
 
 // Host is the server, as a running script sees it.
@@ -46,6 +45,8 @@ type Host interface {
 type session struct {
 	*vm.Machine
 	redis, loader *lua.LTable // the global redis, while running and while loading a library
+	keys, argv    *argumentList
+	statuses      statusTables
 
 	host       Host
 	refusal    error      // of the latest command that failed
@@ -68,16 +69,21 @@ var sessions = sync.Pool{New: func() any {
 	s.Install("cmsgpack", cmsgpack.Library(s.L))
 	s.Install("struct", cstruct.Library(s.L))
 	s.openRedis()
+	s.keys, s.argv = newArgumentList(s.L), newArgumentList(s.L)
+	s.showArguments(&s.keys.table, &s.argv.table)
 	return s
 }}
 
 // release ends a run. A session whose Lua code failed is not used again, since
 // gopher-lua may have been stopped halfway through an instruction.
 func (s *session) release(failure *vm.Failure) {
-	s.Finish()
+	wrote := s.Finish()
 	if failure != nil {
 		return
 	}
+	s.keys.reset()
+	s.argv.reset()
+	s.statuses.reset(wrote)
 	s.host, s.refusal, s.registered, s.reply.RESP3 = nil, nil, nil, false
 	s.reply.Reset()
 	s.reply.Shrink()
@@ -92,7 +98,9 @@ func (s *session) release(failure *vm.Failure) {
 func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *resp.Reply) error {
 	s := sessions.Get().(*session)
 	s.Start(host.Context(), plan.ScriptTime)
-	result, failure := s.call(p, host, s.list(keys), s.list(args))
+	s.keys.fill(s.L, keys)
+	s.argv.fill(s.L, args)
+	result, failure := s.call(p, host)
 	defer s.release(failure)
 
 	var err error
@@ -113,31 +121,24 @@ func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *re
 	}
 }
 
-func (s *session) call(p *Program, host Host, keys, args lua.LValue) (lua.LValue, *vm.Failure) {
+func (s *session) call(p *Program, host Host) (lua.LValue, *vm.Failure) {
 	if p.library == nil {
 		s.host = host
-		s.Globals.RawSetString("KEYS", keys)
-		s.Globals.RawSetString("ARGV", args)
-		defer s.Globals.RawSetString("KEYS", lua.LNil)
-		defer s.Globals.RawSetString("ARGV", lua.LNil)
-		return s.Call(s.L.NewFunctionFromProto(p.proto))
+		return s.Run(p.chunk)
 	}
 	// The library runs anew for each call. Otherwise its locals would keep a
 	// different past in each session, and lose it at a restart.
-	if failure := s.load(p.proto); failure != nil {
+	if failure := s.load(p.chunk); failure != nil {
 		return nil, failure
 	}
 	s.host = host
-	return s.Call(s.callback(p.Name), keys, args)
+	return s.Call(s.callback(p.Name), &s.keys.table, &s.argv.table)
 }
 
-// list returns arguments as a table. Nothing outlives the run, so it shares their bytes.
-func (s *session) list(args [][]byte) lua.LValue {
-	t := s.L.CreateTable(len(args), 0)
-	for _, arg := range args {
-		t.Append(lua.LString(dense.View(arg)))
-	}
-	return t
+// showArguments sets the globals that a script has and a function has not.
+func (s *session) showArguments(keys, args lua.LValue) {
+	s.Globals.RawSetString("KEYS", keys)
+	s.Globals.RawSetString("ARGV", args)
 }
 
 // errorPrefix starts every error of a script on Upstash, even one of syntax.

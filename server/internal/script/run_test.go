@@ -203,7 +203,7 @@ func TestScriptsLeaveNothingBehind(t *testing.T) {
 		`x = 1`, `function x() end`, `_G.x = 1`, `rawset(_G, 'x', 1)`, `redis = nil`, `redis.call = nil`,
 		`function string.upper() end`, `getmetatable('').__index = {}`, `getmetatable(redis).x = 1`,
 		`setmetatable(_G, nil)`, `table.insert(string, 1)`, `getmetatable(_G).__index = nil`,
-		`setmetatable({}, {__newindex = _G}).x = 1`, `loadstring('x = 1')()`, `local a; a, redis.call = 1, 2`,
+		`setmetatable({}, {__newindex = _G}).x = 1`, `loadstring('x = 1')()`, `loadstring('redis = 1')()`, `local a; a, redis.call = 1, 2`,
 	} {
 		reply, err := eval(t, "return select(2, pcall(function() "+attempt+" end))")
 		require.NoError(t, err)
@@ -215,6 +215,33 @@ func TestScriptsLeaveNothingBehind(t *testing.T) {
 	got, err := eval(t, probe)
 	require.NoError(t, err)
 	assert.Equal(t, want, got)
+}
+
+func TestReusedTablesStartAfresh(t *testing.T) {
+	run := func(source string) string {
+		p, err := compileScript(source)
+		require.NoError(t, err)
+		var out resp.Reply
+		require.NoError(t, p.Run(okHost{&echoHost{ctx: t.Context()}}, &limits.Plan{}, nil, [][]byte{[]byte("a")}, &out))
+		return string(out.Bytes())
+	}
+	const probe = `local a, b = redis.call('SET'), redis.call('SET')
+		return cjson.encode({KEYS, ARGV, a, b, a == b, getmetatable(ARGV) or getmetatable(a) or 0})`
+	for _, attempt := range []string{
+		`ARGV[1], ARGV[2], ARGV.x, KEYS[1], KEYS[5000] = nil, 1, 1, 1, 1`, `setmetatable(ARGV, {})`, `for i = 1, 99 do KEYS[i] = i end`,
+		`ok.ok = 1`, `rawset(ok, 'x', 1)`, `table.insert(ok, 1)`, `setmetatable(ok, {})`, `for i = 1, 20 do redis.call('SET') end`,
+	} {
+		run("local ok = redis.call('SET') " + attempt)
+		assert.Contains(t, run(probe), `[[],["a"],{"ok":"OK"},{"ok":"OK"},false,0]`, attempt)
+	}
+}
+
+// okHost answers every command with OK.
+type okHost struct{ *echoHost }
+
+func (okHost) Nested(_ [][]byte, out *resp.Reply) error {
+	out.OK()
+	return nil
 }
 
 func TestScriptsReachNothingOutside(t *testing.T) {

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"github.com/fakestash/fakestash/server/internal/script/vm"
 	"github.com/fakestash/fakestash/store/dense"
 )
@@ -27,15 +25,25 @@ const (
 // Runtime holds a server's scripts and functions. The zero Runtime is ready,
 // and it is safe for concurrent use.
 type Runtime struct {
-	mu sync.RWMutex // guards all below
+	mu sync.Mutex // guards all below, but an index is read without it
 
-	bySource, bySHA map[string]*Program
+	bySource, bySHA index
 	evaluated       []*Program // those that may be dropped, next first
 	evaluatedWeight int
 	loadedWeight    int
 
 	libraries map[string]*Library
-	functions map[string]*Program // by name in lower case
+	functions index // by name in lower case
+}
+
+// index maps strings to programs.
+type index struct{ sync.Map }
+
+// find returns a program or nil.
+func (x *index) find(key string) *Program {
+	found, _ := x.Load(key)
+	p, _ := found.(*Program)
+	return p
 }
 
 // Program is a compiled script or function.
@@ -45,7 +53,7 @@ type Program struct {
 	Described   bool // it is a function, and was given a description
 	Flags       Flags
 
-	proto   *lua.FunctionProto
+	chunk   vm.Chunk
 	library *Library // nil for a script
 	source  string
 	loaded  bool        // guarded by Runtime.mu
@@ -91,13 +99,12 @@ func (f Flags) Names() (names []string) {
 
 // Find returns the cached script with the given SHA-1, or nil.
 func (r *Runtime) Find(sha []byte) *Program {
-	return r.cached(&r.bySHA, strings.ToLower(dense.View(sha)))
+	return cached(&r.bySHA, strings.ToLower(dense.View(sha)))
 }
 
-func (r *Runtime) cached(index *map[string]*Program, key string) *Program {
-	r.mu.RLock()
-	p := (*index)[key]
-	r.mu.RUnlock()
+// cached finds a script, and notes that it is in use.
+func cached(scripts *index, key string) *Program {
+	p := scripts.find(key)
 	if p != nil && !p.used.Load() {
 		p.used.Store(true)
 	}
@@ -106,7 +113,7 @@ func (r *Runtime) cached(index *map[string]*Program, key string) *Program {
 
 // Compile returns a script, and caches it for as long as there is room.
 func (r *Runtime) Compile(source []byte) (*Program, error) {
-	if p := r.cached(&r.bySource, dense.View(source)); p != nil {
+	if p := cached(&r.bySource, dense.View(source)); p != nil {
 		return p, nil
 	}
 	p, err := compileScript(string(source))
@@ -139,7 +146,7 @@ func (r *Runtime) Load(source []byte) (*Program, error) {
 // admit caches p, or returns the equal script that is cached already. To make
 // room it drops old scripts, giving those in use a second chance.
 func (r *Runtime) admit(p *Program) *Program {
-	if known := r.bySHA[p.Name]; known != nil {
+	if known := r.bySHA.find(p.Name); known != nil {
 		return known
 	}
 	for len(r.evaluated) > 0 && r.evaluatedWeight+p.weight() > maxEvaluated {
@@ -150,14 +157,12 @@ func (r *Runtime) admit(p *Program) *Program {
 			continue
 		}
 		if r.evaluatedWeight -= old.weight(); !old.loaded {
-			delete(r.bySHA, old.Name)
-			delete(r.bySource, old.source)
+			r.bySHA.Delete(old.Name)
+			r.bySource.Delete(old.source)
 		}
 	}
-	if r.bySHA == nil {
-		r.bySHA, r.bySource = map[string]*Program{}, map[string]*Program{}
-	}
-	r.bySHA[p.Name], r.bySource[p.source] = p, p
+	r.bySHA.Store(p.Name, p)
+	r.bySource.Store(p.source, p)
 	r.evaluated = append(r.evaluated, p)
 	r.evaluatedWeight += p.weight()
 	return p
@@ -167,7 +172,9 @@ func (r *Runtime) admit(p *Program) *Program {
 func (r *Runtime) FlushScripts() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.bySHA, r.bySource, r.evaluated, r.evaluatedWeight, r.loadedWeight = nil, nil, nil, 0, 0
+	r.bySource.Clear()
+	r.bySHA.Clear()
+	r.evaluated, r.evaluatedWeight, r.loadedWeight = nil, 0, 0
 }
 
 // Reset drops every script and library.
@@ -183,7 +190,7 @@ func compileScript(source string) (p *Program, err error) {
 			return nil, err
 		}
 	}
-	if p.proto, err = vm.Compile(source, "@user_script"); err != nil {
+	if p.chunk, err = vm.Compile(source, "@user_script"); err != nil {
 		return nil, errors.New(errorPrefix + strings.TrimSpace(err.Error()))
 	}
 	return p, nil

@@ -9,6 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/fakestash/fakestash/internal/jsontext"
 	"github.com/fakestash/fakestash/server/internal/script/vm"
 )
 
@@ -194,8 +195,8 @@ func (d *decoder) text() {
 // unescape reads the escape that s starts with.
 func unescape(s string) (r rune, size int, problem string) {
 	if !strings.HasPrefix(s, `\u`) {
-		if i := strings.Index(escapeLetters, s[1:min(2, len(s))]); i >= 0 && len(s) > 1 {
-			return rune(escaped[i]), 2, ""
+		if i := strings.Index(jsontext.Letters, s[1:min(2, len(s))]); i >= 0 && len(s) > 1 {
+			return rune(jsontext.Escaped[i]), 2, ""
 		}
 		return 0, 0, "invalid escape code"
 	}

@@ -1,29 +1,16 @@
 package cjson
 
 import (
-	"fmt"
 	"math"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/fakestash/fakestash/internal/jsontext"
 	"github.com/fakestash/fakestash/server/internal/script/vm"
 )
 
 // arrayMark is the metatable field that makes a table an array, whatever its keys.
 const arrayMark = "__is_cjson_array"
-
-var escapes = func() (table [256]string) {
-	for c := range 0x20 {
-		table[c] = fmt.Sprintf(`\u%04x`, c)
-	}
-	table[0x7f] = `\u007f`
-	for i := range len(escaped) {
-		table[escaped[i]] = `\` + escapeLetters[i:i+1]
-	}
-	return table
-}()
-
-const escaped, escapeLetters = "\"\\/\b\f\n\r\t", `"\/bfnrt`
 
 type encoder struct {
 	*codec
@@ -71,15 +58,14 @@ func (e *encoder) value(v lua.LValue, depth int) {
 func (e *encoder) text(s string) {
 	vm.Charge(e.L, len(s)/16)
 	e.Add(`"`)
-	copied := 0
-	for i := range len(s) {
-		if escape := escapes[s[i]]; escape != "" {
-			e.Add(s[copied:i])
+	for s != "" {
+		plain, escape, rest := jsontext.CJSON.Cut(s)
+		e.Add(plain)
+		if escape != "" {
 			e.Add(escape)
-			copied = i + 1
 		}
+		s = rest
 	}
-	e.Add(s[copied:])
 	e.Add(`"`)
 }
 

@@ -199,11 +199,11 @@ func load(ls *lua.LState) int {
 func loadstring(ls *lua.LState) int {
 	source := vm.String(ls, 1)
 	vm.Charge(ls, 1000+32*min(len(source), vm.MaxString/8))
-	proto, err := vm.Compile(source, ls.OptString(2, "<string>"))
+	chunk, err := vm.Compile(source, ls.OptString(2, "<string>"))
 	if err != nil {
 		return vm.Return(ls, lua.LNil, lua.LString(err.Error()))
 	}
-	return vm.Return(ls, ls.NewFunctionFromProto(proto))
+	return vm.Return(ls, ls.NewFunctionFromProto(chunk.Proto))
 }
 
 // collectgarbage leaves the collector alone: it is the whole process's.

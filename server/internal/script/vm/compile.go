@@ -21,25 +21,40 @@ var hookNames = func() (names [len(hooks)]string) {
 	return names
 }()
 
-// Compile compiles a chunk. Any number of machines may run the result at once.
-func Compile(source, name string) (proto *lua.FunctionProto, err error) {
+// Chunk is compiled code. Any number of machines may run it at once.
+type Chunk struct {
+	Proto         *lua.FunctionProto
+	assignsGlobal bool
+}
+
+// Compile compiles a chunk.
+func Compile(source, name string) (Chunk, error) {
 	if tooManyTokens(source) {
-		return nil, fmt.Errorf("%s: script is too long: fakestash allows %d tokens", name, maxTokens)
+		return Chunk{}, fmt.Errorf("%s: script is too long: fakestash allows %d tokens", name, maxTokens)
 	}
-	chunk, err := parse.Parse(strings.NewReader(source), name)
+	tree, err := parse.Parse(strings.NewReader(source), name)
 	if err != nil {
-		return nil, err
+		return Chunk{}, err
 	}
 	r := rewriter{name: name, constants: map[string]int{}, lengths: map[int]int{}}
-	if chunk = r.block(chunk); r.err != nil {
-		return nil, r.err
+	tree = r.block(tree)
+	if r.err != nil {
+		return Chunk{}, r.err
 	}
-	if proto, err = lua.Compile(chunk, name); err != nil {
-		return nil, err
+	proto, err := lua.Compile(tree, name)
+	if err != nil {
+		return Chunk{}, err
 	}
 	proto.IsVarArg &^= lua.VarArgNeedsArg // or every run builds a table that nothing can read
 	link(proto)
-	return proto, nil
+	return Chunk{proto, assignsGlobal(proto)}, nil
+}
+
+func opcode(instruction uint32) int { return int(instruction >> 26) }
+
+func assignsGlobal(proto *lua.FunctionProto) bool {
+	assigns := func(instruction uint32) bool { return opcode(instruction) == lua.OP_SETGLOBAL }
+	return slices.ContainsFunc(proto.Code, assigns) || slices.ContainsFunc(proto.FunctionPrototypes, assignsGlobal)
 }
 
 func tooManyTokens(source string) bool {
@@ -69,8 +84,8 @@ func link(proto *lua.FunctionProto) {
 	proto.Code = slices.Clone(proto.Code)
 	proto.DbgSourcePositions = slices.Clone(proto.DbgSourcePositions)
 	for i, instruction := range proto.Code {
-		const opcodeShift, hashShift, sizeMask = 26, 9, 0x1ff
-		if int(instruction>>opcodeShift) != lua.OP_NEWTABLE {
+		const hashShift, sizeMask = 9, 0x1ff
+		if opcode(instruction) != lua.OP_NEWTABLE {
 			continue
 		}
 		if instruction&sizeMask == 0 {

@@ -36,6 +36,8 @@ type Machine struct {
 	frozen     map[*lua.LTable]bool
 	frozenMeta *lua.LTable
 	cleanups   []func()
+	main       lua.LFunction // reused by Run
+	wrote      bool          // the script has changed a table since it was made
 
 	depth      int           // protected calls and coroutines in progress
 	idle       []*lua.LState // threads for protected calls
@@ -63,8 +65,8 @@ func New() *Machine {
 	m.Globals.RawSetString("_G", m.Strict(m.Globals))
 	ls.SetFuncs(m.Globals.Metatable.(*lua.LTable), Functions{"__newindex": m.refuseGlobal})
 
-	// An assignment to a global bypasses the hooks, so scripts run in an empty
-	// table, where every assignment meets __newindex.
+	// An assignment to a global bypasses the hooks, so a script that has one runs in
+	// an empty table, where every assignment meets __newindex.
 	ls.Env = NewTable(ls, 0)
 	meta := Library(ls, Functions{"__newindex": m.refuseGlobal})
 	meta.RawSetString("__index", m.Globals)
@@ -105,11 +107,13 @@ func (m *Machine) Strict(t *lua.LTable) *lua.LTable {
 	return m.Freeze(t)
 }
 
-// Writable returns t, or raises an error if it is read-only.
+// Writable returns t, or raises an error if it is read-only. It comes before every change that a script makes to a table.
 func Writable(ls *lua.LState, t *lua.LTable) *lua.LTable {
-	if t.Metatable != lua.LNil && Of(ls).frozen[t] {
+	m := Of(ls)
+	if t.Metatable != lua.LNil && m.frozen[t] {
 		refuseWrite(ls)
 	}
+	m.wrote = true
 	return t
 }
 
@@ -127,13 +131,15 @@ func (m *Machine) refuseGlobal(ls *lua.LState) int {
 // Defer runs cleanup when the current script ends.
 func (m *Machine) Defer(cleanup func()) { m.cleanups = append(m.cleanups, cleanup) }
 
-// Finish ends the script that Start began.
-func (m *Machine) Finish() {
+// Finish ends the script that Start began, and reports whether it changed any table.
+func (m *Machine) Finish() (wrote bool) {
 	m.Halt(errFinished)
 	for _, cleanup := range m.cleanups {
 		cleanup()
 	}
-	m.cleanups, m.meter = nil, meter{}
+	wrote = m.wrote
+	m.cleanups, m.meter, m.main.Proto, m.wrote = nil, meter{}, nil, false
+	return wrote
 }
 
 var errFinished = errors.New("the script has ended")
@@ -142,6 +148,15 @@ var errFinished = errors.New("the script has ended")
 type Failure struct {
 	Value     lua.LValue
 	Traceback string
+}
+
+// Run is Call for a chunk.
+func (m *Machine) Run(chunk Chunk) (lua.LValue, *Failure) {
+	m.main.Proto, m.main.Env = chunk.Proto, m.Globals
+	if chunk.assignsGlobal {
+		m.main.Env = m.L.Env
+	}
+	return m.Call(&m.main)
 }
 
 // Call calls fn on the main thread and returns its first result. After a

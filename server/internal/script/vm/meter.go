@@ -50,11 +50,14 @@ type meter struct {
 	ctx    context.Context
 	halted error
 
-	lookedAt time.Time
+	lookedAt time.Duration // since epoch
 	lag      time.Duration
 	heapAt   int64 // used, at the last look at the heap
 	heapBase uint64
 }
+
+// epoch lets the meter read only the monotonic clock, which is half the cost of time.Now.
+var epoch = time.Now()
 
 var closed = func() chan struct{} {
 	c := make(chan struct{})
@@ -65,7 +68,7 @@ var closed = func() chan struct{} {
 // Start begins a script, which stops when ctx ends or when it has used the
 // steps that limit stands for. A limit of 0 is off.
 func (m *meter) Start(ctx context.Context, limit time.Duration) {
-	*m = meter{window: windowSteps, size: windowSteps, limit: limit, ctx: ctx, lookedAt: time.Now()}
+	*m = meter{window: windowSteps, size: windowSteps, limit: limit, ctx: ctx, lookedAt: time.Since(epoch)}
 }
 
 // Done counts one instruction.
@@ -108,13 +111,11 @@ func (m *meter) Spend(steps int) bool {
 // call, and it was one, the limits are looked at now. Others cost no look at the clock.
 func (m *meter) Called(worked, waited, explained time.Duration) {
 	m.window -= int(worked / stepTime)
-	if waited > 0 {
-		m.lookedAt = m.lookedAt.Add(waited)
-	}
+	m.lookedAt += waited
 	if explained < slowCall {
 		return
 	}
-	if pause := time.Since(m.lookedAt); pause > slowCall {
+	if pause := time.Since(epoch) - m.lookedAt; pause > slowCall {
 		m.lag += min(max(pause-maxPause, 0), explained)
 		m.settle()
 	}
@@ -141,8 +142,8 @@ func (m *meter) settle() bool {
 }
 
 func (m *meter) lagging(steps int) bool {
-	now := time.Now()
-	m.lag = max(0, m.lag+min(now.Sub(m.lookedAt), maxPause)-time.Duration(steps)*slowdown*stepTime)
+	now := time.Since(epoch)
+	m.lag = max(0, m.lag+min(now-m.lookedAt, maxPause)-time.Duration(steps)*slowdown*stepTime)
 	m.lookedAt = now
 	return m.lag > max(m.limit, grace)
 }

@@ -28,12 +28,30 @@ func Return(ls *lua.LState, values ...lua.LValue) int {
 
 // ParseNumber reads a number as Lua 5.1 does: 010 is ten, and 0x10 and 1e3 are numbers.
 func ParseNumber(s string) (float64, bool) {
+	if n, ok := plainInteger(s); ok {
+		return float64(n), true
+	}
 	s = strings.Trim(s, " \t\n\v\f\r")
 	if strings.ContainsAny(s, "xX") && !strings.ContainsAny(s, "pP") {
 		s += "p0"
 	}
 	f, err := strconv.ParseFloat(s, 64)
 	return f, (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.Contains(s, "_")
+}
+
+// plainInteger reads the digits that most arguments are, without the cost of a general parser.
+func plainInteger(s string) (n int64, ok bool) {
+	const longest = 18
+	if s == "" || len(s) > longest {
+		return 0, false
+	}
+	for _, digit := range []byte(s) {
+		if digit < '0' || digit > '9' {
+			return 0, false
+		}
+		n = 10*n + int64(digit-'0')
+	}
+	return n, true
 }
 
 // AppendNumber appends f as C's %.*g does.
