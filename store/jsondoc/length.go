@@ -1,5 +1,7 @@
 package jsondoc
 
+import "github.com/fakestash/fakestash/internal/jsontext"
+
 // TextLength returns the length of the compact text. It walks the document, and allocates nothing.
 func (d *Doc) TextLength() int { return int(d.Size()) + d.root.punctuation() }
 
@@ -16,8 +18,10 @@ func (v value) punctuation() (n int) {
 }
 
 func escaping(s string) (n int) {
-	for i := range len(s) {
-		n += max(len(escapes[s[i]])-1, 0)
+	for s != "" {
+		_, escape, rest := jsontext.Minimal.Cut(s)
+		n += max(len(escape)-1, 0)
+		s = rest
 	}
 	return n
 }
