@@ -17,18 +17,24 @@ import (
 // values cut short. It reloads the keys that are on disk.
 func (s *Server) Dump() string {
 	s.test().Helper()
+	return s.dump(60)
+}
+
+func (s *Server) dump(width int) string {
+	s.test().Helper()
 	var out strings.Builder
 	for _, key := range s.Keys() {
 		fmt.Fprintf(&out, "- %s\n", printable.Text(key))
-		for _, line := range s.dumpValue(key) {
+		for _, line := range s.dumpValue(key, width) {
 			fmt.Fprintf(&out, "   %s\n", line)
 		}
 	}
 	return out.String()
 }
 
-func (s *Server) dumpValue(key string) (lines []string) {
+func (s *Server) dumpValue(key string, width int) (lines []string) {
 	s.test().Helper()
+	excerpt := func(value string) string { return excerpt(value, width) }
 	switch checked[string](s, "TYPE", key) {
 	case "none": // it has just gone
 	case "string":
@@ -96,11 +102,10 @@ func vectorLines(payload string) []string {
 }
 
 // excerpt quotes a value, or the start of a long one and its length.
-func excerpt(value string) string {
-	const longest = 60
+func excerpt(value string, longest int) string {
 	if len(value) <= longest {
 		return strconv.Quote(value)
 	}
 	tail := fmt.Sprintf("...(%d)", len(value))
-	return strconv.Quote(value[:longest-len(tail)]) + tail
+	return strconv.Quote(value[:max(longest-len(tail), 0)]) + tail
 }

@@ -14,6 +14,8 @@
 //
 // [Server.AssertClean] fails the test if what it did will be slow or fail on Upstash.
 //
+// To move a test from miniredis, import package miniredis below this one.
+//
 // A method that returns no error reports misuse by failing the test. A server from
 // [Start] has no test until [Server.Attach], and returns such errors from [Server.Close].
 package server

@@ -21,6 +21,8 @@ type disk interface {
 	read(id page.ID, size int) ([]byte, error)
 	remove(ctx context.Context, ids []page.ID) error
 	started() bool
+	// rest ends its goroutines until its next use.
+	rest() error
 	close() error
 }
 
@@ -33,9 +35,14 @@ const (
 	chunkSize  = 512 << 10
 	moreChunks = 1 // the user metadata of every chunk but a value's last
 
-	memTableSize = 4 << 20
-	logFileSize  = 16 << 20
-	leastLogged  = 256 // smaller values stay in the tree, where each compaction copies them
+	// Badger allocates a whole memtable at once, and most servers evict a key or two. So
+	// it starts with a small one, and restarts with a large one after so many records.
+	smallMemTable = 256 << 10
+	largeMemTable = 4 << 20
+	fewRecords    = 1000
+
+	logFileSize = 16 << 20
+	leastLogged = 256 // smaller values stay in the tree, where each compaction copies them
 	// Badger maps twice a log's size, and starts a new log only between batches. A
 	// batch that overran the map would move it, with no lock, from under readers.
 	largestBatch = logFileSize / 2
@@ -58,16 +65,20 @@ const (
 // chunks stores each record in Badger as chunks under (id, chunk number).
 type chunks struct {
 	dir string
-	db  *badger.DB
+	// These change only while no one is reading or writing.
+	db       *badger.DB // nil while it is closed
+	memTable int64
+
+	records int // so far; only outgrows uses it
 
 	writer        chan struct{} // a semaphore, since reclaiming refuses writes; guards the rest
 	live, garbage int64
 }
 
-// Badger's defaults take 89 MB of heap; these take 5.
-func badgerOptions(dir string) badger.Options {
+// Badger's defaults take 89 MB of heap; these take little more than the memtable.
+func badgerOptions(dir string, memTable int64) badger.Options {
 	return badger.DefaultOptions(dir).
-		WithMemTableSize(memTableSize).WithNumMemtables(2).
+		WithMemTableSize(memTable).WithNumMemtables(2).
 		WithValueThreshold(leastLogged).WithValueLogFileSize(logFileSize).
 		WithCompression(options.None).WithBlockCacheSize(0).
 		WithNumCompactors(2).WithNumLevelZeroTables(1).WithNumLevelZeroTablesStall(10).
@@ -82,16 +93,36 @@ func createChunks(dir string) (*chunks, error) {
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(dir, ballastFile), make([]byte, memTableSize), 0o600); err != nil {
-		return nil, err
+	c := &chunks{dir: dir, memTable: smallMemTable, writer: make(chan struct{}, 1)}
+	return c, c.open()
+}
+
+// open starts Badger, unless it is running.
+func (c *chunks) open() (err error) {
+	if c.db != nil {
+		return nil
 	}
-	db, err := badger.Open(badgerOptions(dir))
-	if err != nil {
-		return nil, err
+	if err := CheckRoom(c.dir, leastHeadroom); err != nil {
+		return err
 	}
-	c := &chunks{dir: dir, db: db, writer: make(chan struct{}, 1)}
-	c.restrict()
-	return c, nil
+	if err := os.WriteFile(filepath.Join(c.dir, ballastFile), make([]byte, c.memTable), 0o600); err != nil {
+		return err
+	}
+	defer c.restrict()
+	c.db, err = badger.Open(badgerOptions(c.dir, c.memTable))
+	return err
+}
+
+// outgrows counts records that are about to be written, and reports whether it is time
+// to grow. On a disk that is nearly full it is not, since Badger might not start again.
+func (c *chunks) outgrows(records int) bool {
+	c.records += records
+	return c.memTable == smallMemTable && c.records > fewRecords && CheckRoom(c.dir, headroom) == nil
+}
+
+func (c *chunks) grow() error {
+	c.memTable = largeMemTable
+	return errors.Join(c.close(), c.open())
 }
 
 // restrict makes Badger's files private, for which it has no option. Until then
@@ -196,8 +227,14 @@ func (c *chunks) read(id page.ID, size int) (data []byte, err error) {
 	return data, err
 }
 
+// close stops Badger, unless it is closed. Its files stay.
 func (c *chunks) close() error {
+	db := c.db
+	if db == nil {
+		return nil
+	}
+	c.db = nil
 	defer c.restrict()
 	_ = os.Remove(filepath.Join(c.dir, ballastFile)) // if it is gone, so much the better
-	return c.db.Close()
+	return db.Close()
 }

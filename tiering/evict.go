@@ -6,6 +6,7 @@ package tiering
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -52,17 +53,18 @@ func (t *Tier) Relieve() (waited bool) {
 	if !failing {
 		select {
 		case <-swept:
+		case <-t.shift.Load().over:
 		case <-t.ctx.Done():
 		}
 	}
 	return true
 }
 
-func (t *Tier) janitor() {
+func (t *Tier) janitor(ctx context.Context) {
 	r := round{Tier: t, patient: true}
 	for next := int64(0); ; {
-		t.Clock.Await(t.ctx, next, t.kick)
-		if t.ctx.Err() != nil {
+		t.Clock.Await(ctx, next, t.kick)
+		if ctx.Err() != nil {
 			return
 		}
 		var retry time.Duration
@@ -74,7 +76,7 @@ func (t *Tier) janitor() {
 		}
 		t.mu.Unlock()
 		t.removeRetired()
-		if retry > 0 && Sleep(t.ctx, retry) == nil {
+		if retry > 0 && Sleep(ctx, retry) == nil {
 			t.wake()
 		}
 	}

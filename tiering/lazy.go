@@ -3,16 +3,18 @@ package tiering
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/fakestash/fakestash/store/page"
 )
 
-// lazyChunks is a disk that starts Badger at its first write.
+// lazyChunks is a disk that starts Badger at its first write, and again at its first use after a rest.
 type lazyChunks struct {
 	atomic.Pointer[chunks]
 	create  func() (*chunks, error)
-	opening chan struct{} // a semaphore around create
+	opening chan struct{}  // a semaphore around starting and stopping Badger, and adding to users
+	users   sync.WaitGroup // those for whom Badger must stay as it is
 	// A panic can leave Badger's own locks held, and then even closing it would hang.
 	wrecked atomic.Bool
 }
@@ -23,19 +25,28 @@ func newLazyChunks(create func() (*chunks, error)) *lazyChunks {
 	return &lazyChunks{create: create, opening: make(chan struct{}, 1)}
 }
 
-func (l *lazyChunks) open() error {
+// prepare makes Badger ready for so many more records.
+func (l *lazyChunks) prepare(records int) error {
 	l.opening <- struct{}{}
 	defer func() { <-l.opening }()
-	if l.Load() != nil {
-		return nil
+	if l.Load() == nil {
+		c, err := l.create()
+		if err != nil {
+			return err
+		}
+		l.Store(c)
 	}
-	c, err := l.create()
-	l.Store(c)
-	return err
+	return l.guard(func(c *chunks) error {
+		if !c.outgrows(records) {
+			return nil
+		}
+		l.users.Wait()
+		return c.grow()
+	})
 }
 
-// use runs work on Badger, if that has been started.
-func (l *lazyChunks) use(work func(*chunks) error) error {
+// guard runs work on Badger's files, if there are any.
+func (l *lazyChunks) guard(work func(*chunks) error) error {
 	c := l.Load()
 	if c == nil {
 		return nil
@@ -50,8 +61,27 @@ func (l *lazyChunks) use(work func(*chunks) error) error {
 	return err
 }
 
+// use is guard, with Badger running.
+func (l *lazyChunks) use(work func(*chunks) error) error {
+	if err := l.enter(); err != nil {
+		return err
+	}
+	defer l.users.Done()
+	return l.guard(work)
+}
+
+func (l *lazyChunks) enter() error {
+	l.opening <- struct{}{}
+	defer func() { <-l.opening }()
+	err := l.guard((*chunks).open)
+	if err == nil {
+		l.users.Add(1)
+	}
+	return err
+}
+
 func (l *lazyChunks) write(records []record) error {
-	if err := l.open(); err != nil {
+	if err := l.prepare(len(records)); err != nil {
 		return err
 	}
 	return l.use(func(c *chunks) error { return c.write(records) })
@@ -72,6 +102,13 @@ func (l *lazyChunks) remove(ctx context.Context, ids []page.ID) error {
 	return l.use(func(c *chunks) error { return c.remove(ctx, ids) })
 }
 
-func (l *lazyChunks) close() error { return l.use((*chunks).close) }
+func (l *lazyChunks) rest() error {
+	l.opening <- struct{}{}
+	defer func() { <-l.opening }()
+	l.users.Wait()
+	return l.guard((*chunks).close)
+}
+
+func (l *lazyChunks) close() error { return l.rest() }
 
 func (l *lazyChunks) started() bool { return l.Load() != nil }

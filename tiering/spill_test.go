@@ -54,9 +54,9 @@ func TestSpillReclaimsDisk(t *testing.T) {
 func TestOnlyAbandonedSpillsAreSwept(t *testing.T) {
 	abandoned := filepath.Join(privateTemp(t), spillPrefix+"killed")
 	first, second := newSpill(), newSpill()
-	require.NoError(t, first.open())
+	require.NoError(t, first.prepare(0))
 	require.NoError(t, os.MkdirAll(spillData(abandoned), 0o700))
-	require.NoError(t, second.open())
+	require.NoError(t, second.prepare(0))
 	require.NoDirExists(t, abandoned)
 	require.DirExists(t, first.dir)
 	require.NoError(t, first.close())

@@ -5,6 +5,7 @@ package tiering
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fakestash/fakestash/internal/nudge"
@@ -57,6 +58,7 @@ type Tier struct {
 	disk    disk
 	workers sync.WaitGroup
 	kick    chan struct{} // wakes the janitor
+	shift   atomic.Pointer[shift]
 
 	// mu guards the fields below. The keyspace calls Retire inside its own
 	// mutexes, so nothing may call the keyspace while holding mu.
@@ -93,7 +95,7 @@ func start(ctx context.Context, cfg Config, d disk) *Tier {
 		writes: map[page.ID]chan struct{}{},
 	}
 	t.Keys.Retire = t.Retire
-	t.workers.Go(t.janitor)
+	t.Wake()
 	return t
 }
 

@@ -59,6 +59,8 @@ func (d *faultyDisk) remove(_ context.Context, ids []page.ID) error {
 
 func (d *faultyDisk) started() bool { return true }
 
+func (d *faultyDisk) rest() error { return nil }
+
 func (d *faultyDisk) close() error { return nil }
 
 func (d *faultyDisk) fail(err error) {

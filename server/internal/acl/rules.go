@@ -85,7 +85,8 @@ var (
 	errUnknown = errors.New("Unknown command or category name in ACL")
 	errBadHash = errors.New("The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters")
 
-	errNotToken = &unsupported.Error{
+	// ErrNotToken is Upstash's refusal of a password that it did not make.
+	ErrNotToken = &unsupported.Error{
 		What: "ACL SETUSER with nopass or a chosen password", Text: "A password must be a token that ACL GENTOKEN made for this user",
 		Instead: "Make a token with ACL GENTOKEN name, and set it with ACL SETUSER name >token.",
 	}
@@ -116,7 +117,7 @@ func (r *rules) apply(user, word string, known func(command string) bool) error 
 	case "reset":
 		*r = *newRules()
 	case "nopass":
-		return errNotToken
+		return ErrNotToken
 	case "":
 		return errSyntax
 	default:
@@ -133,12 +134,12 @@ func (r *rules) applySigned(user string, sign byte, text string, known func(comm
 	case '>':
 		owner, password, ok := unwrap(text)
 		if !ok || owner != user {
-			return errNotToken
+			return ErrNotToken
 		}
 		r.passwords[hash(password)] = true
 		return nil
 	case '#':
-		return errNotToken
+		return ErrNotToken
 	case '<':
 		return r.removePassword(hash(passwordIn(user, text)))
 	case '!':

@@ -24,6 +24,13 @@ type User struct {
 	stopped      *atomic.Bool // that of its Users; nil for one built in, which has no pattern but *
 }
 
+// Unrestricted returns a user who may do everything, and whom no [Users] lists.
+func Unrestricted(name string) *User {
+	u := &User{name: name, unrestricted: true}
+	u.rules.Store(builtIn("", everything))
+	return u
+}
+
 // Name returns the user's name.
 func (u *User) Name() string { return u.name }
 

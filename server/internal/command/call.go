@@ -25,6 +25,7 @@ type Shared struct {
 	Scripts script.Runtime
 	Users   *acl.Users
 	Server  Server
+	Dialect Dialect // nil, but under package miniredis
 }
 
 // Server is what a handler asks of the server as a whole.
@@ -120,6 +121,9 @@ var ErrBlocked = errors.New("blocked")
 
 // Run runs the command's handler. After an error, the caller drops whatever was written.
 func (c *Call) Run() error {
+	if c.Dialect != nil {
+		c.useTimeOfDay()
+	}
 	err := c.Spec.run(c)
 	if err == nil && c.Spec.Is(Durable) {
 		c.saveSettings()

@@ -89,7 +89,7 @@ func auth(c *Call) error {
 }
 
 func (c *Call) logIn(name string, password []byte) error {
-	user, err := c.Users.Authenticate(name, string(password))
+	user, err := c.authenticate(name, string(password))
 	if err == nil {
 		c.Client.User.Store(user)
 	}

@@ -34,16 +34,16 @@ func (p *parser) timeForm() (timeForm, bool) {
 }
 
 // origin returns the time from which the form counts.
-func (f timeForm) origin(now int64) int64 {
+func (f timeForm) origin(c *Call) int64 {
 	if f.absolute {
-		return 0
+		return c.epoch()
 	}
-	return now
+	return c.Now
 }
 
 // deadline turns n into Unix milliseconds, which may have passed or be negative.
 func (c *Call) deadline(form timeForm, n int64) (int64, error) {
-	at, err := addInts(n*form.unit, form.origin(c.Now))
+	at, err := addInts(n*form.unit, form.origin(c))
 	if err != nil || n > math.MaxInt64/form.unit || n < math.MinInt64/form.unit {
 		return 0, c.errExpireTime()
 	}
@@ -59,7 +59,8 @@ func (c *Call) positiveDeadline(form timeForm, arg []byte) (int64, error) {
 	if n <= 0 {
 		return 0, c.errExpireTime()
 	}
-	return c.deadline(form, n)
+	at, err := c.deadline(form, n)
+	return max(at, 1), err // a dialect's epoch can put it lower, where it would mean no TTL
 }
 
 func (c *Call) errExpireTime() error {

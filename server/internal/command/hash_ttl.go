@@ -100,7 +100,7 @@ func httl(form timeForm) func(*Call) error {
 			case at == 0:
 				c.Out.Int(fieldPermanent)
 			case form.absolute:
-				c.Out.Int(at / form.unit) // Upstash rounds down, where Redis rounds up
+				c.Out.Int((at - c.epoch()) / form.unit) // Upstash rounds down, where Redis rounds up
 			default:
 				c.Out.Int((at - c.Now + form.unit - 1) / form.unit)
 			}

@@ -82,7 +82,7 @@ func keyTTL(form timeForm) func(*Call) error {
 		case e.ExpireAt() == 0:
 			c.Out.Int(-1)
 		default:
-			ms := e.ExpireAt() - form.origin(c.Now)
+			ms := e.ExpireAt() - form.origin(c)
 			c.Out.Int(ms/form.unit + ms%form.unit*2/form.unit) // to the nearest, without overflow
 		}
 		return nil

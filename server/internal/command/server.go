@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store/glob"
@@ -54,7 +53,7 @@ func onlyFlushMode(args [][]byte) bool {
 
 // TIME
 func serverTime(c *Call) error {
-	now := time.UnixMicro(c.Tx.Micros())
+	now := c.timeOfDay()
 	c.Out.Strings([]string{strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond() / 1000)})
 	return nil
 }

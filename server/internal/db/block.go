@@ -205,10 +205,10 @@ func endTurn(t **turn) {
 
 // AwaitTurn ends an enlisted transaction's attempt, and waits for its next, or for ctx
 // to end. It reports whether the deadline, where 0 is never, came first.
-func (tx *Tx) AwaitTurn(ctx context.Context, deadline int64) (timedOut bool) {
+func (tx *Tx) AwaitTurn(ctx context.Context, clock *Clock, deadline int64) (timedOut bool) {
 	w := tx.waiter
 	endTurn(&w.attempt)
-	timedOut = tx.db.Clock.Await(ctx, deadline, w.wake)
+	timedOut = clock.Await(ctx, deadline, w.wake)
 	tx.db.blocked.mu.Lock()
 	defer tx.db.blocked.mu.Unlock()
 	w.attempt, w.turn = w.turn, nil

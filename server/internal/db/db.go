@@ -87,7 +87,7 @@ func New(cfg Config) *DB {
 func (db *DB) Start(journal Journal) {
 	db.journal = journal
 	db.live.Store(true)
-	db.running.Go(db.reap)
+	db.startReaper()
 }
 
 // Started reports whether Start has been called.

@@ -8,6 +8,7 @@ package db
 // event: a helper waits for each tag that is busy.
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -21,6 +22,7 @@ const reapBatch = 256
 
 type reaper struct {
 	wake    chan struct{}
+	stop    context.CancelFunc
 	helpers sync.Map // the tags for which one waits
 }
 
@@ -50,9 +52,10 @@ func (tx *Tx) expire(h *store.Handle) {
 }
 
 // reap expires the keys that no command touches, when they are due.
-func (db *DB) reap() {
+func (db *DB) reap(ctx context.Context) {
+	defer nudge.Send(db.reaper.wake) // it may have taken a signal that was meant for the next reaper
 	var tx *Tx
-	for db.ctx.Err() == nil {
+	for ctx.Err() == nil {
 		due, next := db.Keys.DueNext(db.Clock.Now())
 		if len(due) > 0 && tx == nil {
 			tx = db.NewTx("(expire)")
@@ -60,7 +63,7 @@ func (db *DB) reap() {
 		for _, name := range tx.expireIdle(due, true) {
 			db.expireWhenFree(name)
 		}
-		db.Clock.Await(db.ctx, next, db.reaper.wake)
+		db.Clock.Await(ctx, next, db.reaper.wake)
 	}
 }
 

@@ -19,7 +19,11 @@ func (s *Session) admit(c *call) error {
 	if s.service.Context().Err() != nil {
 		return db.ErrClosed
 	}
-	if err := c.lookUp(); err != nil {
+	err := c.lookUp()
+	if c.Dialect != nil {
+		err = s.adapt(c, err)
+	}
+	if err != nil {
 		return err
 	}
 	arriving := c.outer == nil

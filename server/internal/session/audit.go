@@ -41,7 +41,7 @@ func (a *audit) command(c *call, err error) {
 		return
 	}
 	if c.Notes.Tolerated != nil {
-		found.Unsupported(&c.Call, c.keys, c.Notes.Tolerated)
+		a.unsupported(c, c.Notes.Tolerated)
 	}
 	if c.Notes.Trims || c.Notes.Cut || c.Notes.Pending > 0 {
 		found.Notes(&c.Call, c.keys)
@@ -67,7 +67,7 @@ func (a *audit) failure(c *call, err error) {
 	}
 }
 
-// unsupported sees a refusal of something that Upstash lacks.
+// unsupported sees a use of something that Upstash lacks.
 func (a *audit) unsupported(c *call, use *unsupported.Error) {
 	if !advice.Expected(c.Client, use, a.connecting && c.outer == nil) {
 		a.service.Advice.Unsupported(&c.Call, c.keys, use)

@@ -16,9 +16,10 @@ var ErrCallerGone = errors.New("ERR caller gone")
 func (s *Session) block(c *call) error {
 	defer s.tx.Leave()
 	defer s.Blocked.Store(false)
+	clock, now := s.timeouts()
 	var deadline int64
 	if timeout := c.Notes.Wait.Timeout; timeout > 0 {
-		deadline = s.tx.Now() + timeout
+		deadline = now + timeout
 	}
 	ctx, link, onKeys := s.service.Context(), s.origin.Link, len(c.Notes.Wait.Keys) > 0
 	if link != nil {
@@ -29,7 +30,7 @@ func (s *Session) block(c *call) error {
 	s.flushEarly()
 	for {
 		s.trail.block()
-		c.MayBlock, c.quick = !s.tx.AwaitTurn(ctx, deadline), false
+		c.MayBlock, c.quick = !s.tx.AwaitTurn(ctx, clock, deadline), false
 		if ctx.Err() != nil || link != nil && link.Gone() {
 			return cmp.Or(context.Cause(s.service.Context()), ErrCallerGone)
 		}

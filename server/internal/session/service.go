@@ -48,6 +48,7 @@ type Service struct {
 	pacer  pacer
 	tracer tracer
 	lastID atomic.Int64
+	seeded atomic.Bool
 
 	mu      sync.Mutex                // guards the fields below
 	clients map[int64]*command.Client // RESP connections
@@ -91,7 +92,7 @@ func (s *Service) usePlan(plan limits.Plan) {
 
 // NextSeed implements [command.Server].
 func (s *Service) NextSeed() uint64 {
-	if s.Seed == nil {
+	if !s.seeded.Load() {
 		return rand.Uint64() | 1
 	}
 	s.mu.Lock()
@@ -101,10 +102,16 @@ func (s *Service) NextSeed() uint64 {
 
 func (s *Service) reseed() {
 	if s.Seed != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.seeds.Seed(*s.Seed, 0)
+		s.SetSeed(*s.Seed)
 	}
+}
+
+// SetSeed makes the random choices from now on repeat from run to run.
+func (s *Service) SetSeed(seed uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seeds.Seed(seed, 0)
+	s.seeded.Store(true)
 }
 
 // Clients implements [command.Server].

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -64,6 +65,14 @@ func (s *Server) Serve(l net.Listener, requireAuth bool) error {
 		}
 	})
 	return nil
+}
+
+// Unserve closes a listener that Serve was given. Its connections stay.
+func (s *Server) Unserve(l net.Listener) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listeners = slices.DeleteFunc(s.listeners, func(other net.Listener) bool { return other == l })
+	_ = l.Close() // Close may have done so
 }
 
 // ServeConn serves one connection in the background, and closes it in the end.

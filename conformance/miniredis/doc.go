@@ -1,0 +1,2 @@
+// Package miniredis runs one suite against miniredis and against fakestash's package of that name.
+package miniredis
