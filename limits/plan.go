@@ -45,6 +45,13 @@ type Plan struct {
 	// script meets it at the same point on any machine.
 	ScriptTime time.Duration `json:"scriptTime"`
 
+	Indexes        int64 `json:"indexes"`        // search indexes
+	IndexDocuments int64 `json:"indexDocuments"` // documents in one search index
+
+	// IndexLag is how long a write stays invisible to searches, on the server's
+	// clock, unless SEARCH.WAITINDEXING comes first.
+	IndexLag time.Duration `json:"indexLag"`
+
 	Fixed       bool `json:"fixed"`       // a full database gets the Fixed plans' error
 	NoACL       bool `json:"noACL"`       // ACL users cannot be created
 	SlowReloads bool `json:"slowReloads"` // reloads follow the 64 MB database's timings, not the 3 GB one's
@@ -67,6 +74,9 @@ func PayAsYouGo() Plan {
 		KeysTotal:         100_000,
 		ScanCount:         1000,
 		ScriptTime:        250 * time.Millisecond,
+		Indexes:           10,
+		IndexDocuments:    1_000_000,
+		IndexLag:          2 * time.Second,
 	}
 }
 
@@ -75,33 +85,35 @@ func Free() Plan {
 	p := PayAsYouGo()
 	p.Name, p.DataSize, p.Bandwidth, p.MonthlyCommands = "free", 256*MiB, 10*GiB, 500_000
 	p.Memory, p.SlowReloads, p.NoACL = 64*MiB, true, true
+	p.Indexes, p.IndexDocuments = 1, 10_000
 	return p
 }
 
 // Plans returns every published plan: free, payg, the Fixed plans from the
 // smallest, and enterprise.
 func Plans() []Plan {
-	fixed := func(size string, data, bandwidth, rate, request, record int64) Plan {
+	fixed := func(size string, data, bandwidth, rate, request, record, indexes, documents int64) Plan {
 		p := PayAsYouGo()
 		p.Name, p.Fixed = "fixed-"+size, true
 		p.DataSize, p.Bandwidth, p.CommandsPerSecond = data, bandwidth, rate
 		p.RequestSize, p.RecordSize = request, record
+		p.Indexes, p.IndexDocuments = indexes, documents
 		return p
 	}
-	smallest := fixed("250mb", 250*MiB, 50*GiB, 10_000, 10*MiB, 100*MiB)
+	smallest := fixed("250mb", 250*MiB, 50*GiB, 10_000, 10*MiB, 100*MiB, 2, 100_000)
 	smallest.Memory, smallest.SlowReloads = 64*MiB, true
-	enterprise := fixed("", 10*TiB, 0, 0, 500*MiB, 5*GiB)
+	enterprise := fixed("", 10*TiB, 0, 0, 500*MiB, 5*GiB, 0, 0)
 	enterprise.Name, enterprise.Fixed = "enterprise", false
 	return []Plan{
 		Free(),
 		PayAsYouGo(),
 		smallest,
-		fixed("1gb", 1*GiB, 100*GiB, 10_000, 10*MiB, 200*MiB),
-		fixed("5gb", 5*GiB, 500*GiB, 10_000, 20*MiB, 300*MiB),
-		fixed("10gb", 10*GiB, 1*TiB, 10_000, 30*MiB, 400*MiB),
-		fixed("50gb", 50*GiB, 5*TiB, 10_000, 50*MiB, 500*MiB),
-		fixed("100gb", 100*GiB, 10*TiB, 16_000, 75*MiB, 1*GiB),
-		fixed("500gb", 500*GiB, 20*TiB, 16_000, 100*MiB, 5*GiB),
+		fixed("1gb", 1*GiB, 100*GiB, 10_000, 10*MiB, 200*MiB, 3, 250_000),
+		fixed("5gb", 5*GiB, 500*GiB, 10_000, 20*MiB, 300*MiB, 5, 500_000),
+		fixed("10gb", 10*GiB, 1*TiB, 10_000, 30*MiB, 400*MiB, 10, 1_000_000),
+		fixed("50gb", 50*GiB, 5*TiB, 10_000, 50*MiB, 500*MiB, 50, 5_000_000),
+		fixed("100gb", 100*GiB, 10*TiB, 16_000, 75*MiB, 1*GiB, 100, 10_000_000),
+		fixed("500gb", 500*GiB, 20*TiB, 16_000, 100*MiB, 5*GiB, 500, 50_000_000),
 		enterprise,
 	}
 }

@@ -31,6 +31,9 @@ const (
 	KeysTotal         Limit = "keys-total"
 	ScanCount         Limit = "scan-count"
 	ScriptTime        Limit = "script-time"
+	Indexes           Limit = "indexes"
+	IndexDocuments    Limit = "index-documents"
+	IndexLag          Limit = "index-lag"
 )
 
 type field struct {
@@ -56,6 +59,9 @@ func (p *Plan) fields() []field {
 		{KeysTotal, &p.KeysTotal, parseCount},
 		{ScanCount, &p.ScanCount, parseCount},
 		{ScriptTime, (*int64)(&p.ScriptTime), parseDuration},
+		{Indexes, &p.Indexes, parseCount},
+		{IndexDocuments, &p.IndexDocuments, parseCount},
+		{IndexLag, (*int64)(&p.IndexLag), parseDuration},
 	}
 }
 

@@ -75,6 +75,8 @@ func (s *Server) dumpValue(key string, width int) (lines []string) {
 		}
 	case "vector":
 		return vectorLines(checked[string](s, "DUMP", key))
+	case "search":
+		return []string{"a search index: " + printable.Text(fmt.Sprint(checked[[]any](s, "SEARCH.DESCRIBE", key)))}
 	default:
 		return []string{excerpt(checked[string](s, "JSON.GET", key))}
 	}

@@ -60,6 +60,7 @@ func (s *Server) fillStorage() error {
 	if err == nil {
 		err = importer.Load(s.fixture.Reader(), s.service)
 	}
+	s.service.Search.CatchUp()
 	if err != nil || s.dir == nil {
 		return err
 	}
@@ -76,6 +77,7 @@ func (s *Server) importAgain() error {
 	if err := importer.Load(s.fixture.Reader(), s.service); err != nil {
 		return importError(s.config.importPath, err)
 	}
+	s.service.Search.CatchUp()
 	return s.markImported(s.fixture.Digest)
 }
 

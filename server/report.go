@@ -69,6 +69,7 @@ const (
 	FindingUnsupported   FindingKind = "unsupported"    // a client used a command, option or database that Upstash lacks
 	FindingLimitHit      FindingKind = "limit-hit"      // a limit refused a command or a connection
 	FindingCutRange      FindingKind = "cut-range"      // a stream read without COUNT left entries out
+	FindingIndexLag      FindingKind = "index-lag"      // a search ran while writes to its index were pending
 	FindingBigReply      FindingKind = "big-reply"      // a read of a collection neared the reply limit
 	FindingPending       FindingKind = "pending"        // a consumer's unacknowledged entries neared the limit
 	FindingReloadStall   FindingKind = "reload-stall"   // a command waited for a value to come back from disk

@@ -56,7 +56,7 @@ func (s *Server) recover() error {
 	}
 	s.dir.Start()
 	s.db.Resumed(clock)
-	return nil
+	return s.service.Search.Restore(settings)
 }
 
 func (s *Server) loadDirectory() (durable.Settings, error) {

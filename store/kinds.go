@@ -13,6 +13,7 @@ import (
 	"github.com/fakestash/fakestash/store/jsondoc"
 	"github.com/fakestash/fakestash/store/list"
 	"github.com/fakestash/fakestash/store/page"
+	"github.com/fakestash/fakestash/store/schema"
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/str"
 	"github.com/fakestash/fakestash/store/stream"
@@ -35,6 +36,7 @@ const (
 	JSON
 	Array
 	Vector
+	Search
 )
 
 // kindRow is all that the rest of the server knows of a kind.
@@ -57,6 +59,7 @@ var kinds = [...]kindRow{
 	JSON:      {"json", "JSON document", "values", false, typeOf(jsondoc.Decode), nil},
 	Array:     {"array", "array", "values", true, typeOf(array.Decode), nil},
 	Vector:    {"vector", "vector index", "vectors", false, typeOf(vector.Decode), nil},
+	Search:    {"search", "search index", "fields", false, typeOf(schema.Decode), nil},
 }
 
 type valueType struct {

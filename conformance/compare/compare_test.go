@@ -100,7 +100,8 @@ func TestEveryDataCommandHasALine(t *testing.T) {
 		require.NoError(t, err)
 		require.NotEmpty(t, names.Items)
 		assert.Empty(t, slices.DeleteFunc(names.Texts(), func(name string) bool {
-			return drawn[name] || strings.HasPrefix(name, "function|") // Libraries are not keys.
+			// Libraries are not keys, and Search is compared with a plain scan.
+			return drawn[name] || strings.HasPrefix(name, "function|") || strings.HasPrefix(name, "search.")
 		}), "commands that no grammar draws")
 	}
 }

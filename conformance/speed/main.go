@@ -33,6 +33,7 @@ var sections = []section{
 	{"vectors", "The top 10 of 100,000 vectors of 384 dimensions", vectors},
 	{"arrays", "An array with one value at index 10^12", sparseArrays},
 	{"rest", "REST against its baselines", rest},
+	{"search", "Search on 100,000 documents of 50 words", searching},
 }
 
 var (

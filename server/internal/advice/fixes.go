@@ -31,6 +31,8 @@ var refusals = map[limits.Limit]struct{ unit, fix string }{
 	limits.PendingEntries:  {"entries", ackFix},
 	limits.KeysMatches:     {"keys", scanFix},
 	limits.KeysTotal:       {"keys", scanFix},
+	limits.Indexes:         {"indexes", "Drop the indexes that you no longer use, give one index several prefixes, or choose a bigger plan."},
+	limits.IndexDocuments:  {"documents", "Delete or expire old documents, narrow the index's prefix, or choose a bigger plan."},
 	limits.ScriptTime:      {"ns", "Do less in one run: handle a batch, and call the script again. The writes that it made before it was stopped remain."},
 }
 

@@ -12,6 +12,7 @@ const (
 	replyLimit
 	refusedKey
 	cutRange
+	staleSearch
 	bigReply
 	pending
 	globalStall
@@ -50,6 +51,7 @@ var descriptions = [forms]struct {
 	replyLimit:    {"limit-hit", byCommand, "", replyLimitWords},
 	refusedKey:    {"undeclared-key", byTopic, "runs", refusedKeyWords},
 	cutRange:      {"cut-range", byCommand, "entries", cutWords},
+	staleSearch:   {"index-lag", byCommand, "updates", staleSearchWords},
 	bigReply:      {"big-reply", byCommand, "bytes", replyWords},
 	pending:       {"pending", byKey, "entries", pendingWords},
 	globalStall:   {"reload-stall", byCommand, "ms", globalStallWords},

@@ -12,6 +12,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/pubsub"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/script"
+	"github.com/fakestash/fakestash/server/internal/search"
 	"github.com/fakestash/fakestash/server/internal/unsupported"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/str"
@@ -23,6 +24,7 @@ type Shared struct {
 	Keys    *store.Keyspace
 	Hub     *pubsub.Hub
 	Scripts script.Runtime
+	Search  search.Catalog
 	Users   *acl.Users
 	Server  Server
 	Dialect Dialect // nil, but under package miniredis
@@ -74,6 +76,7 @@ type Notes struct {
 	Trims        bool  // the command bounds the length of what it adds to
 	Pending      int64 // entries now pending for a consumer that read more while it had some
 	PendingAt    int   // which of the command's keys has them
+	Unindexed    int   // updates that a search could not see yet
 	Scanned      int   // size of the collection that HSCAN, SSCAN or ZSCAN paged
 	Rerun        bool  // set by the session: the read has run once, and sent its notifications
 	Wait         Wait  // set with [ErrBlocked]
@@ -102,6 +105,7 @@ type Call struct {
 	Args     [][]byte // the name first; valid only during the call
 	Out      *resp.Reply
 	Now      int64 // the server's time in Unix milliseconds
+	Nested   bool  // it runs inside a script or EXEC
 	MayBlock bool  // false inside a script or EXEC, and once the timeout has passed
 	Notes    Notes
 	Seed     uint64 // of its random choices; 0 until it needs one

@@ -33,7 +33,7 @@ const commandsIntro = `# Commands
 
 <!-- Generated from the command table by: %s -->
 
-fakestash runs %d of Upstash's commands and subcommands. Another %d are [not emulated](#not-emulated).
+fakestash runs %d of Upstash's commands and subcommands.
 Any other command, such as SORT, OBJECT or CLIENT TRACKING, gets Upstash's own ´ERR Command is not available´.
 
 | Column | Value | Meaning |
@@ -52,37 +52,22 @@ Any other command, such as SORT, OBJECT or CLIENT TRACKING, gets Upstash's own �
 
 func renderCommandsPage() string {
 	var families []string
-	emulated, absent := map[string][]*Spec{}, map[string][]string{}
-	var running, missing int
+	byFamily := map[string][]*Spec{}
 	for _, s := range All() {
 		if !slices.Contains(families, s.Family) {
 			families = append(families, s.Family)
 		}
-		if s.Is(NotEmulated) {
-			absent[s.Family] = append(absent[s.Family], s.name)
-			missing++
-		} else {
-			emulated[s.Family] = append(emulated[s.Family], s)
-			running++
-		}
+		byFamily[s.Family] = append(byFamily[s.Family], s)
 	}
 
 	var page strings.Builder
-	fmt.Fprintf(&page, commandsIntro, rewriteCommand, running, missing)
+	fmt.Fprintf(&page, commandsIntro, rewriteCommand, len(All()))
 	for _, family := range families {
-		if rows := emulated[family]; rows != nil {
-			fmt.Fprintf(&page, "\n## %s\n\n| Command | Lock | REST | Scripts | Billed |\n| --- | --- | --- | --- | --- |\n", familyTitle(family))
-			slices.SortFunc(rows, func(a, b *Spec) int { return cmp.Compare(a.name, b.name) })
-			for _, s := range rows {
-				fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n", s.name, lockCell(s), restCell(s), yesUnless(s, NoScript), yesUnless(s, Unbilled))
-			}
-		}
-	}
-	page.WriteString("\n## Not emulated\n\nUpstash has these. Here they fail with ´ERR fakestash does not emulate´ and the command's name.\n\n" +
-		"| Family | Commands |\n| --- | --- |\n")
-	for _, family := range families {
-		if names := absent[family]; names != nil {
-			fmt.Fprintf(&page, "| %s | %s |\n", familyTitle(family), strings.Join(names, ", "))
+		rows := byFamily[family]
+		fmt.Fprintf(&page, "\n## %s\n\n| Command | Lock | REST | Scripts | Billed |\n| --- | --- | --- | --- | --- |\n", familyTitle(family))
+		slices.SortFunc(rows, func(a, b *Spec) int { return cmp.Compare(a.name, b.name) })
+		for _, s := range rows {
+			fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n", s.name, lockCell(s), restCell(s), yesUnless(s, NoScript), yesUnless(s, Unbilled))
 		}
 	}
 	return strings.ReplaceAll(page.String(), "´", "`") // a raw string cannot hold a backquote

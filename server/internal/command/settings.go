@@ -1,6 +1,10 @@
 package command
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/fakestash/fakestash/server/internal/search"
+)
 
 // The names under which a data directory keeps what commands store beside the keys.
 const (
@@ -17,9 +21,13 @@ func (c *Call) saveSettings() {
 	}
 }
 
-// Settings returns the users and functions, as a data directory keeps them.
+// Settings returns the users, functions and aliases, as a data directory keeps them.
 func (s *Shared) Settings() map[string][]string {
-	return map[string][]string{usersSetting: s.Users.Export(), functionsSetting: s.Scripts.Libraries()}
+	settings := map[string][]string{usersSetting: s.Users.Export(), functionsSetting: s.Scripts.Libraries()}
+	if s.Search.InUse() {
+		settings[search.AliasSetting] = s.Search.Aliases()
+	}
+	return settings
 }
 
 // Restore takes the users and functions from a data directory's settings.

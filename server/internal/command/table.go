@@ -37,7 +37,6 @@ const (
 	Subscribed                   // works on a RESP2 connection that has subscriptions
 	Secret                       // has arguments that MONITOR must not show
 	AddsEntries                  // adds only entries to a stream, which the record limit leaves out
-	NotEmulated                  // is on Upstash, but not here
 )
 
 // row is how a family lists one command. The name is in upper case, with a

@@ -107,6 +107,7 @@ var (
 	VectorCreate = &description{"vector.create", 0, Changes}
 	VectorAdd    = &description{"vector.add", 0, Changes}
 	VectorDel    = &description{"vector.del", 0, Changes}
+	SearchCreate = &description{"search.create", 0, Changes}
 
 	JSONSet       = &description{"json.set", 'd', Changes}
 	JSONMSet      = &description{"json.mset", 'd', Changes}

@@ -46,6 +46,9 @@ func (a *audit) command(c *call, err error) {
 	if c.Notes.Trims || c.Notes.Cut || c.Notes.Pending > 0 {
 		found.Notes(&c.Call, c.keys)
 	}
+	if c.Notes.Unindexed > 0 {
+		found.StaleSearch(&c.Call, c.keys)
+	}
 	if c.Spec == keysSpec {
 		found.Keys(&c.Call)
 	}

@@ -55,7 +55,7 @@ func (c *call) begin(place place, args [][]byte, out *resp.Reply, plan *limits.P
 func (c *call) nested(place place, args [][]byte, out *resp.Reply) *call {
 	if c.inner == nil {
 		c.inner = &call{outer: c}
-		c.inner.Call = command.Call{Shared: c.Shared, Session: c.Session, Multi: c.Multi, Client: c.Client, Tx: c.Tx}
+		c.inner.Call = command.Call{Shared: c.Shared, Session: c.Session, Multi: c.Multi, Client: c.Client, Tx: c.Tx, Nested: true}
 	}
 	c.inner.begin(place, args, out, c.Plan)
 	return c.inner

@@ -183,6 +183,11 @@ func (s *Session) run(c *call) (err error) {
 	if err := c.checkRecords(); err != nil {
 		return err
 	}
+	if c.Search.InUse() {
+		if err := c.CheckIndexes(c.keys); err != nil {
+			return err
+		}
+	}
 	s.show(c)
 	if err := c.answer(limit); err != nil {
 		return err

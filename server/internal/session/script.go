@@ -36,6 +36,9 @@ func (s *Session) resolve(c *call) error {
 			c.keys[i].Access = store.Read
 		}
 	}
+	if rules.KeyLocking { // the indexes of its keys count as declared
+		c.keys = s.service.DB.Followed(c.script.scope(), c.keys)
+	}
 	return err
 }
 
@@ -64,7 +67,7 @@ func (r *scriptRun) checkCommand(spec *command.Spec) error {
 
 // permit refuses a call of the script c whose keys its locks do not cover.
 func (c *call) permit(inner *call) error {
-	for _, key := range inner.keys {
+	for _, key := range c.Search.DB.Followed(store.ItsKeys, inner.keys) {
 		if c.script.KeyLocking && !c.declares(key.Name) {
 			return fmt.Errorf("%w. Key was: %s", errDynamicKey, key.Name)
 		}

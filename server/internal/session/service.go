@@ -63,6 +63,7 @@ func NewService(cfg Config, plan limits.Plan, storage db.Config) *Service {
 	s.DB = db.New(storage)
 	s.Keys, s.Hub, s.Users, s.Server = &s.DB.Keys, &s.DB.Hub, acl.NewUsers(cfg.Token, cfg.ReadOnlyToken), s
 	s.Advice.Clock = s.DB.Clock
+	s.Search.DB, s.Search.Plan = s.DB, s.Plan
 	s.usePlan(plan)
 	s.reseed()
 	return s

@@ -1,0 +1,117 @@
+package server_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/fakestash/fakestash/server"
+)
+
+const createIndex = "SEARCH.CREATE i ON HASH PREFIX 1 d: SCHEMA t TEXT"
+
+// direct runs a command of plain words through the Go API.
+func direct(t *testing.T, s *server.Server, command string) any {
+	t.Helper()
+	var args []any
+	for word := range strings.FieldsSeq(command) {
+		args = append(args, word)
+	}
+	reply, err := s.Do(args...)
+	require.NoError(t, err, command)
+	return reply
+}
+
+func TestASearchSeesAWriteAfterTheLagAndIsReportedBefore(t *testing.T) {
+	inBubble(t, func(t *testing.T, s *server.Server) {
+		count := func() string { return ask(t, s, "POST /", `["SEARCH.COUNT","i","{}"]`) }
+		direct(t, s, createIndex)
+		direct(t, s, "HSET d:1 t one")
+		direct(t, s, "SEARCH.WAITINDEXING i")
+		direct(t, s, "HSET d:1 views 1")
+		assert.Equal(t, `200 {"result":1}`, count())
+		require.True(t, s.AssertClean(t))
+
+		direct(t, s, "HSET d:2 t two")
+		direct(t, s, "DEL d:1")
+		assert.Empty(t, direct(t, s, "SEARCH.QUERY i {}"), "one is not there yet, and the other has no content")
+		direct(t, s, "HSET d:3 t three")
+		time.Sleep(2*time.Second - time.Millisecond)
+		assert.Equal(t, `200 {"result":1}`, count())
+		s.FastForward(time.Millisecond)
+		assert.Equal(t, `200 {"result":2}`, count())
+
+		findings := s.Report().Findings
+		require.Len(t, findings, 1)
+		assert.Equal(t, []any{server.FindingIndexLag, "i", int64(3)}, []any{findings[0].Kind, findings[0].Key, findings[0].Figure})
+	}, server.WithLatency(server.LatencyOff))
+}
+
+func TestAWriteWaitsForTheLockOfItsIndex(t *testing.T) {
+	inBubble(t, func(t *testing.T, s *server.Server) {
+		direct(t, s, createIndex)
+		direct(t, s, "SET {d:1}cold v")
+		require.NoError(t, s.Evict("{d:1}cold"))
+		hold, recording := s.HoldLoad("{d:1}cold"), s.Record()
+		defer recording.Stop()
+		go ask(t, s, "POST /", `["EVAL","#!lua flags=allow-key-locking\nreturn redis.call('GET', '{d:1}cold')",1,"d:1"]`)
+		synctest.Wait()
+		go ask(t, s, "POST /", `["HSET","d:2","t","x"]`)
+		require.NoError(t, hold.AwaitWaiters(t.Context(), 2))
+		direct(t, s, "HSET elsewhere t x")
+		time.Sleep(time.Second)
+		hold.Release()
+		synctest.Wait()
+
+		var waits []string
+		for _, lane := range recording.Timeline().Lanes {
+			for _, span := range lane.Spans {
+				if span.Tag != "" {
+					waits = append(waits, span.Command+" "+span.Tag)
+				}
+			}
+		}
+		assert.Equal(t, []string{"HSET i"}, waits)
+	})
+}
+
+func TestIndexingAColdKeyDoesNotReloadIt(t *testing.T) {
+	inBubble(t, func(t *testing.T, s *server.Server) {
+		direct(t, s, "HSET d:1 t one")
+		require.NoError(t, s.Evict("d:1"))
+		hold, began := s.HoldLoad("d:1"), time.Now()
+		direct(t, s, createIndex)
+		direct(t, s, "SEARCH.WAITINDEXING i")
+		assert.EqualValues(t, 1, direct(t, s, "SEARCH.COUNT i {}"))
+		assert.Zero(t, time.Since(began))
+
+		go ask(t, s, "POST /", `["SEARCH.QUERY","i","{}"]`)
+		require.NoError(t, hold.AwaitWaiters(t.Context(), 1), "its content does need a reload")
+		direct(t, s, "HSET d:2 t two")
+		hold.Release()
+		synctest.Wait()
+	})
+}
+
+func TestImportedIndexesAndAliasesSurviveResetAndReopening(t *testing.T) {
+	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "fixture.txt")
+	require.NoError(t, os.WriteFile(file, []byte("HSET d:1 t one\n"+createIndex+"\nHSET d:2 t two\nSEARCH.ALIASADD a i\n"), 0o600))
+	for _, reset := range []bool{false, true, false} {
+		s, err := server.Start(server.WithDataDir(dir), server.WithImport(file))
+		require.NoError(t, err)
+		if reset {
+			direct(t, s, "SEARCH.ALIASADD b i")
+			s.Reset()
+		}
+		assert.EqualValues(t, 2, direct(t, s, "SEARCH.COUNT a {}"))
+		assert.Equal(t, []any{[]any{"a", "i"}}, direct(t, s, "SEARCH.LISTALIASES"))
+		assert.Contains(t, s.Dump(), "a search index")
+		require.NoError(t, s.Close())
+	}
+}
