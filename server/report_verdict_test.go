@@ -120,6 +120,8 @@ func TestARuleAcceptsOnlyWhatItMatches(t *testing.T) {
 	require.Len(t, report.Findings, 1, "accepting the worst key of a group hides no other")
 	assert.Equal(t, "image:0", report.Findings[0].Key)
 	assert.Contains(t, report.String(), "1 finding, 1 accepted")
+	assert.Len(t, w.rules(server.SinceStart, "big-value:s*"), 1)
+	assert.Empty(t, w.rules(server.SinceStart, "big-value:SET*"))
 
 	w.s.Reset()
 	lock := "-- Check if the current UUID still holds the lock\nreturn 1"

@@ -13,12 +13,13 @@ import (
 type Rule struct {
 	kind string
 	glob *glob.Pattern // nil for the whole kind
+	text string        // of the glob
 }
 
 // ParseRule reads KIND or KIND:GLOB.
 func ParseRule(text string) (r Rule, err error) {
 	kind, pattern, narrow := strings.Cut(text, ":")
-	r.kind = strings.ToLower(strings.TrimSpace(kind))
+	r.kind, r.text = strings.ToLower(strings.TrimSpace(kind)), pattern
 	switch {
 	case !slices.Contains(kinds(), r.kind):
 		return r, fmt.Errorf("%.64q is no kind of finding: give KIND or KIND:GLOB, where KIND is one of %s", kind, strings.Join(kinds(), ", "))
@@ -43,17 +44,20 @@ func kinds() (names []string) {
 
 // accepts reports whether the rule fits every one of the cases.
 func (r Rule) accepts(f form, c *cases) bool {
-	return r.kind == descriptions[f].kind && (r.glob == nil || slices.ContainsFunc(c.names(), r.glob.Match))
-}
-
-// names returns what a glob can match: the keys, the script or limit, and the command.
-func (c *cases) names() []string {
-	names := []string{c.keys.text()}
-	if w := &c.worst; c.focus != sameForm {
-		command := printable.Text(w.command)
-		names = append(names, printable.Text(w.topic), w.library, command, strings.ToLower(command))
+	matches := func(name string) bool { return name != "" && r.glob.Match(name) }
+	w := &c.worst
+	switch {
+	case r.kind != descriptions[f].kind:
+		return false
+	case r.glob == nil || matches(c.keys.text()):
+		return true
+	case c.focus == sameForm: // the cases may have nothing else in common
+		return false
+	case descriptions[f].unit == "runs" && (matches(printable.Text(w.topic)) || matches(w.library)):
+		return true
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	// A name in lower case must be spelled out, or s*, which is meant for keys, would accept all that SET did.
+	return matches(printable.Text(w.command)) || strings.EqualFold(r.text, w.command) || strings.EqualFold(r.text, w.topic)
 }
 
 // rule returns a narrow rule that accepts the whole group, and is likely to do so in the next run too.

@@ -69,7 +69,10 @@ func (s *sighting) id(at focus) uint64 {
 	case sameForm:
 		return 0
 	}
-	return key + bits.RotateLeft64(xxh3.HashString(s.topic), 1) + bits.RotateLeft64(xxh3.HashString(s.command), 2) + uint64(at)
+	if s.topic != "" {
+		key += bits.RotateLeft64(xxh3.HashString(s.topic), 1)
+	}
+	return key + bits.RotateLeft64(xxh3.HashString(s.command), 2) + uint64(at)
 }
 
 // cases sums up sightings.
@@ -89,26 +92,17 @@ func (c *cases) include(s *sighting, n int64) {
 	if c.count > n && s.compare(w) >= 0 {
 		return
 	}
-	if s.keyHash != w.keyHash {
+	if c.count == n || s.keyHash != w.keyHash {
+		w.key, w.keySize, w.keyHash = append(w.key[:0], clip(s.key, nameLength)...), s.keySize, s.keyHash
 		c.shape = ""
 	}
-	library := w.library
 	if s.topic != w.topic {
-		library = cmp.Or(s.library, libraryOf(s.text))
+		w.topic, w.library = strings.Clone(clip(s.topic, nameLength)), cmp.Or(s.library, libraryOf(s.text))
 	}
-	*w = sighting{
-		key: append(w.key[:0], clip(s.key, nameLength)...), keySize: s.keySize, keyHash: s.keyHash,
-		topic: kept(w.topic, clip(s.topic, nameLength)), command: kept(w.command, s.command), text: kept(w.text, clip(s.text, textLength)),
-		library: library, fix: s.fix, kind: s.kind, figure: s.figure, limit: s.limit, other: s.other,
+	if text := clip(s.text, textLength); text != w.text {
+		w.text = strings.Clone(text) // it may be part of something large
 	}
-}
-
-// kept returns a copy of text, which may be part of something large, unless old is one.
-func kept(old, text string) string {
-	if old == text {
-		return old
-	}
-	return strings.Clone(text)
+	w.command, w.fix, w.kind, w.figure, w.limit, w.other = s.command, s.fix, s.kind, s.figure, s.limit, s.other
 }
 
 // absorb adds other cases.
@@ -166,7 +160,9 @@ func (c *Collector) add(f form, s *sighting) {
 	if r.count == 0 {
 		r.first = c.cause(s.by, s.command)
 	}
-	r.keys.coverKey(s.key)
+	if r.count == 0 || r.focus != sameKey {
+		r.keys.coverKey(s.key)
+	}
 	r.include(s, 1)
 }
 
