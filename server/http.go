@@ -95,6 +95,8 @@ func (s *Server) routes() http.Handler {
 	api, control, console := rest.NewHandler(s.service), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash"); {
+		case r.RequestURI == "/" && r.Header["Authorization"] == nil && r.Method == http.MethodGet && s.config.console != nil:
+			pointToConsole(w, r, api)
 		case !ours || below != "" && below[0] != '/':
 			api.ServeHTTP(w, r)
 		case below == "/health": // for supervisors, which have no token
@@ -108,6 +110,16 @@ func (s *Server) routes() http.Handler {
 			control().ServeHTTP(w, r)
 		}
 	})
+}
+
+// pointToConsole sends a browser to the console. Anyone else gets Upstash's refusal, and a header that points there.
+func pointToConsole(w http.ResponseWriter, r *http.Request, api http.Handler) {
+	if strings.Contains(r.Header.Get("Accept"), "text/html") {
+		http.Redirect(w, r, "/_fakestash/", http.StatusFound)
+		return
+	}
+	w.Header().Set("Link", `</_fakestash/>; rel="help"; title="The fakestash console"`)
+	api.ServeHTTP(w, r)
 }
 
 func (s *Server) consoleHandler() http.Handler {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/rows"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/glob"
 )
 
 // Gauge is a figure beside its limit in the plan.
@@ -19,10 +22,11 @@ type Gauge struct {
 type Footprint struct {
 	Keys     int64 `json:"keys"`
 	ColdKeys int64 `json:"coldKeys"` // those whose value is only on disk
-	// Memory is an estimate, in bytes. It leaves out keys that are too big for
-	// memory, which stay there only while in use.
-	Memory Gauge `json:"memory"`
-	Data   Gauge `json:"data"` // bytes in all names and values
+	// Memory is an estimate, in bytes. It leaves out Oversize: the keys that are too big
+	// for memory, and are there for now because they are in use.
+	Memory   Gauge `json:"memory"`
+	Oversize int64 `json:"oversize"`
+	Data     Gauge `json:"data"` // bytes in all names and values
 }
 
 // Footprint returns the size of the data against the plan, without walking the keys.
@@ -30,7 +34,7 @@ func (s *Server) Footprint() Footprint {
 	keys, plan := s.service.Keys, s.service.Plan()
 	return Footprint{
 		Keys: keys.Len(s.db.Clock.Now()), ColdKeys: keys.ColdKeys(),
-		Memory: Gauge{keys.Memory(), plan.Memory}, Data: Gauge{keys.DataSize(), plan.DataSize},
+		Memory: Gauge{keys.Memory(), plan.Memory}, Oversize: keys.GiantMemory(), Data: Gauge{keys.DataSize(), plan.DataSize},
 	}
 }
 
@@ -41,6 +45,8 @@ type KeyInfo struct {
 	Elements int    `json:"elements"` // 1 for a string
 	Cold     bool   `json:"cold"`     // its value is only on disk
 
+	TTL time.Duration `json:"ttl"` // 0 if it has none
+
 	Size Gauge `json:"size"` // against the record size, which does not bind a stream's entries
 	// FullRead estimates the reply to reading all of it, with scores and ids, against the request size.
 	FullRead Gauge `json:"fullRead"`
@@ -48,48 +54,89 @@ type KeyInfo struct {
 	Memory Gauge `json:"memory"`
 }
 
-// BiggestKeys returns the n keys that take the most memory when loaded, biggest
-// first. It walks the metadata of every key, but waits for no lock, reloads
-// nothing, and does not count as a use.
+// BiggestKeys returns the n keys that take the most memory when loaded, biggest first, as [Server.FindKeys] does.
 func (s *Server) BiggestKeys(n int) []KeyInfo {
+	keys, _, _ := s.FindKeys(KeyQuery{Count: n, Rank: func(k KeyInfo) float64 { return float64(k.Memory.Used) }}) // only a pattern can fail
+	return s.measureFullReads(keys)
+}
+
+// KeyQuery asks for a page of keys.
+type KeyQuery struct {
+	Match string                // a pattern, as SCAN takes; empty for all keys
+	Rank  func(KeyInfo) float64 // the highest come first; if it is nil or they tie, they go by name
+	After *KeyInfo              // the last key of the page before, if any
+	Count int
+}
+
+// FindKeys returns a page of keys, and how many match in all. It walks the metadata of
+// every key, in memory for two pages. It is no command, waits for no lock, reloads
+// nothing, and does not count as a use. FullRead is rough the first time that a key is found.
+func (s *Server) FindKeys(q KeyQuery) (page []KeyInfo, matches int, err error) {
 	const yieldEvery = 1024 // keys, so that on a busy core no client waits for the walk
-	top, plan := []KeyInfo{}, s.service.Plan()
-	if n <= 0 {
-		return top
+	pattern, err := glob.Compile(cmp.Or(q.Match, "*"))
+	if err != nil {
+		return nil, 0, err
 	}
+	plan, now := s.service.Plan(), s.db.Clock.Now()
 	var seen int
-	var least int64 // that a key must take to have a chance
-	s.service.Keys.Scan(0, s.db.Clock.Now(), func(name string, e *store.Entry) bool {
+	var last *KeyInfo // of a full page: no later key has a chance
+	s.service.Keys.Scan(0, now, func(name string, e *store.Entry) bool {
 		if seen++; seen%yieldEvery == 0 {
 			runtime.Gosched()
 		}
-		if e.Memory() <= least {
+		if !pattern.Match(name) {
 			return true
 		}
-		if top = append(top, keyInfo(name, e, plan)); len(top)/2 > n {
-			if top = biggest(top, n); len(top) == n {
-				least = top[n-1].Memory.Used
-			}
+		matches++
+		key := keyInfo(name, e, plan, now)
+		if q.Count <= 0 || last != nil && q.order(key, *last) > 0 || q.After != nil && q.order(key, *q.After) <= 0 {
+			return true
+		}
+		page = append(page, key)
+		if len(page)/2 >= q.Count {
+			page = q.first(page)
+			last = new(page[q.Count-1])
 		}
 		return true
 	})
-	return s.measureFullReads(biggest(top, n))
+	page = q.first(page)
+	// For the next walk. This page keeps the figures by which it was sorted, since After must have those.
+	s.measureFullReads(slices.DeleteFunc(slices.Clone(page), slowToMeasure))
+	return page, matches, nil
 }
 
-// biggest keeps the first n.
-func biggest(keys []KeyInfo, n int) []KeyInfo {
-	slices.SortFunc(keys, func(a, b KeyInfo) int { return cmp.Compare(a.Key, b.Key) })
-	slices.SortStableFunc(keys, func(a, b KeyInfo) int { return cmp.Compare(b.Memory.Used, a.Memory.Used) })
-	return keys[:min(n, len(keys))]
+// slowToMeasure is true of a big document, which is read whole while its writers wait.
+func slowToMeasure(k KeyInfo) bool { return k.Type == store.JSON.String() && k.Size.Used > limits.MiB }
+
+func (q *KeyQuery) order(a, b KeyInfo) int {
+	if q.Rank != nil {
+		if order := cmp.Compare(q.Rank(b), q.Rank(a)); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(a.Key, b.Key)
 }
 
-func keyInfo(name string, e *store.Entry, plan *limits.Plan) KeyInfo {
+// first keeps a page of the keys.
+func (q *KeyQuery) first(keys []KeyInfo) []KeyInfo {
+	if len(keys) == 0 {
+		return []KeyInfo{}
+	}
+	slices.SortFunc(keys, q.order)
+	return keys[:min(q.Count, len(keys))]
+}
+
+func keyInfo(name string, e *store.Entry, plan *limits.Plan, now int64) KeyInfo {
 	size := Gauge{e.Size, plan.RecordSize}
 	if e.Kind.Paged() {
 		size.Limit = 0
 	}
-	return KeyInfo{
+	info := KeyInfo{
 		Key: name, Type: e.Kind.String(), Elements: e.Len(), Cold: e.Cold(),
 		Size: size, FullRead: Gauge{e.FullRead(), plan.RequestSize}, Memory: Gauge{e.Memory(), plan.Memory},
 	}
+	if e.ExpireAt() != 0 {
+		info.TTL = rows.TTL(e.ExpireAt(), now)
+	}
+	return info
 }

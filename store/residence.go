@@ -209,3 +209,11 @@ func (k *Keyspace) Reweigh(o *Owner, h *Handle) {
 		return n
 	})
 }
+
+// GiantMemory returns the estimated memory of the values in memory that Memory leaves out.
+func (k *Keyspace) GiantMemory() (memory int64) {
+	for _, giant := range k.residents(&k.giants) {
+		memory += giant.Memory
+	}
+	return memory
+}

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -30,7 +32,7 @@ func browser(t *testing.T) context.Context {
 	require.NoError(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.WindowSize(1280, 2000), chromedp.WSURLReadTimeout(patience))
+		chromedp.WindowSize(1280, 720), chromedp.WSURLReadTimeout(patience))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
 	ctx, quit := chromedp.NewContext(ctx)
@@ -63,6 +65,7 @@ func open(t *testing.T, browser context.Context, url string) *tab {
 	})
 	require.NoError(t, chromedp.Listen(ctx, p.note))
 	p.run(chromedp.Navigate(url))
+	call(p, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}) // tabs are used side by side
 	return p
 }
 
@@ -92,6 +95,12 @@ func (p *tab) run(actions ...chromedp.Action[chromedp.Void]) {
 	require.NoError(p.t, chromedp.Do(p.ctx, actions...))
 }
 
+func call[P, R any](p *tab, command cdp.Command[P, R], params P) {
+	p.t.Helper()
+	_, err := chromedp.Call(p.ctx, command, params)
+	require.NoError(p.t, err)
+}
+
 func eval[T any](p *tab, format string, args ...any) T {
 	p.t.Helper()
 	result, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...)))
@@ -99,22 +108,56 @@ func eval[T any](p *tab, format string, args ...any) T {
 	return result
 }
 
-// await returns once an element that matches is on show.
-func (p *tab) await(selector string) {
+// until returns once an expression is true.
+func (p *tab) until(format string, args ...any) {
 	p.t.Helper()
-	for !eval[bool](p, `document.querySelector(%q)?.checkVisibility() ?? false`, selector) {
+	for !eval[bool](p, "Boolean("+format+")", args...) {
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-p.ctx.Done():
-			p.t.Fatalf("nothing matches %s", selector)
+			p.t.Fatalf("never true: "+format, args...)
 		}
 	}
+}
+
+// await returns once an element that matches is on show.
+func (p *tab) await(selector string) {
+	p.t.Helper()
+	p.until(`document.querySelector(%q)?.checkVisibility()`, selector)
+}
+
+// awaitText returns once an element that matches is on show, and its text as drawn contains some words.
+func (p *tab) awaitText(selector, words string) {
+	p.t.Helper()
+	p.until(`[...document.querySelectorAll(%q)].some((e) => e.checkVisibility() && e.innerText.includes(%q))`, selector, words)
 }
 
 func (p *tab) click(selector string) {
 	p.t.Helper()
 	p.await(selector)
 	eval[chromedp.Void](p, `document.querySelector(%q).click()`, selector)
+}
+
+// enter gives a field a value, as typing or choosing would.
+func (p *tab) enter(selector, value string) {
+	p.t.Helper()
+	p.await(selector)
+	eval[chromedp.Void](p, `{
+		const field = document.querySelector(%q);
+		field.focus();
+		field.value = %q;
+		field.dispatchEvent(new Event(field.options ? "change" : "input"));
+	}`, selector, value)
+}
+
+// inView reports whether the top of an element is in the window, with nothing over it.
+func (p *tab) inView(selector string) bool {
+	p.t.Helper()
+	return eval[bool](p, `{
+		const node = document.querySelector(%q);
+		const { left, top } = node.getBoundingClientRect();
+		node.contains(document.elementFromPoint(left + 10, top + 10));
+	}`, selector)
 }
 
 func (p *tab) texts(selector string) []string {

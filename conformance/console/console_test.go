@@ -3,25 +3,20 @@
 package console
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-const readOnlyToken = "only-for-reading"
 
 // hostile maps keys to how they must read.
 var hostile = map[string]string{
@@ -31,55 +26,24 @@ var hostile = map[string]string{
 	"bad\xff\xfeutf8\u202e":                         `bad\xff\xfeutf8\u202e`,
 }
 
+// pageTests share one browser and one binary.
+var pageTests = map[string]func(*testing.T, context.Context, string){
+	"lesson": testLesson, "lesson queue": testLessonQueue, "sign-in": testSignIn, "first steps": testFirstSteps, "live": testLive,
+	"find keys": testFindKeys, "values": testValues, "steady table": testSteadyTable, "gauges": testGauges, "commands": testCommands,
+	"stall": testStall, "many tabs": testManyTabs, "restart": testRestart, "replay": testReplay, "hostile file": testHostileFile,
+}
+
 func TestPages(t *testing.T) {
 	chromium := browser(t)
 	binary := filepath.Join(t.TempDir(), "fakestash.exe")
 	output, err := exec.Command("go", "build", "-o", binary, "github.com/fakestash/fakestash/cmd/fakestash").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	for name, test := range map[string]func(*testing.T, context.Context, string){
-		"lesson": testLesson, "sign-in": testSignIn, "live": testLive, "replay": testReplay, "hostile file": testHostileFile,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, chromium, binary) })
+	for name, test := range pageTests {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, chromium, binary)
+		})
 	}
-}
-
-// served is a running `fakestash serve`.
-type served struct {
-	link, restURL, token string
-	redis                *redis.Options
-}
-
-func serve(t *testing.T, binary string) served {
-	cmd := exec.CommandContext(t.Context(), binary, "serve", "--addr", "127.0.0.1:0", "--http-addr", "127.0.0.1:0",
-		"--token", "a+secret/token", "--read-only-token", readOnlyToken)
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = patience
-	output, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	cmd.Stderr = cmd.Stdout
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() { assert.ErrorIs(t, cmd.Wait(), context.Canceled, "it stops cleanly") })
-
-	var printed string
-	for lines := bufio.NewScanner(output); !strings.Contains(printed, "UPSTASH_REDIS_REST_TOKEN=") && lines.Scan(); {
-		printed += lines.Text() + "\n"
-	}
-	find := func(pattern string) string {
-		match := regexp.MustCompile(pattern).FindStringSubmatch(printed)
-		require.NotNil(t, match, "no %s in:\n%s", pattern, printed)
-		return match[1]
-	}
-	options, err := redis.ParseURL(find(`(?m)^REDIS_URL=(\S+)`))
-	require.NoError(t, err)
-	return served{find(`(http://\S+#token=\S+)`), find(`REST_URL=(\S+)`), find(`REST_TOKEN=(\S+)`), options}
-}
-
-func (s served) client(t *testing.T, name string) *redis.Client {
-	options := *s.redis
-	options.ClientName = name
-	client := redis.NewClient(&options)
-	t.Cleanup(func() { client.Close() })
-	return client
 }
 
 func assertLocksLesson(t *testing.T, p *tab, within string) {
@@ -101,6 +65,9 @@ func testLesson(t *testing.T, chromium context.Context, binary string) {
 	p := open(t, chromium, s.link)
 	p.click("[data-lesson=lesson-locks]")
 	assertLocksLesson(t, p, "#lesson")
+	p.run(chromedp.EmulateViewport(390, 700))
+	p.awaitText("#lesson [data-name=catalog] .why", "waits for the global lock, behind login")
+	assertNothingIsCut(t, p)
 	assert.Empty(t, p.lanes("#live"), "the lesson ran elsewhere")
 
 	history, err := chromedp.Run(p.ctx, chromedp.NavigationEntries())
@@ -114,6 +81,44 @@ func testLesson(t *testing.T, chromium context.Context, binary string) {
 	}
 	p.run(chromedp.Reload())
 	p.await("[data-lesson]")
+}
+
+// assertNothingIsCut checks that the page fits its window, and that each caption is whole or out of sight.
+func assertNothingIsCut(t *testing.T, p *tab) {
+	assert.True(t, eval[bool](p, `document.documentElement.scrollWidth <= innerWidth`))
+	assert.Empty(t, eval[[]string](p, `[...document.querySelectorAll(".span > span, .why")].filter((node) => {
+		const words = node.getBoundingClientRect(), room = node.parentElement.getBoundingClientRect();
+		return words.top < room.bottom && (words.right > room.right + 1 || node.scrollWidth > node.clientWidth + 1);
+	}).map((node) => node.textContent)`))
+}
+
+func testLessonQueue(t *testing.T, chromium context.Context, binary string) {
+	s := serve(t, binary)
+	first, second := open(t, chromium, s.link), open(t, chromium, s.link)
+	second.run(chromedp.EmulateViewport(390, 400))
+	second.await("[data-lesson]")
+	first.click("[data-lesson=lesson-script]")
+	first.awaitText("#lesson", "filling")
+	second.click("[data-lesson=lesson-tags]")
+	second.awaitText("#lesson", "behind 1 other lesson")
+	assert.True(t, second.inView("#lesson .progress"))
+
+	first.awaitText("#lesson pre", "redis.call('HLEN', KEYS[1])")
+	second.awaitText("#lesson pre", "2 {ada}:cart {ada}:orders")
+	assert.True(t, second.inView("#lesson figure"))
+	assert.Equal(t, []string{"GET {ada}:name", "GET {ada}:name"}, second.texts("#lesson [data-name=ada-page] code"), "the tag stays")
+	assert.Equal(t, "free", second.lanes("#lesson figure:nth-child(2)")["ada-page"])
+}
+
+func testFirstSteps(t *testing.T, chromium context.Context, binary string) {
+	s := serve(t, binary)
+	p := open(t, chromium, s.restURL)
+	p.enter("#token", s.link)
+	p.click("#sign-in button")
+	p.awaitText("#first-steps", s.redis.Addr)
+	p.awaitText("#first-steps", "curl "+s.restURL+"/set/")
+	p.click("#first-steps button")
+	p.awaitText("#keys code", "greeting")
 }
 
 func testSignIn(t *testing.T, chromium context.Context, binary string) {
@@ -146,13 +151,12 @@ func testLive(t *testing.T, chromium context.Context, binary string) {
 	p.await("#keys code")
 	p.await("#findings .finding")
 	for key, shown := range hostile {
-		row := slices.Index(p.texts("#keys code"), shown)
-		require.GreaterOrEqual(t, row, 0, shown)
-		selector := fmt.Sprintf("#keys tbody tr:nth-child(%d)", row+1)
-		p.click(selector + " button")
-		p.await(selector + " .disk")
+		row := rowOf(key)
+		assert.Equal(t, []string{shown}, p.texts(row+" code"))
+		p.click(row + " .evict")
+		p.await(row + " .disk")
 
-		name := fmt.Sprint("reader-", row)
+		name := fmt.Sprintf("reader-%x", key)
 		require.NoError(t, s.client(t, name).Get(ctx, key).Err())
 		lane := "#live [data-name=" + name + "]"
 		p.await(lane + " .reloading")
@@ -175,6 +179,23 @@ func testReplay(t *testing.T, chromium context.Context, binary string) {
 	assertLocksLesson(t, p, "[data-scenario=lesson-locks]")
 	assert.Subset(t, p.texts("[data-scenario=streams] th"), []string{"The article", "fakestash"})
 	assert.Subset(t, []string{fileURL(file), "data:,"}, p.requested())
+	assert.Subset(t, p.texts(".terms dt"), []string{"Model off", "holds, try 2"})
+	assert.Empty(t, p.texts(".contents .bad"))
+
+	const looks = `[".span.quick", ".span.waiting", ".span.reloading"].map((selector) => {
+		const style = getComputedStyle(document.querySelector(selector));
+		return [style.backgroundColor, style.backgroundImage, style.printColorAdjust].join(" ");
+	})`
+	onScreen := eval[[]string](p, looks)
+	for _, media := range []emulation.SetEmulatedMediaParams{
+		{Media: "print"}, {Features: []*emulation.MediaFeature{{Name: "forced-colors", Value: "active"}}},
+	} {
+		call(p, emulation.SetEmulatedMedia, media)
+		assert.Equal(t, onScreen, eval[[]string](p, looks))
+	}
+	for _, look := range onScreen {
+		assert.Contains(t, look, "exact", "or a printer would leave it out")
+	}
 }
 
 func testHostileFile(t *testing.T, chromium context.Context, _ string) {
@@ -190,7 +211,8 @@ func testHostileFile(t *testing.T, chromium context.Context, _ string) {
 	require.NoError(t, os.WriteFile(file, html, 0o600))
 
 	p := open(t, chromium, fileURL(file))
-	for _, selector := range []string{"h2", "figcaption", "caption", "td:first-child", "[data-scenario] .notes p"} {
+	assert.Len(t, p.texts(".contents .bad"), len(keys), "none of them reproduced")
+	for _, selector := range []string{"h2", "figcaption", "pre", "caption", "td:first-child", "[data-scenario] .notes p"} {
 		assert.Equal(t, shown, p.texts(selector), selector)
 	}
 	for _, text := range shown {

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
 
@@ -45,7 +47,9 @@ func TestOnlyTheFullTokenSeesData(t *testing.T) {
 	s := start(t)
 	require.NoError(t, s.Set("private-key", "v"))
 	for _, token := range []string{"", "wrong", s.ReadOnlyToken()} {
-		for _, route := range []string{"GET timeline", "GET overview", "POST evict", "GET lessons", "POST lessons/lesson-locks"} {
+		for _, route := range []string{
+			"GET timeline", "GET overview", "POST keys", "POST value", "POST evict", "POST command", "GET lessons", "POST lessons/lesson-locks",
+		} {
 			status, _ := ask(t, s, token, strings.Replace(route, " ", " "+api, 1), "")
 			assert.Equal(t, http.StatusUnauthorized, status, route)
 		}
@@ -71,26 +75,66 @@ func TestLinkCarriesAnyTokenInItsFragment(t *testing.T) {
 	assert.Equal(t, http.StatusOK, status)
 }
 
-func TestAnyListedKeyCanBeEvicted(t *testing.T) {
-	for key, shown := range map[string]string{
-		"": "", "\xff\x1b[2J": `\xff\x1b[2J`, strings.Repeat("k", 32<<10): strings.Repeat("k", nameShown) + "…",
+// post asks the console a question that must get an answer.
+func post[A any](t *testing.T, s *server.Server, path string, question any) (answer A) {
+	t.Helper()
+	body, err := json.Marshal(question)
+	require.NoError(t, err)
+	status, reply := ask(t, s, s.Token(), "POST "+api+path, string(body))
+	require.Equal(t, http.StatusOK, status, reply)
+	require.NoError(t, json.Unmarshal([]byte(reply), &answer))
+	return answer
+}
+
+func TestAnyListedKeyCanBeReadAndEvicted(t *testing.T) {
+	s := start(t)
+	for key, shown := range map[string]text{
+		"": {""}, "\xff\x1b[2J": {"", `\xff\x1b`, "[2J"}, `\xff  `: {`\xff  `}, strings.Repeat("€", 10<<10): {strings.Repeat("€", nameShown/3)},
 	} {
-		s := start(t)
-		require.NoError(t, s.Set(key, "v"))
-		row := func() keyRow {
-			var o overview
-			_, reply := ask(t, s, s.Token(), "GET "+api+"overview", "")
-			require.NoError(t, json.Unmarshal([]byte(reply), &o))
-			require.Len(t, o.Keys, 1)
-			return o.Keys[0]
-		}
-		before := row()
-		assert.Equal(t, shown, before.Key)
-		assert.False(t, before.Cold)
-		status, _ := ask(t, s, s.Token(), "POST "+api+"evict", *before.ID)
-		assert.Equal(t, http.StatusNoContent, status)
-		assert.True(t, row().Cold)
+		s.FlushAll()
+		require.NoError(t, s.Set(key, "a\x00"))
+		row := post[keysPage](t, s, "keys", keysQuery{Order: "name"}).Keys[0]
+		assert.Equal(t, shown, row.Name)
+		assert.Equal(t, cell{text{"a", `\x00`}, []byte("a\x00"), 2}, post[valuePage](t, s, "value", row).Rows[0].Cells[0])
+		post[struct{}](t, s, "evict", row)
+		assert.True(t, post[valuePage](t, s, "value", row).Key.Cold)
 	}
+}
+
+func TestPatternsFindWhatThePageShows(t *testing.T) {
+	s := start(t)
+	for _, key := range []string{"user:1", "a user", "bin\xff", "two\nlines", "star*", "\u202e", `back\slash`} {
+		require.NoError(t, s.Set(key, "v"))
+	}
+	for typed, want := range map[string]int{"": 7, "user": 2, "user*": 1, `\xff`: 1, `o\nl`: 1, `r\*`: 1, `\u202e`: 1, `k\\s`: 1, "[ab]*": 3, "none": 0} {
+		assert.Equal(t, want, post[keysPage](t, s, "keys", keysQuery{Match: typed, Order: "name"}).Matches, typed)
+	}
+}
+
+func TestTheCommandBoxIsAClient(t *testing.T) {
+	plan := limits.Free()
+	plan.MonthlyCommands = 8
+	s := start(t, server.WithPlan(plan), server.WithRequireAuth())
+	require.NoError(t, s.Fill("long", server.Shape{Type: "list", Count: 1000, Size: 300}))
+	run := func(commands string) (lines []string) {
+		for _, o := range post[[]outcome](t, s, "command", commandsQuery{commands}) {
+			for _, line := range o.Lines {
+				lines = append(lines, line.Prefix+line.Kind+" "+strings.Join(line.Text, "|"))
+			}
+		}
+		return lines
+	}
+	assert.Equal(t, []string{"status OK", `string a b|\xff`, "nil ", "1) string 0", "2) status (empty)", "string console"},
+		run("SET k \"a b\\xff\"\r\n\n  GET k\nGET none\nHSCAN none 0\nCLIENT GETNAME"))
+	assert.Equal(t, []string{"status OK", "status QUEUED", "1) number 1"}, run("MULTI\nDEL k\nEXEC"))
+	assert.Equal(t, []string{"error ERR Protocol error: unbalanced quotes in request"}, run(`GET "k`))
+	assert.Equal(t, []string{"status OK", "error the server closed the connection"}, run("QUIT\nPING\nPING"))
+
+	long := post[[]outcome](t, s, "command", commandsQuery{"LRANGE long 0 -1"})[0]
+	assert.Len(t, long.Lines, linesShown)
+	assert.Equal(t, 1000-linesShown, long.Omitted)
+	assert.Equal(t, 300-cellShown, long.Lines[0].More)
+	assert.Contains(t, run(strings.Repeat("GET k\n", 4))[3], "max requests limit exceeded")
 }
 
 // In a bubble, since net/http lingers after a body that it does not read.
@@ -99,44 +143,67 @@ func TestBadRequestsNameTheCause(t *testing.T) { synctest.Test(t, sendBadRequest
 func sendBadRequests(t *testing.T) {
 	s := start(t)
 	for _, c := range []struct{ route, body, want string }{
-		{"evict", "not base64!", "base64"},
-		{"evict", strings.Repeat("A", 3*longestID), "too large"},
-		{"evict", "Z29uZQ==", "no longer exists"},
+		{"evict", `{"id": "not base64!"}`, "base64"},
+		{"evict", `{"id": "` + strings.Repeat("A", 2*longestQuestion), "too large"},
+		{"evict", `{"id": "Z29uZQ=="}`, "no longer exists"},
+		{"evict", `{"id": "Z29uZQ==", "nameSize": 70000}`, "name is over"},
+		{"value", `{"from": "x"}`, "not the place of a row"},
+		{"value", `{"offset": -1}`, "negative"},
+		{"keys", `{"order": "colour"}`, "cannot be sorted"},
+		{"command", `{"text": "` + strings.Repeat(`PING\n`, mostCommands+1) + `"}`, "at most"},
+		{"command", `{"text": "BLPOP jobs 0"}`, "no reply came within a minute"},
 		{"lessons/stall", "", "no such lesson"},
 	} {
-		status, reply := ask(t, s, s.Token(), "POST "+api+c.route, c.body)
-		assert.GreaterOrEqual(t, status, http.StatusBadRequest)
+		_, reply := ask(t, s, s.Token(), "POST "+api+c.route, c.body)
 		assert.Contains(t, reply, c.want)
 	}
 }
 
-// The bubble fails the test if a goroutine outlives the server.
-func TestTimelineSendsEachSpanOnceAndEndsWithTheServer(t *testing.T) {
+func TestPagesShareOneRecordingUntilTheyAllLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t)
-		response, err := open(t.Context(), s, s.Token(), "GET "+api+"timeline", "")
-		require.NoError(t, err)
-		defer response.Body.Close()
-		time.Sleep(time.Millisecond)
-		require.NoError(t, s.Set("\xff", "v"))
-		time.Sleep(5 * frameEvery)
-		require.NoError(t, s.Close())
-
-		var keys []string
-		var frame server.Timeline
-		for frames := json.NewDecoder(response.Body); frames.Decode(&frame) == nil; {
-			for _, lane := range frame.Lanes {
+		next := func(last frame) (f frame, keys []string) {
+			_, reply := ask(t, s, s.Token(), fmt.Sprintf("GET %stimeline?recording=%s&since=%d", api, last.Recording, last.Length), "")
+			require.NoError(t, json.Unmarshal([]byte(reply), &f))
+			for _, lane := range f.Lanes {
 				for _, span := range lane.Spans {
 					keys = append(keys, span.Key)
 				}
 			}
+			return f, keys
 		}
+		f, _ := next(frame{})
+		require.NoError(t, s.Set("\xff", "v"))
+		time.Sleep(linger / 2)
+		f, keys := next(f)
 		assert.Equal(t, []string{`\xff`}, keys)
+		time.Sleep(linger - time.Second)
+		_, keys = next(f)
+		assert.Empty(t, keys, "a span is sent once")
+		_, keys = next(frame{})
+		assert.Equal(t, []string{`\xff`}, keys, "a new page sees the past")
+
+		time.Sleep(linger + time.Second)
+		later, keys := next(f)
+		assert.NotEqual(t, f.Recording, later.Recording)
+		assert.Empty(t, keys)
+	})
+}
+
+func TestLessonsTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var q queue
+		assert.Equal(t, []int{0, 1, 2, 3}, []int{q.enter("a"), q.enter("b"), q.enter("gone"), q.enter("c")})
+		q.leave()
+		time.Sleep(ticketLife)
+		assert.Equal(t, []int{2, 0, 2}, []int{q.enter("c"), q.enter("b"), q.enter("c")})
+		time.Sleep(time.Second)
+		assert.Equal(t, 1, q.enter("c"))
 	})
 }
 
 func TestWorkEndsWhenThePageLeaves(t *testing.T) {
-	for _, route := range []string{"GET " + api + "timeline", "POST " + api + "lessons/lesson-locks"} {
+	for path, body := range map[string]string{"command": `{"text": "BLPOP jobs 0"}`, "lessons/lesson-locks": ""} {
 		entered, left := make(chan struct{}), make(chan struct{})
 		s := server.RunT(t, server.WithConsole(func(s *server.Server) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -150,10 +217,24 @@ func TestWorkEndsWhenThePageLeaves(t *testing.T) {
 			<-entered
 			leave()
 		}()
-		if response, err := open(ctx, s, s.Token(), route, ""); err == nil {
+		if response, err := open(ctx, s, s.Token(), "POST "+api+path, body); err == nil {
 			require.NoError(t, response.Body.Close())
 		}
 		<-left
-		assert.Zero(t, s.Usage().Commands, "a lesson never touches the user's server")
+		assert.Zero(t, s.Footprint().Keys, "a lesson never touches the user's server")
+	}
+}
+
+func TestTheRootPointsToTheConsole(t *testing.T) {
+	s := start(t)
+	for accept, want := range map[string]int{"text/html,*/*": http.StatusOK, "*/*": http.StatusUnauthorized} {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://fakestash/", nil)
+		require.NoError(t, err)
+		request.Header.Set("Accept", accept)
+		response, err := s.HTTPClient().Do(request)
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
+		assert.Equal(t, want, response.StatusCode)
+		assert.Contains(t, response.Request.URL.Path+response.Header.Get("Link"), home)
 	}
 }

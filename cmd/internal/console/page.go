@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/fakestash/fakestash/cmd/internal/replay"
@@ -26,10 +27,31 @@ func asset(name string) string {
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-// page joins NAME.html, NAME.js, and the style and drawing script that both pages
-// share. Its policy allows that style and script, connections to connect, and nothing else.
+var (
+	importLine = regexp.MustCompile(`(?m)^import \{[^}]*\} from "\./(.+)";\n`)
+	exportWord = regexp.MustCompile(`(?m)^export `)
+)
+
+// bundle returns a module after those that it imports, as one script, since a page is
+// one file. So the modules' top-level names must differ, or the script does not start.
+func bundle(name string, seen map[string]bool) string {
+	if seen[name] {
+		return ""
+	}
+	seen[name] = true
+	var script strings.Builder
+	source := asset(name)
+	for _, match := range importLine.FindAllStringSubmatch(source, -1) {
+		script.WriteString(bundle(match[1], seen))
+	}
+	script.WriteString(exportWord.ReplaceAllString(importLine.ReplaceAllString(source, ""), ""))
+	return script.String()
+}
+
+// page joins NAME.html, NAME.js with its imports, NAME.css, and the style that both
+// pages share. Its policy allows that style and script, connections to connect, and nothing else.
 func page(name, connect string, data []byte) (html, policy string) {
-	style, script := asset("style.css"), asset("draw.js")+asset(name+".js")
+	style, script := asset("style.css")+asset(name+".css"), bundle(name+".js", map[string]bool{})
 	policy = fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; connect-src %s; img-src data:; "+
 		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", digest(script), digest(style), connect)
 	fill := strings.NewReplacer("{{.Policy}}", policy, "{{.Style}}", style, "{{.Script}}", script, "{{.Data}}", string(data))

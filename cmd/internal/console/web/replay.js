@@ -1,20 +1,21 @@
 // Fills the replay's page from the results embedded in it.
-"use strict";
+import { $, el, having } from "./dom.js";
+import { drawResult } from "./result.js";
+import { startTips } from "./tip.js";
 
-const results = JSON.parse(document.getElementById("results").textContent) ?? [];
+/** @type {import("./types.js").Result[]} */
+const results = JSON.parse($("#results").textContent ?? "") ?? [];
 const reproduced = results.filter((result) => result.reproduced).length;
 
-document.querySelector("header").append(
-  el(`span.badge.${reproduced === results.length ? "good" : "bad"}`, `${reproduced} of ${results.length} reproduced`));
+$("header").append(el(`span.end.badge.${reproduced === results.length ? "good" : "bad"}`, `${reproduced} of ${results.length} reproduced`));
 
-results.forEach((result, i) => {
+for (const [i, result] of results.entries()) {
+  const id = `result-${i + 1}`;
   const heading = el("div.heading",
     el("h2", result.title),
     el("code.muted", result.scenario),
     result.reproduced ? el("span.end.badge.good", "reproduced") : el("span.end.badge.bad", "not reproduced"));
-  const card = el("section.card", heading, drawResult(result));
-  card.id = `result-${i + 1}`;
-  card.dataset.scenario = result.scenario;
-  document.querySelector("main").append(card);
-  document.querySelector(".contents").append(Object.assign(el("a", result.title), { href: `#${card.id}` }));
-});
+  $("main").append(having({ id, "data-scenario": result.scenario }, el("section.card", heading, drawResult(result))));
+  $(".contents").append(el("li", having({ href: `#${id}` }, el("a", result.title)), !result.reproduced && el("span.badge.bad", "not reproduced")));
+}
+startTips();

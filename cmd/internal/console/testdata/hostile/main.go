@@ -27,7 +27,7 @@ func main() {
 		results = append(results, replay.Result{
 			Scenario: key, Title: key, Error: key, Notes: []string{key},
 			Tables:    []replay.Table{{Title: key, Rows: []replay.Row{{Experiment: key, Ours: replay.Figure{Text: key}}}}},
-			Timelines: []replay.Timeline{{Title: key, Timeline: recording.Timeline()}},
+			Timelines: []replay.Timeline{{Title: key, Script: []string{key}, Timeline: recording.Timeline()}},
 		})
 	}
 	check(console.WriteHTML(os.Stdout, results))
