@@ -5,7 +5,7 @@ package striped
 import "sync/atomic"
 
 const (
-	stripes = 32
+	stripes = 16
 	// A stripe tells the rough total of each whole grain that it gains or loses.
 	grainBits = 12
 	roughness = stripes << grainBits

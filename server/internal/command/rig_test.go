@@ -34,7 +34,7 @@ func newRig(t *testing.T, lines ...string) *rig {
 		Shared: &Shared{Keys: &database.Keys, Hub: &database.Hub, Server: openServer{}}, Tx: new(db.Tx), Client: new(Client),
 		Plan: new(limits.PayAsYouGo()), Out: new(resp.Reply), Now: 1, MayBlock: true,
 	}
-	r.Tx.Init(database, 1, r)
+	r.Tx.Init(database, r)
 	for _, line := range lines {
 		r.do(line)
 	}

@@ -61,14 +61,14 @@ const keptKeys = 1 << 10
 // NewTx returns a transaction for the server's own work, under a label such as "(expire)".
 func (db *DB) NewTx(label string) *Tx {
 	tx := new(Tx)
-	tx.Init(db, 0, nil)
+	tx.Init(db, nil)
 	tx.Label(label)
 	return tx
 }
 
 // Init readies the transactions of a client.
-func (tx *Tx) Init(db *DB, client int64, observer Observer) {
-	tx.db, tx.owner, tx.observer = db, store.NewOwner(client), observer
+func (tx *Tx) Init(db *DB, observer Observer) {
+	tx.db, tx.owner, tx.observer = db, store.NewOwner(0), observer
 	tx.owner.OnWait = tx.waitForLock
 }
 

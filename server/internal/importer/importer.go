@@ -50,7 +50,7 @@ type loader struct {
 
 func newLoader(service *session.Service) *loader {
 	l := &loader{service: service, now: service.DB.Clock.Now()}
-	l.tx.Init(service.DB, 0, unreported{})
+	l.tx.Init(service.DB, unreported{})
 	l.tx.Label("(import)")
 	return l
 }

@@ -48,6 +48,7 @@ type Service struct {
 	pacer  pacer
 	tracer tracer
 	lastID atomic.Int64
+	spare  atomic.Pointer[Session] // a closed one, since REST and the Go API open one for each command
 	seeded atomic.Bool
 
 	mu      sync.Mutex                // guards the fields below

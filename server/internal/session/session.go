@@ -71,8 +71,11 @@ func (s *Service) Open(origin Origin) (*Session, error) {
 	if origin.Kind == Direct {
 		origin.User = s.Users.Default()
 	}
-	session := &Session{service: s, origin: origin}
-	session.init(s.lastID.Add(1))
+	session := s.spare.Swap(nil)
+	if session == nil {
+		session = newSession(s)
+	}
+	session.init(origin)
 	if origin.Kind != RESP {
 		return session, nil
 	}
@@ -84,32 +87,44 @@ func (s *Service) Open(origin Origin) (*Session, error) {
 	return session, nil
 }
 
-func (s *Session) init(id int64) {
-	service, origin := s.service, &s.origin
-	s.ID, s.Addr, s.LocalAddr, s.Since = id, origin.Addr, origin.LocalAddr, service.DB.Clock.Now()
+func newSession(service *Service) *Session {
+	s := &Session{service: service}
+	s.tx.Init(service.DB, observer{s})
+	s.top.Call = command.Call{Shared: &service.Shared, Session: s, Multi: &s.multi, Client: &s.Client, Tx: &s.tx}
+	return s
+}
+
+// init readies a session for a client. Of an earlier client it keeps only the memory for running commands.
+func (s *Session) init(origin Origin) {
+	service := s.service
+	s.Client, s.Pace, s.origin, s.pipeline = command.Client{}, Pace{}, origin, pipeline{}
+	s.ID, s.Addr, s.LocalAddr, s.Since = service.lastID.Add(1), origin.Addr, origin.LocalAddr, service.DB.Clock.Now()
 	s.Queued.Store(-1)
 	s.User.Store(origin.User)
-	s.tx.Init(service.DB, id, observer{s})
-	s.top.Call = command.Call{Shared: &service.Shared, Session: s, Multi: &s.multi, Client: &s.Client, Tx: &s.tx}
-	s.multi.session = s
-	s.trail.session = s
+	s.tx.Owner().Client = s.ID
+	s.multi, s.trail = multi{session: s}, trail{session: s}
 	s.audit = audit{service: service, seeding: origin.Kind == Direct, connecting: origin.Kind == RESP}
 	if service.Latency == LatencyFull && origin.Kind != Direct {
 		s.Pace.service = service
 	}
 }
 
-// Close ends the session.
+// Close ends the session, which may then serve another client. So it must not be used again.
 func (s *Session) Close() {
+	service := s.service
+	defer service.DB.Leave()
 	s.multi.Unwatch()
 	s.trail.close()
-	if s.Subscriber.Listening() {
-		s.service.Hub.Leave(&s.Subscriber)
+	listened := s.Subscriber.Listening()
+	if listened {
+		service.Hub.Leave(&s.Subscriber)
 	}
 	if s.origin.Kind == RESP {
-		s.service.disconnect(&s.Client)
+		service.disconnect(&s.Client)
+	} else if !listened { // nobody else has seen it
+		s.Out = resp.Reply{}
+		service.spare.Store(s)
 	}
-	s.service.DB.Leave()
 }
 
 // Reset implements [command.Session].
