@@ -44,7 +44,7 @@ func TestInspectingNeitherWaitsNorReloads(t *testing.T) {
 			Key: "big", Type: "hash", Elements: 1, Cold: true,
 			Size:     server.Gauge{Used: 2, Limit: 100 * limits.MiB},
 			FullRead: server.Gauge{Used: int64(len("*2\r\n$1\r\nf\r\n$1\r\nv\r\n")), Limit: 10 * limits.MiB},
-			Memory:   server.Gauge{Used: 288, Limit: 64 * limits.MiB},
+			Memory:   server.Gauge{Used: 312, Limit: 64 * limits.MiB},
 		}}, s.BiggestKeys(5))
 		assert.Equal(t, server.Footprint{
 			Keys: 1, ColdKeys: 1,

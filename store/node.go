@@ -147,7 +147,7 @@ func (n *node) hold(v Value) {
 		case Short(s.Bytes):
 			v = str.New(s.Bytes)
 		default:
-			v = &str.String{Bytes: s.Bytes}
+			v = s.Moved()
 		}
 	}
 	if n.body == nil {

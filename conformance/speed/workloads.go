@@ -2,6 +2,8 @@
 
 package main
 
+import "strings"
+
 // family is a collection and the work done on it. In commands, # is the number
 // of an element: each in turn when filling, and a random one afterwards. A
 // workload that changes the size also changes it back, and both commands count.
@@ -22,11 +24,12 @@ var families = []family{
 	{"HSET h : f# value#", []string{
 		"HGET h f#", "HSET h f# value#", "HMGET h f# f# f# f# f#", "HLEN h", "HINCRBY h n 1", "HSET h t v; HDEL h t",
 		"HSCAN h 0 COUNT 100", "HRANDFIELD h 5", "HEXPIRE h 1000 FIELDS 1 f#",
-	}, []string{"HGETALL h", "COPY h t REPLACE"}},
+	}, []string{"HEXPIRE h 1~ FIELDS 1000" + strings.Repeat(" f#", 1000), "HGETALL h", "COPY h t REPLACE"}},
 	{"RPUSH l : item#", []string{
 		"LPUSH l v; RPOP l", "RPUSH l v; LPOP l", "LINDEX l #", "LSET l # v", "LRANGE l -10 -1", "LMOVE l l LEFT RIGHT",
 		"RPUSH l v; BLPOP l 1",
-	}, []string{"LRANGE l 0 -1", "LREM l 0 absent", "LPOS l item#", "LINSERT l BEFORE item# v; LREM l 1 v", "COPY l t REPLACE"}},
+	}, []string{"LRANGE l 0 -1", "LREM l 0 absent", "LPOS l item#", "LINSERT l BEFORE item# v; LREM l 1 v", "COPY l t REPLACE",
+		"COPY l t REPLACE; LSET l # v"}},
 	{"SADD s : m#", []string{
 		"SISMEMBER s m#", "SADD s t; SREM s t", "SCARD s", "SRANDMEMBER s 5", "SSCAN s 0 COUNT 100",
 		"SADD t m1 m2; SINTER s t", "SADD p a b c d e; SPOP p 5",
@@ -39,10 +42,11 @@ var families = []family{
 	{"XADD x #-1 f value#", []string{
 		"XLEN x", "XRANGE x # + COUNT 100", "XREVRANGE x + - COUNT 10", "XREAD COUNT 10 STREAMS x #",
 		"XADD t MAXLEN 100 * f v",
-	}, nil},
+	}, []string{"COPY x u REPLACE"}},
 	{"ARMSET a : # #", []string{
 		"ARGET a #", "ARSET a # #", "ARSCAN a # 1000000 LIMIT 10", "ARRING r 100 v", "ARLASTITEMS a 10",
 	}, []string{"AROP a 0 1000000 SUM", "ARGREP a - + MATCH 77777", "ARGREP a - + RE ^7+$"}},
+	{"last SETRANGE t #0 x", nil, []string{"COPY t u REPLACE"}},
 	{"last SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 1", "BITOP XOR t b b"}, nil},
 	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFCOUNT p p", "PFMERGE t p"}, nil},
 	{"GEOADD g : 13.~ 52.~ p#", []string{

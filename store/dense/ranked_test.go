@@ -28,7 +28,7 @@ func TestARankedTreeAgreesWithASortedSlice(t *testing.T) {
 		for step := 0; step < growing || len(want) > 0; step++ {
 			e := ranked.Entry{Key: key(step), Text: strconv.Itoa(step)}
 			rank, _ := slices.BinarySearchFunc(want, e, compare)
-			if tree.Rank(e) != rank || tree.Search(func(other ranked.Entry) bool { return compare(other, e) >= 0 }) != rank {
+			if tree.Rank(e) != rank {
 				t.Fatalf("%s: step %d: the rank is not %d", name, step, rank)
 			}
 			from := max(0, min(rng.IntN(len(want)*3/2+1)-len(want)/4, len(want)-1)) // often at an end

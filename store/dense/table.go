@@ -39,9 +39,10 @@ type Item[V any] struct {
 // Table maps strings to values. The zero Table is empty and ready. Reads do
 // not modify it.
 type Table[V any] struct {
-	items []Item[V]
-	index []uint32 // open-addressed; nil while the table is small
-	used  int      // slots of index that are not empty
+	items  []Item[V]
+	index  []uint32 // open-addressed; nil while the table is small
+	hashes []uint32 // of the items' keys, while there is an index, so that each is hashed once
+	used   int      // slots of index that are not empty
 }
 
 // View returns b as a string without copying it. The result is for looking up:
@@ -50,7 +51,7 @@ func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // Clone returns a copy that can change by itself. It hashes nothing.
 func (t *Table[V]) Clone() Table[V] {
-	return Table[V]{slices.Clone(t.items), slices.Clone(t.index), t.used}
+	return Table[V]{slices.Clone(t.items), slices.Clone(t.index), slices.Clone(t.hashes), t.used}
 }
 
 // Len returns the number of items.
@@ -77,7 +78,19 @@ func (t *Table[V]) Find(key string) *Item[V] {
 }
 
 // Position returns where key is in Items, or -1.
-func (t *Table[V]) Position(key string) int {
+func (t *Table[V]) Position(key string) int { return t.position(key, t.hash(key)) }
+
+// hash returns 0 while the table is too small to need hashes.
+func (t *Table[V]) hash(key string) uint32 {
+	if t.index == nil {
+		return 0
+	}
+	return hashOf(key)
+}
+
+func hashOf(key string) uint32 { return uint32(maphash.String(seed, key)) }
+
+func (t *Table[V]) position(key string, hash uint32) int {
 	if t.index == nil {
 		for pos := range t.items {
 			if t.items[pos].Key == key {
@@ -86,7 +99,7 @@ func (t *Table[V]) Position(key string) int {
 		}
 		return -1
 	}
-	i, tag, mask := t.probe(key)
+	i, tag, mask := t.probe(hash)
 	for ; t.index[i] != empty; i = (i + 1) & mask {
 		slot := t.index[i]
 		if pos := int(slot&mask) - firstItem; slot&^mask == tag && pos >= 0 && t.items[pos].Key == key {
@@ -96,14 +109,28 @@ func (t *Table[V]) Position(key string) int {
 	return -1
 }
 
+// Ensure is Find, but for a missing key it appends an item with the zero value, and
+// reports that. The table keeps key, unless the caller replaces it with a copy.
+func (t *Table[V]) Ensure(key string) (item *Item[V], added bool) {
+	hash := t.hash(key)
+	if pos := t.position(key, hash); pos >= 0 {
+		return &t.items[pos], false
+	}
+	t.add(Item[V]{Key: key}, hash)
+	return &t.items[len(t.items)-1], true
+}
+
 // Append adds an item at the end. The key must not be in the table, and is kept.
-func (t *Table[V]) Append(key string, value V) {
-	t.items = append(t.items, Item[V]{value, key})
-	switch {
-	case t.index == nil && len(t.items) <= unindexed:
-	case (t.used+1)*4 > len(t.index)*3:
+func (t *Table[V]) Append(key string, value V) { t.add(Item[V]{value, key}, t.hash(key)) }
+
+func (t *Table[V]) add(item Item[V], hash uint32) {
+	t.items = append(t.items, item)
+	if t.index != nil {
+		t.hashes = append(t.hashes, hash)
+	}
+	if (t.used+1)*4 > len(t.index)*3 {
 		t.reindex(len(t.items))
-	default:
+	} else {
 		t.place(len(t.items) - 1)
 	}
 }
@@ -128,22 +155,25 @@ func (t *Table[V]) RemoveKeeping(pos int, order bool) {
 	last := len(t.items) - 1
 	if t.index != nil {
 		*t.slot(pos) = tombstone
-	}
-	if order {
-		t.renumberAbove(pos)
-		copy(t.items[pos:], t.items[pos+1:])
-	} else if pos != last {
-		if t.index != nil {
+		if order {
+			t.renumberAbove(pos)
+		} else if pos != last {
 			*t.slot(last) -= uint32(last - pos)
 		}
-		t.items[pos] = t.items[last]
+		t.hashes = without(t.hashes, pos, order)
 	}
-	t.items[last] = Item[V]{}
-	t.items = t.items[:last]
+	t.items = without(t.items, pos, order)
 	if cap(t.items) > 4*unindexed && last < cap(t.items)/4 {
-		t.items = slices.Clone(t.items)
+		t.items, t.hashes = slices.Clone(t.items), slices.Clone(t.hashes)
 		t.reindex(last)
 	}
+}
+
+func without[T any](all []T, pos int, order bool) []T {
+	if last := len(all) - 1; !order {
+		all[pos], pos = all[last], last
+	}
+	return slices.Delete(all, pos, pos+1)
 }
 
 // Page returns the items of one step of a scan, and the cursor of the next.
@@ -157,14 +187,13 @@ func (t *Table[V]) Page(cursor uint64, count int) (page []Item[V], next uint64) 
 	return t.items[start:end], uint64(start)
 }
 
-func (t *Table[V]) probe(key string) (i, tag, mask uint32) {
-	h := maphash.String(seed, key)
+func (t *Table[V]) probe(hash uint32) (i, tag, mask uint32) {
 	mask = uint32(len(t.index) - 1)
-	return uint32(h) & mask, uint32(h>>32) &^ mask, mask
+	return hash & mask, hash &^ mask, mask
 }
 
 func (t *Table[V]) slot(pos int) *uint32 {
-	i, tag, mask := t.probe(t.items[pos].Key)
+	i, tag, mask := t.probe(t.hashes[pos])
 	for t.index[i] != tag|uint32(pos+firstItem) {
 		i = (i + 1) & mask
 	}
@@ -172,7 +201,7 @@ func (t *Table[V]) slot(pos int) *uint32 {
 }
 
 func (t *Table[V]) place(pos int) {
-	i, tag, mask := t.probe(t.items[pos].Key)
+	i, tag, mask := t.probe(t.hashes[pos])
 	for t.index[i] > tombstone {
 		i = (i + 1) & mask
 	}
@@ -198,7 +227,12 @@ func (t *Table[V]) renumberAbove(pos int) {
 func (t *Table[V]) reindex(size int) {
 	t.index, t.used = nil, 0
 	if size <= unindexed {
+		t.hashes = nil
 		return
+	}
+	t.hashes = slices.Grow(t.hashes, size-len(t.hashes))
+	for _, item := range t.items[len(t.hashes):] {
+		t.hashes = append(t.hashes, hashOf(item.Key))
 	}
 	t.index = make([]uint32, 1<<bits.Len(uint(size+size/2)))
 	for pos := range t.items {

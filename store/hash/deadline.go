@@ -4,10 +4,9 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/tidwall/btree"
-
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/ranked"
 )
 
 // MaxDeadline is the latest deadline that a field can have, as in Redis.
@@ -16,7 +15,7 @@ const MaxDeadline = 1<<46 - 1
 // deadlines indexes the fields that expire, by name and by time. It is never empty.
 type deadlines struct {
 	byField dense.Table[int64]
-	byTime  *btree.BTreeG[deadline]
+	byTime  ranked.Tree
 	size    int64 // the bytes of the names, which are copies
 }
 
@@ -25,15 +24,17 @@ func (d *deadlines) memory() int64 {
 		return 0
 	}
 	n := d.byField.Len()
-	return int64(unsafe.Sizeof(*d)) + d.byField.Memory() + dense.TreeMemory[deadline](n) + dense.StringsMemory(n, d.size)
+	return int64(unsafe.Sizeof(*d)) + d.byField.Memory() + d.byTime.Memory() + dense.StringsMemory(n, d.size)
 }
 
-type deadline struct {
-	at    int64
-	field string
+func (d *deadlines) clone() *deadlines {
+	if d == nil {
+		return nil
+	}
+	return &deadlines{d.byField.Clone(), d.byTime.Clone(), d.size}
 }
 
-func (a deadline) before(b deadline) bool { return a.at < b.at || a.at == b.at && a.field < b.field }
+func due(at int64, field string) ranked.Entry { return ranked.Entry{Key: uint64(at), Text: field} }
 
 // Deadline returns when a field expires, or 0 if it does not.
 func (h *Hash) Deadline(field []byte) int64 {
@@ -56,8 +57,8 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 	case item == nil:
 		h.addDeadline(dense.View(field), at)
 	case item.Value != at:
-		h.deadlines.byTime.Delete(deadline{item.Value, item.Key})
-		h.deadlines.byTime.Load(deadline{at, item.Key})
+		h.deadlines.byTime.Remove(due(item.Value, item.Key))
+		h.deadlines.byTime.Insert(due(at, item.Key))
 		item.Value = at
 	}
 }
@@ -71,12 +72,12 @@ func (h *Hash) findDeadline(field string) *dense.Item[int64] {
 
 func (h *Hash) addDeadline(field string, at int64) {
 	if h.deadlines == nil {
-		h.deadlines = &deadlines{byTime: btree.NewBTreeGOptions(deadline.before, btree.Options{NoLocks: true})}
+		h.deadlines = new(deadlines)
 	}
 	field = strings.Clone(field) // the table's copy would keep a replaced value alive
 	h.deadlines.size += int64(len(field))
 	h.deadlines.byField.Append(field, at)
-	h.deadlines.byTime.Load(deadline{at, field})
+	h.deadlines.byTime.Insert(due(at, field))
 }
 
 func (h *Hash) forgetDeadline(field string) {
@@ -85,7 +86,7 @@ func (h *Hash) forgetDeadline(field string) {
 		return
 	}
 	if pos := d.byField.Position(field); pos >= 0 {
-		d.byTime.Delete(deadline{d.byField.Items()[pos].Value, field})
+		d.byTime.Remove(due(d.byField.Items()[pos].Value, field))
 		d.byField.Remove(pos)
 		d.size -= int64(len(field))
 	}
@@ -99,23 +100,22 @@ func (h *Hash) Deadlines() (first, last int64) {
 	if h.deadlines == nil {
 		return 0, 0
 	}
-	earliest, _ := h.deadlines.byTime.Min()
-	if h.deadlines.byField.Len() < h.Len() {
-		return earliest.at, 0
+	byTime := &h.deadlines.byTime
+	if byTime.Len() == h.Len() {
+		last = int64(byTime.At(byTime.Len() - 1).Key)
 	}
-	latest, _ := h.deadlines.byTime.Max()
-	return earliest.at, latest.at
+	return int64(byTime.At(0).Key), last
 }
 
 // Expire implements [store.Expiring]. It records no step: the log holds the call
 // itself, so what it removes must never change.
 func (h *Hash) Expire(now int64) {
 	for h.deadlines != nil {
-		earliest, _ := h.deadlines.byTime.Min()
-		if earliest.at > now {
+		earliest := h.deadlines.byTime.At(0)
+		if int64(earliest.Key) > now {
 			return
 		}
-		h.remove(earliest.field)
+		h.remove(earliest.Text)
 	}
 }
 
@@ -125,11 +125,10 @@ func (h *Hash) encodeDeadlines(w *codec.Writer) {
 		return
 	}
 	w.Count(h.deadlines.byTime.Len())
-	h.deadlines.byTime.Scan(func(d deadline) bool {
-		w.String(d.field)
-		w.Int(d.at)
-		return true
-	})
+	for d := range h.deadlines.byTime.All() {
+		w.String(d.Text)
+		w.Int(int64(d.Key))
+	}
 }
 
 func (h *Hash) decodeDeadlines(r *codec.Reader) {

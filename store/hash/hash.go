@@ -21,17 +21,7 @@ type Hash struct {
 
 // Clone returns a copy that can change by itself.
 func (h *Hash) Clone() *Hash {
-	clone := &Hash{loan: h.loan}
-	clone.fields.Grow(h.Len())
-	for _, item := range h.fields.Items() {
-		clone.keep(item.Key, item.Value)
-	}
-	if h.deadlines != nil {
-		for d := range h.deadlines.byTime.Scan {
-			clone.addDeadline(d.field, d.at)
-		}
-	}
-	return clone
+	return &Hash{fields: h.fields.Clone(), deadlines: h.deadlines.clone(), size: h.size, loan: h.loan}
 }
 
 // Len returns the number of fields.
@@ -77,17 +67,17 @@ func (h *Hash) put(step uint64, field, value []byte) bool {
 		w.Bytes(field)
 		w.Bytes(value)
 	}
-	fresh := copyOf(dense.View(field), dense.View(value))
-	item := h.fields.Find(fresh.Key)
-	if item == nil {
-		h.keep(fresh.Key, fresh.Value)
-		return true
+	item, added := h.fields.Ensure(dense.View(field))
+	if !added && item.Value == dense.View(value) {
+		return false
 	}
 	old := *item
-	*item = fresh
+	*item = copyOf(dense.View(field), dense.View(value))
 	h.size += int64(len(field) + len(value))
-	h.dropped(old)
-	return false
+	if !added {
+		h.dropped(old)
+	}
+	return added
 }
 
 // Delete removes a field, and reports whether it was there.
@@ -109,11 +99,6 @@ func (h *Hash) remove(field string) bool {
 	h.fields.Remove(pos)
 	h.dropped(old)
 	return true
-}
-
-func (h *Hash) keep(field, value string) {
-	h.fields.Append(field, value)
-	h.size += int64(len(field) + len(value))
 }
 
 func (h *Hash) dropped(old dense.Item[string]) {
@@ -154,11 +139,13 @@ func Decode(r *codec.Reader) *Hash {
 	h.fields.Grow(n)
 	for range n {
 		field, value := r.String(), r.String()
-		if r.Failed() || h.fields.Position(field) >= 0 {
+		item, added := h.fields.Ensure(field)
+		if r.Failed() || !added {
 			r.Fail()
 			break
 		}
-		h.keep(field, value)
+		item.Value = value
+		h.size += int64(len(field) + len(value))
 	}
 	h.decodeDeadlines(r)
 	return h

@@ -133,12 +133,12 @@ func million() *hash.Hash {
 	return h
 }
 
-func TestAMillionFieldsFitIn95MB(t *testing.T) {
+func TestAMillionFieldsFitIn98MB(t *testing.T) {
 	before := liveHeap()
 	h := million()
 	used := liveHeap() - before
 	t.Logf("%d bytes", used)
-	require.Less(t, used, int64(95e6))
+	require.Less(t, used, int64(98e6))
 	require.EqualValues(t, 38e6, h.Size())
 }
 

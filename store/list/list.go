@@ -4,7 +4,6 @@ package list
 import (
 	"iter"
 	"math/bits"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -28,8 +27,8 @@ const keptSlots = 16
 // each element that it keeps.
 type List struct {
 	codec.Edits
-	ring []string // its length is zero or a power of two; unused slots are ""
-	head int      // the slot of index 0
+	ring ring // unused slots are ""
+	head int  // the slot of index 0
 	n    int
 	size int64
 	loan codec.Loan
@@ -39,7 +38,7 @@ type List struct {
 func (l *List) Clone() *List {
 	clone := *l
 	clone.Record(nil)
-	clone.ring = slices.Clone(l.ring)
+	clone.ring = l.ring.clone()
 	return &clone
 }
 
@@ -51,7 +50,7 @@ func (l *List) Prefetch() byte {
 	if l.n == 0 {
 		return 0
 	}
-	return byte(l.size) + byte(len(l.ring[l.head]))
+	return byte(l.size) + byte(len(l.At(0)))
 }
 
 // Size returns the bytes of all elements.
@@ -60,11 +59,11 @@ func (l *List) Size() int64 { return l.size }
 // Memory estimates the bytes of heap that the list takes. A reload leaves it the same.
 func (l *List) Memory() int64 {
 	ring := int64(slotsFor(l.n)) * int64(unsafe.Sizeof(""))
-	return int64(unsafe.Sizeof(*l)) + ring + dense.StringsMemory(l.n, l.size)
+	return int64(unsafe.Sizeof(*l)+unsafe.Sizeof(chunk{})) + ring + dense.StringsMemory(l.n, l.size)
 }
 
 // At returns the element at an index, from 0 to Len()-1.
-func (l *List) At(index int) string { return *l.slot(index) }
+func (l *List) At(index int) string { return l.ring.at(l.wrap(index)) }
 
 // Set replaces the element at an index.
 func (l *List) Set(index int, element string) {
@@ -100,8 +99,8 @@ func (l *List) pop(end End) string {
 	if l.n--; end == Left {
 		l.head = l.wrap(1)
 	}
-	if len(l.ring) > keptSlots && l.n <= len(l.ring)/4 {
-		l.resize(len(l.ring) / 2)
+	if l.ring.slots > keptSlots && l.n <= l.ring.slots/4 {
+		l.resize(l.ring.slots / 2)
 	}
 	l.dropped(element)
 	return element
@@ -142,12 +141,27 @@ func (l *List) Trim(from, to int) {
 // elements from one end.
 func (l *List) Find(end End, element string, depth int) iter.Seq[int] {
 	return func(yield func(int) bool) {
+		step := 1
+		if end == Right {
+			step = -1
+		}
+		var slots []string
+		pos := 0
 		for i := range min(depth, l.n) {
-			if index := l.index(end, i); l.At(index) == element && !yield(index) {
+			if pos < 0 || pos == len(slots) {
+				slots, pos = l.ring.around(l.wrap(l.index(end, i)))
+			}
+			if equal(slots[pos], element) && !yield(l.index(end, i)) {
 				return
 			}
+			pos += step
 		}
 	}
+}
+
+// equal spares most comparisons a call, since elements of one length tend to differ at their end.
+func equal(a, b string) bool {
+	return len(a) == len(b) && (a == "" || a[len(a)-1] == b[len(b)-1]) && a == b
 }
 
 // Remove removes up to limit occurrences of element, starting from one end, and
@@ -184,9 +198,9 @@ func (l *List) index(end End, depth int) int {
 	return depth
 }
 
-func (l *List) wrap(index int) int { return (l.head + index) & (len(l.ring) - 1) }
+func (l *List) wrap(index int) int { return (l.head + index) & (l.ring.slots - 1) }
 
-func (l *List) slot(index int) *string { return &l.ring[l.wrap(index)] }
+func (l *List) slot(index int) *string { return l.ring.writable(l.wrap(index)) }
 
 func (l *List) swap(end End, i, j int) {
 	a, b := l.slot(l.index(end, i)), l.slot(l.index(end, j))
@@ -194,7 +208,7 @@ func (l *List) swap(end End, i, j int) {
 }
 
 func (l *List) keep(end End, element string) {
-	if l.n == len(l.ring) {
+	if l.n == l.ring.slots {
 		l.resize(max(1, 2*l.n))
 	}
 	if l.n++; end == Left {
@@ -207,8 +221,8 @@ func (l *List) keep(end End, element string) {
 func (l *List) dropped(element string) {
 	l.size -= int64(len(element))
 	if l.loan.Drop(len(element)) {
-		for i, kept := range l.ring {
-			l.ring[i] = strings.Clone(kept)
+		for i := range l.n {
+			*l.slot(i) = strings.Clone(l.At(i))
 		}
 	}
 }
@@ -217,10 +231,13 @@ func (l *List) dropped(element string) {
 func slotsFor(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 
 func (l *List) resize(slots int) {
-	ring := make([]string, slots)
-	copied := copy(ring[:l.n], l.ring[l.head:])
-	copy(ring[copied:l.n], l.ring)
-	l.ring, l.head = ring, 0
+	resized := newRing(slots)
+	for moved := 0; moved < l.n; {
+		from, i := l.ring.around(l.wrap(moved))
+		to, j := resized.around(moved)
+		moved += copy(to[j:], from[i:min(len(from), i+l.n-moved)])
+	}
+	l.ring, l.head = resized, 0
 }
 
 // Encode writes the elements from left to right.

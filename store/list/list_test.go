@@ -79,7 +79,7 @@ func TestAgreesWithASlice(t *testing.T) {
 		}
 		require.True(t, slices.Equal(model, got), "want %q, got %q", model, got)
 		require.Equal(t, int64(len(strings.Join(model, ""))), l.Size())
-		require.LessOrEqual(t, len(l.ring), max(keptSlots, 4*l.Len()), "the ring shrinks")
+		require.LessOrEqual(t, l.ring.slots, max(keptSlots, 4*l.Len()), "the ring shrinks")
 	}
 }
 

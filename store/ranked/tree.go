@@ -1,5 +1,6 @@
-// Package ranked provides the counted B-tree under sorted sets, arrays and the
-// deadlines of hash fields. It finds an entry's rank, and a rank's entry, in O(log n).
+// Package ranked provides the counted B-tree under sorted sets, arrays, the deadlines of
+// hash fields and the names of a stream's groups.
+// It finds an entry's rank, and a rank's entry, in O(log n).
 //
 // It has one type of entry, so comparisons are inlined and importers compile nothing again.
 package ranked
@@ -92,29 +93,16 @@ func (t *Tree) Memory() int64 {
 }
 
 // Rank returns the number of entries that sort before e.
-func (t *Tree) Rank(e Entry) int {
-	return t.rank(func(n *node) int { return n.before(e) })
-}
-
-// Search returns the lowest rank whose entry has reached some point in the order,
-// or Len if none has. Every entry after one that has reached it must have too.
-func (t *Tree) Search(reached func(Entry) bool) int {
-	return t.rank(func(n *node) int {
-		return sort.Search(len(n.entries), func(i int) bool { return reached(n.entries[i]) })
-	})
-}
-
-// rank counts the entries before a point, given how many of a node's own are.
-func (t *Tree) rank(before func(*node) int) (rank int) {
+func (t *Tree) Rank(e Entry) (rank int) {
 	n := &t.root
 	for n.children != nil {
-		last := max(before(n)-1, 0)
+		last := max(n.before(e)-1, 0)
 		for i := range n.children[:last] {
 			rank += n.children[i].count
 		}
 		n = &n.children[last]
 	}
-	return rank + before(n)
+	return rank + n.before(e)
 }
 
 // before returns how many of the node's own entries sort before e.

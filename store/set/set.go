@@ -32,12 +32,7 @@ func Collect(members iter.Seq[string]) *Set {
 
 // Clone returns a copy that can change by itself.
 func (s *Set) Clone() *Set {
-	clone := &Set{loan: s.loan}
-	clone.members.Grow(s.Len())
-	for _, item := range s.members.Items() {
-		clone.keep(item.Key)
-	}
-	return clone
+	return &Set{members: s.members.Clone(), size: s.size, loan: s.loan}
 }
 
 // Len returns the number of members.
@@ -65,10 +60,12 @@ func (s *Set) Has(member string) bool { return s.members.Position(member) >= 0 }
 
 // Add adds a member, and reports whether it is new.
 func (s *Set) Add(member string) bool {
-	if s.Has(member) {
+	item, added := s.members.Ensure(member)
+	if !added {
 		return false
 	}
-	s.keep(strings.Clone(member))
+	item.Key = strings.Clone(member)
+	s.size += int64(len(member))
 	if s.Recording() {
 		s.Step(stepAdd).String(member)
 	}
@@ -125,11 +122,12 @@ func Decode(r *codec.Reader) *Set {
 	s.members.Grow(n)
 	for range n {
 		member := r.String()
-		if r.Failed() || s.Has(member) {
+		_, added := s.members.Ensure(member)
+		if r.Failed() || !added {
 			r.Fail()
 			break
 		}
-		s.keep(member)
+		s.size += int64(len(member))
 	}
 	return s
 }

@@ -26,6 +26,7 @@ func (s *String) Bits(offset int64, width int) uint64 {
 
 // SetBits writes the low bits of value at an offset. They must lie within the string.
 func (s *String) SetBits(offset int64, width int, value uint64) {
+	s.Own()
 	for i := range int64(width) {
 		b, shift := &s.Bytes[(offset+i)/8], 7-(offset+i)%8
 		*b = *b&^(1<<shift) | byte(value>>(int64(width)-1-i)&1)<<shift

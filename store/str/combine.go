@@ -16,7 +16,7 @@ func Combine(sources [][]byte, operator Operator) *String {
 	for _, source := range sources {
 		size = max(size, len(source))
 	}
-	return &String{operator(size, sources[0], withoutIdleRepeats(sources[1:]))}
+	return &String{Bytes: operator(size, sources[0], withoutIdleRepeats(sources[1:]))}
 }
 
 // And keeps the bits that are in every string.

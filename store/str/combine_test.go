@@ -31,9 +31,9 @@ func TestCombineFollowsAModel(t *testing.T) {
 			for bit := range want.Size() * 8 {
 				others := 0
 				for _, other := range sources[1:] {
-					others += int((&String{other}).Bits(bit, 1))
+					others += int((&String{Bytes: other}).Bits(bit, 1))
 				}
-				if operator.model((&String{sources[0]}).Bits(bit, 1) == 1, others, len(sources)-1) {
+				if operator.model((&String{Bytes: sources[0]}).Bits(bit, 1) == 1, others, len(sources)-1) {
 					want.SetBits(bit, 1, 1)
 				}
 			}

@@ -13,8 +13,7 @@ const (
 	groupMemory    = 190
 	consumerMemory = 150
 	deliveryMemory = 8
-	listMemory     = 120
-	slotMemory     = 48 // a delivery has one in each of two lists
+	slotMemory     = 36 // a delivery has one in each of two lists
 )
 
 // Memory estimates the heap that the stream takes, without the pages that are only on disk.

@@ -1,52 +1,50 @@
 package stream
 
 import (
-	"sort"
-
-	"github.com/tidwall/btree"
+	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/ranked"
 )
 
 // roster holds groups, or consumers, in order of name. The zero roster is empty.
-type roster struct{ tree nameTree }
+type roster struct{ members *members } // nil until the first
 
-// nameTree hides a generic type, as pendingTree does.
-type nameTree interface {
-	Len() int
-	Get(name string) (any, bool)
-	GetAt(place int) (string, any, bool)
-	Set(name string, member any) (any, bool)
-	Delete(name string) (any, bool)
+type members struct {
+	byName dense.Table[any]
+	names  ranked.Tree
 }
 
 func (r *roster) len() int {
-	if r.tree == nil {
+	if r.members == nil {
 		return 0
 	}
-	return r.tree.Len()
+	return r.members.names.Len()
 }
 
 // get returns the member with the given name, or nil.
-func (r *roster) get(name string) (member any) {
-	if r.tree != nil {
-		member, _ = r.tree.Get(name)
+func (r *roster) get(name string) any {
+	if r.members == nil {
+		return nil
 	}
-	return member
+	if item := r.members.byName.Find(name); item != nil {
+		return item.Value
+	}
+	return nil
 }
 
 // at returns the member at a place in the order, or nil.
-func (r *roster) at(place uint64) (member any) {
-	if place < uint64(r.len()) {
-		_, member, _ = r.tree.GetAt(int(place))
+func (r *roster) at(place uint64) any {
+	if place >= uint64(r.len()) {
+		return nil
 	}
-	return member
+	return r.get(r.members.names.At(int(place)).Text)
 }
 
 // place returns the number of members before name.
 func (r *roster) place(name string) uint64 {
-	return uint64(sort.Search(r.len(), func(i int) bool {
-		other, _, _ := r.tree.GetAt(i)
-		return other >= name
-	}))
+	if r.members == nil {
+		return 0
+	}
+	return uint64(r.members.names.Rank(ranked.Entry{Text: name}))
 }
 
 func (r *roster) each(yield func(member any) bool) {
@@ -57,11 +55,17 @@ func (r *roster) each(yield func(member any) bool) {
 	}
 }
 
+// add adds a member whose name is new.
 func (r *roster) add(name string, member any) {
-	if r.tree == nil {
-		r.tree = new(btree.Map[string, any])
+	if r.members == nil {
+		r.members = new(members)
 	}
-	r.tree.Set(name, member)
+	r.members.byName.Append(name, member)
+	r.members.names.Insert(ranked.Entry{Text: name})
 }
 
-func (r *roster) delete(name string) { r.tree.Delete(name) }
+// delete removes the member with the given name, which is there.
+func (r *roster) delete(name string) {
+	r.members.byName.RemoveKeeping(r.members.byName.Position(name), false)
+	r.members.names.Remove(ranked.Entry{Text: name})
+}

@@ -89,13 +89,13 @@ func (x *Index) Put(id string, v []float32) bool {
 }
 
 func (x *Index) keep(id string, v []float32) bool {
-	if item := x.points.Find(id); item != nil {
-		item.Value = pointOf(v)
-		return false
+	item, added := x.points.Ensure(id)
+	item.Value = pointOf(v)
+	if added {
+		item.Key = strings.Clone(id)
+		x.idSize += int64(len(id))
 	}
-	x.points.Append(strings.Clone(id), pointOf(v))
-	x.idSize += int64(len(id))
-	return true
+	return added
 }
 
 // Remove removes the vector with an id, and reports whether there was one.

@@ -100,12 +100,6 @@ func fold(sources []Source, a Aggregate) (folded []Source) {
 	return folded
 }
 
-// Sorted puts elements in a sorted set's order, and returns them.
-func Sorted(elements []Element) []Element {
-	slices.SortFunc(elements, compare)
-	return elements
-}
-
 // Union returns the members of any source, in no order. It reorders sources.
 func Union(sources []Source, a Aggregate) []Element {
 	sources = fold(sources, a)
@@ -115,10 +109,11 @@ func Union(sources []Source, a Aggregate) []Element {
 	for _, source := range sources {
 		for pos := range source.len() {
 			e := source.at(pos)
-			if total := totals.Find(e.Member); total != nil {
-				total.Value = a.apply(total.Value, zeroIfNaN(e.Score))
+			total, added := totals.Ensure(e.Member)
+			if added {
+				total.Value = zeroIfNaN(e.Score)
 			} else {
-				totals.Append(e.Member, zeroIfNaN(e.Score))
+				total.Value = a.apply(total.Value, zeroIfNaN(e.Score))
 			}
 		}
 	}

@@ -12,13 +12,15 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/tidwall/btree"
-
 	"github.com/fakestash/fakestash/store/codec"
 	"github.com/fakestash/fakestash/store/dense"
+	"github.com/fakestash/fakestash/store/ranked"
 )
 
-const scoreSize = 8
+const (
+	scoreSize = 8
+	signBit   = 1 << 63
+)
 
 // Element is a member and its score, which is never NaN.
 type Element struct {
@@ -26,8 +28,20 @@ type Element struct {
 	Member string
 }
 
-func less(a, b Element) bool {
-	return a.Score < b.Score || a.Score == b.Score && a.Member < b.Member
+// entry gives an element a key that orders as its score does.
+func (e Element) entry() ranked.Entry {
+	bits := math.Float64bits(unsignedZero(e.Score))
+	if e.Score < 0 {
+		return ranked.Entry{Key: ^bits, Text: e.Member}
+	}
+	return ranked.Entry{Key: bits | signBit, Text: e.Member}
+}
+
+func elementOf(e ranked.Entry) Element {
+	if e.Key < signBit {
+		return Element{math.Float64frombits(^e.Key), e.Text}
+	}
+	return Element{math.Float64frombits(e.Key &^ signBit), e.Text}
 }
 
 func compare(a, b Element) int {
@@ -44,7 +58,7 @@ func compare(a, b Element) int {
 type Set struct {
 	codec.Edits
 	scores dense.Table[float64]
-	order  *btree.BTreeG[Element] // nil until the first member
+	order  ranked.Tree
 	size   int64
 	loan   codec.Loan
 }
@@ -55,22 +69,16 @@ func Collect(n int, elements iter.Seq[Element]) *Set {
 	s := new(Set)
 	s.scores.Grow(n)
 	for e := range elements {
-		s.tree().Load(s.keep(strings.Clone(e.Member), e.Score))
+		s.scores.Append(strings.Clone(e.Member), unsignedZero(e.Score))
+		s.size += int64(len(e.Member)) + scoreSize
 	}
+	s.reorder()
 	return s
 }
 
 // Clone returns a copy that can change by itself.
 func (s *Set) Clone() *Set {
-	clone := &Set{loan: s.loan}
-	clone.scores.Grow(s.Len())
-	for _, item := range s.scores.Items() {
-		clone.keep(item.Key, item.Value)
-	}
-	for e := range s.Range(0, s.Len(), false) { // the tree's own Copy writes to it, which a reader must not
-		clone.tree().Load(e)
-	}
-	return clone
+	return &Set{scores: s.scores.Clone(), order: s.order.Clone(), size: s.size, loan: s.loan}
 }
 
 // Len returns the number of members.
@@ -85,7 +93,7 @@ func (s *Set) Size() int64 { return s.size }
 // Memory estimates the bytes of heap that the set takes. A reload leaves it the same.
 func (s *Set) Memory() int64 {
 	names := dense.StringsMemory(s.Len(), s.size-scoreSize*int64(s.Len()))
-	return int64(unsafe.Sizeof(*s)) + s.scores.Memory() + dense.TreeMemory[Element](s.Len()) + names
+	return int64(unsafe.Sizeof(*s)) + s.scores.Memory() + s.order.Memory() + names
 }
 
 // Table returns the scores by member, for reading only.
@@ -120,14 +128,15 @@ func (s *Set) Put(member string, score float64) {
 		w.String(member)
 		w.Float(score)
 	}
-	item := s.scores.Find(member)
-	if item == nil {
-		s.tree().Set(s.keep(strings.Clone(member), score))
-		return
+	item, added := s.scores.Ensure(member)
+	if added {
+		item.Key = strings.Clone(member)
+		s.size += int64(len(member)) + scoreSize
+	} else {
+		s.order.Remove(Element{item.Value, item.Key}.entry())
 	}
-	s.order.Delete(Element{item.Value, item.Key})
 	item.Value = unsignedZero(score)
-	s.order.Set(Element{item.Value, item.Key})
+	s.order.Insert(Element{score, item.Key}.entry())
 }
 
 // Remove removes a member, and reports whether it was in the set.
@@ -135,7 +144,7 @@ func (s *Set) Remove(member string) bool {
 	pos := s.scores.Position(member)
 	if pos >= 0 {
 		item := s.scores.Items()[pos]
-		s.order.Delete(Element{item.Value, item.Key})
+		s.order.Remove(Element{item.Value, item.Key}.entry())
 		s.removed(pos, member)
 	}
 	return pos >= 0
@@ -143,7 +152,8 @@ func (s *Set) Remove(member string) bool {
 
 // RemoveAt removes and returns the element with the given rank, which must exist.
 func (s *Set) RemoveAt(rank int) Element {
-	e, _ := s.order.DeleteAt(rank)
+	e := elementOf(s.order.At(rank))
+	s.order.RemoveRange(rank, rank+1)
 	s.removed(s.scores.Position(e.Member), e.Member)
 	return e
 }
@@ -161,13 +171,11 @@ func (s *Set) RemoveRange(from, to int) {
 	if from >= to {
 		return
 	}
-	first, _ := s.order.GetAt(from)
-	last, _ := s.order.GetAt(to - 1)
 	size := 0
 	for e := range s.Range(from, to, true) { // the table's order, which scans show, depends on this direction
 		size += s.forget(s.scores.Position(e.Member))
 	}
-	s.order.DeleteRange(first, last, &btree.DeleteRangeOptions{MaxInclusive: true, NoReturn: true})
+	s.order.RemoveRange(from, to)
 	s.dropped(size)
 	if s.Recording() {
 		w := s.Step(stepRemoveRange)
@@ -177,51 +185,47 @@ func (s *Set) RemoveRange(from, to int) {
 }
 
 // Rank returns the number of elements that sort before e.
-func (s *Set) Rank(e Element) int {
-	return s.Search(func(other Element) bool { return !less(other, e) })
+func (s *Set) Rank(e Element) int { return s.order.Rank(e.entry()) }
+
+// ScoreRank returns the number of elements under a score, or with including, up to and including it.
+func (s *Set) ScoreRank(score float64, including bool) int {
+	bound := Element{Score: score}.entry()
+	if including {
+		bound.Key++
+	}
+	return s.order.Rank(bound)
 }
 
-// Search returns the lowest rank whose element has reached some point in the
-// order, or Len if none has. The tree can find a rank's element but not an
-// element's rank, so this is a binary search over ranks.
-func (s *Set) Search(reached func(Element) bool) int {
-	return sort.Search(s.Len(), func(rank int) bool {
-		e, _ := s.order.GetAt(rank)
-		return reached(e)
-	})
+// NameRank is ScoreRank for a name. It is meant for a set whose scores are all the
+// same. For any other it bisects the ranks, so that the tree's shape has no say.
+func (s *Set) NameRank(name string, including bool) int {
+	if including {
+		name += "\x00"
+	}
+	if s.Len() == 0 {
+		return 0
+	}
+	if key := s.order.At(0).Key; key == s.order.At(s.Len()-1).Key {
+		return s.order.Rank(ranked.Entry{Key: key, Text: name})
+	}
+	return sort.Search(s.Len(), func(rank int) bool { return s.order.At(rank).Text >= name })
 }
 
 // Range yields the elements whose ranks are in [from, to), which is within
 // [0, Len]: the lowest first, or with reverse the highest.
 func (s *Set) Range(from, to int, reverse bool) iter.Seq[Element] {
-	return func(yield func(Element) bool) { s.walk(from, to, reverse, yield) }
-}
-
-func (s *Set) walk(from, to int, reverse bool, yield func(Element) bool) {
-	left := to - from
-	if left <= 0 {
-		return
-	}
-	visit := func(e Element) bool {
-		left--
-		return yield(e) && left > 0
-	}
-	if reverse {
-		last, _ := s.order.GetAt(to - 1)
-		s.order.Descend(last, visit)
-	} else {
-		first, _ := s.order.GetAt(from)
-		s.order.Ascend(first, visit)
+	return func(yield func(Element) bool) {
+		for e := range s.order.Range(from, to, reverse) {
+			if !yield(elementOf(e)) {
+				return
+			}
+		}
 	}
 }
 
 // From yields the elements with the given score or more, in ascending order.
 func (s *Set) From(score float64) iter.Seq[Element] {
-	return func(yield func(Element) bool) {
-		if s.order != nil {
-			s.order.Ascend(Element{Score: score}, yield)
-		}
-	}
+	return s.Range(s.ScoreRank(score, false), s.Len(), false)
 }
 
 // Encode writes the members in the table's order, on which scan cursors depend.
@@ -240,11 +244,13 @@ func Decode(r *codec.Reader) *Set {
 	s.scores.Grow(n)
 	for range n {
 		member, score := r.String(), r.Float()
-		if r.Failed() || math.IsNaN(score) || s.scores.Find(member) != nil {
+		item, added := s.scores.Ensure(member)
+		if r.Failed() || math.IsNaN(score) || !added {
 			r.Fail()
 			return new(Set)
 		}
-		s.keep(member, score)
+		item.Value = unsignedZero(score)
+		s.size += int64(len(member)) + scoreSize
 	}
 	s.reorder()
 	return s
@@ -252,25 +258,11 @@ func Decode(r *codec.Reader) *Set {
 
 // reorder builds the tree anew from the table.
 func (s *Set) reorder() {
-	s.tree().Clear()
-	for _, e := range Sorted(elementsOf(&s.scores)) {
-		s.order.Load(e)
+	entries := make([]ranked.Entry, s.Len())
+	for i, e := range Sorted(elementsOf(&s.scores)) {
+		entries[i] = e.entry()
 	}
-}
-
-func (s *Set) tree() *btree.BTreeG[Element] {
-	if s.order == nil {
-		s.order = btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})
-	}
-	return s.order
-}
-
-// keep adds a new member to the table, and returns its element for the tree.
-func (s *Set) keep(member string, score float64) Element {
-	score = unsignedZero(score)
-	s.scores.Append(member, score)
-	s.size += int64(len(member)) + scoreSize
-	return Element{score, member}
+	s.order = ranked.Build(entries)
 }
 
 // forget removes a member from the table, and returns its size.

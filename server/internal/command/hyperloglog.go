@@ -1,6 +1,8 @@
 package command
 
 import (
+	"bytes"
+
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
@@ -21,6 +23,9 @@ func (c *Call) sketch(key []byte) (s *str.String, sketch hll.Sketch, created boo
 	}
 	if s == nil {
 		return new(str.String), hll.New(), true, nil
+	}
+	if c.Spec.Is(Writes) && bytes.Equal(key, c.Args[1]) {
+		s.Own()
 	}
 	sketch, err = hll.Parse(s.Bytes)
 	return s, sketch, false, err

@@ -181,6 +181,7 @@ func setrange(c *Call) error {
 		if err := c.padString(s, min(offset, maxStringSize)+int64(len(value))); err != nil {
 			return err
 		}
+		s.Own()
 		copy(s.Bytes[offset:], value)
 		c.Tx.Patch(key, s, event.SetRange, db.Range{From: offset, To: offset + int64(len(value))})
 	}

@@ -59,13 +59,11 @@ func (c *Call) workThrough(v store.Value, each time.Duration) {
 	c.workOnBytes(int(v.Size()))
 }
 
-// workToCopy counts a copy of v. A sorted set's order is built anew.
+// workToCopy counts a copy of v.
 func (c *Call) workToCopy(v store.Value) {
 	switch store.KindOf(v) {
 	case store.String:
 		c.workOnNewBytes(v.Size())
-	case store.SortedSet:
-		c.workThrough(v, rankTime)
 	default:
 		c.workThrough(v, elementTime)
 	}

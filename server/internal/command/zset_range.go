@@ -75,15 +75,15 @@ func parseScoreBound(text []byte) (float64, error) {
 // cut returns the number of elements before a score or name, or with
 // including, up to and including it.
 func (by zrangeBy) cut(z *zset.Set, b zbound, including bool) int {
-	return z.Search(func(e zset.Element) bool {
-		switch {
-		case by == byScore:
-			return e.Score > b.score || e.Score == b.score && !including
-		case b.beyond != 0:
-			return b.beyond < 0
-		}
-		return e.Member > b.member || e.Member == b.member && !including
-	})
+	switch {
+	case by == byScore:
+		return z.ScoreRank(b.score, including)
+	case b.beyond < 0:
+		return 0
+	case b.beyond > 0:
+		return z.Len()
+	}
+	return z.NameRank(b.member, including)
 }
 
 // ranks returns the sorted set at key, and which of its ranks, [from, to), lie

@@ -92,6 +92,7 @@ func replayPatch(tx *db.Tx, h *store.Handle, r *codec.Reader) {
 		s = new(str.String)
 	}
 	s.Pad(int(size))
+	s.Own()
 	copy(s.Bytes[offset:], text)
 	tx.Put(h.Name, s, store.KeepTTL, event.Silent)
 }
