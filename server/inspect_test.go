@@ -111,6 +111,7 @@ func TestInspectShowsEveryType(t *testing.T) {
 			[]string{"VECTOR.CREATE k DIM 2 METRIC EUCLIDEAN", "VECTOR.ADD k a VALUES 2 0.1 -2", "VECTOR.ADD k b VALUES 2 3 4"},
 			[]string{"a|0.1, -2", "b|3, 4"},
 		},
+		{[]string{"SEARCH.CREATE k ON HASH PREFIX 1 doc: SCHEMA title TEXT NOSTEM year U64"}, []string{"title|TEXT|NOSTEM", "year|U64|"}},
 		{[]string{"JSON.SET k $ true"}, []string{"$|boolean|true"}},
 		{
 			[]string{`JSON.SET k $ '{"a":[1,[null,{}],"x"],"b c":{"d":1.5,"e":[]}}'`},

@@ -5,6 +5,7 @@ package rows
 import (
 	"iter"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/fakestash/fakestash/server/internal/resp"
@@ -14,6 +15,7 @@ import (
 	"github.com/fakestash/fakestash/store/hash"
 	"github.com/fakestash/fakestash/store/jsondoc"
 	"github.com/fakestash/fakestash/store/list"
+	"github.com/fakestash/fakestash/store/schema"
 	"github.com/fakestash/fakestash/store/set"
 	"github.com/fakestash/fakestash/store/str"
 	"github.com/fakestash/fakestash/store/stream"
@@ -45,6 +47,11 @@ func Of(value store.Value, from Place, now int64) (columns []string, rows Rows) 
 		return []string{"ID", "Field", "Value"}, entries(v, from)
 	case *jsondoc.Doc:
 		return []string{"Path", "Type", "Value"}, leaves(v, from)
+	case *schema.Schema:
+		return []string{"Field", "Type", "Options"}, numbered(v, from, func(i int) []string {
+			f := &v.Fields[i]
+			return []string{f.Name, string(f.Type), strings.Join(f.Options(), " ")}
+		})
 	}
 	return nil, func(func(Place, []string) bool) {}
 }

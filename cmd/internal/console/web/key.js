@@ -7,6 +7,7 @@ import { plural } from "./format.js";
 /** @type {Record<string, [string, string?]>} */
 const ELEMENTS = {
   hash: ["field"], set: ["member"], zset: ["member"], stream: ["entry", "entries"], json: ["value"], array: ["value"], vector: ["vector"],
+  search: ["field"],
 };
 
 /** @param {Key} key */
