@@ -17,7 +17,8 @@ type Report struct {
 	Accepted int          `json:"accepted"` // findings left out because a rule allows them
 	Reached  bool         `json:"reached"`  // a client has sent some command since the server started
 	Usage    limits.Usage `json:"usage"`
-	Cost     limits.Cost  `json:"cost"` // of Usage, on Pay as You Go
+	Cost     limits.Cost  `json:"cost"`           // of Usage, on Pay as You Go
+	File     *FileData    `json:"file,omitempty"` // only from [ReportFile]
 }
 
 // Finding is one problem, for a group of like keys or for one script. Its

@@ -42,6 +42,9 @@ func (r Report) text(allow func(rule string) string) string {
 			fmt.Fprintf(&b, "   Allow: %s\n", allow(printable.Text(string(f.Allow)))) // on one line, to be copied
 		}
 	}
+	if r.File != nil {
+		return b.String() + "\n" + r.File.text()
+	}
 	fmt.Fprintf(&b, "\nUsage: %s, %s of traffic, %s stored.\nCost on Pay as You Go: %s.",
 		counted(r.Usage.Commands, "billed command"), advice.Bytes(r.Usage.Bandwidth), advice.Bytes(r.Usage.Storage), dollars(r.Cost.Total))
 	return b.String()

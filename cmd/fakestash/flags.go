@@ -43,12 +43,21 @@ func (f *serverFlags) changes() [][2]string {
 	return append(f.Limit.pairs, [2]string{string(limits.Memory), string(f.Memory)})
 }
 
-func (f *serverFlags) options() ([]server.Option, error) {
-	plan := limits.Plan(f.Plan)
-	for _, change := range f.changes() {
+// with returns the plan after changes to its limits.
+func (p planValue) with(changes [][2]string) (limits.Plan, error) {
+	plan := limits.Plan(p)
+	for _, change := range changes {
 		if err := plan.Set(change[0], change[1]); err != nil {
-			return nil, err
+			return plan, err
 		}
+	}
+	return plan, nil
+}
+
+func (f *serverFlags) options() ([]server.Option, error) {
+	plan, err := f.Plan.with(f.changes())
+	if err != nil {
+		return nil, err
 	}
 	options := []server.Option{
 		server.WithAddr(f.Addr.String()),

@@ -23,7 +23,7 @@ type commandLine struct {
 	Serve  serveCommand  `cmd:"" help:"Run a server until Ctrl-C." set:"addr=127.0.0.1:6379" set:"http_addr=127.0.0.1:8079"`          //nolint:staticcheck // kong takes a tag more than once
 	Run    runCommand    `cmd:"" help:"Run one command against a private server." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"` //nolint:staticcheck // likewise
 	Replay replayCommand `cmd:"" help:"Rerun the experiments of Upstash's article on big keys."`
-	Report reportCommand `cmd:"" help:"Print the findings and cost of a running server."`
+	Report reportCommand `cmd:"" help:"Print the findings and cost of a running server, or the findings about a file of data."`
 
 	Private privateCommand `cmd:"" hidden:"" help:"Run a server for a test kit." set:"addr=127.0.0.1:0" set:"http_addr=127.0.0.1:0"` //nolint:staticcheck // likewise
 }

@@ -10,13 +10,17 @@ const (
 	databaseLimit
 	keyLimit
 	replyLimit
+	storedUnfit
+	storedUnreadable
 	refusedKey
 	cutRange
 	staleSearch
 	bigReply
+	storedReply
 	pending
 	globalStall
 	reloadStall
+	storedStall
 	undeclaredKey
 	bigCollection
 	bigRecord
@@ -65,4 +69,9 @@ var descriptions = [forms]struct {
 	keysScan:      {"keys", byCommand, "keys", keysWords},
 	globalScript:  {"global-script", byTopic, "runs", globalScriptWords},
 	queuedScript:  {"global-script", byTopic, "runs", queuedScriptWords},
+
+	storedUnfit:      {"limit-hit", byKey, "", unfitWords},
+	storedUnreadable: {"big-reply", byKey, "bytes", storedReplyWords},
+	storedReply:      {"big-reply", byKey, "bytes", storedReplyWords},
+	storedStall:      {"reload-stall", byKey, "ms", storedStallWords},
 }

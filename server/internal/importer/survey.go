@@ -1,0 +1,50 @@
+package importer
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/server/internal/session"
+	"github.com/fakestash/fakestash/store"
+)
+
+// Survey shows each key of a file, with its value, as it was when the file was saved. It works in
+// a database that is empty and has not started, and keeps there only what commands have made.
+func Survey(file io.Reader, service *session.Service, visit func(name []byte, e *store.Entry)) error {
+	s := surveyor{newLoader(service), visit}
+	if err := read(file, service, s); err != nil {
+		return err
+	}
+	err := s.tx.Begin(store.Everything)
+	defer s.tx.End()
+	for name, listed := range service.Keys.All() {
+		e := *listed
+		v, failure := s.tx.Look(name)
+		if err = cmp.Or(err, failure); err == nil {
+			e.Value = v
+			visit([]byte(name), &e)
+		}
+	}
+	return err
+}
+
+// surveyor is the sink that lets each key go once it has been seen.
+type surveyor struct {
+	*loader
+	visit func([]byte, *store.Entry)
+}
+
+func (s surveyor) SavedAt(at int64) { s.now = at }
+
+func (s surveyor) Key(name []byte, v store.Value, expireAt int64) error {
+	if !s.survives(v, expireAt) {
+		store.Discard(v)
+		return nil
+	}
+	err := s.tx.Begin(store.ItsKeys, store.Key{Name: name, Access: store.Replace})
+	s.tx.Put(name, v, expireAt, event.Silent)
+	s.visit(name, &s.tx.Key(name).Entry)
+	s.tx.Remove(name, event.Silent)
+	return cmp.Or(err, s.tx.Commit())
+}

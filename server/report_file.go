@@ -1,0 +1,98 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fakestash/fakestash/internal/printable"
+	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/server/internal/advice"
+	"github.com/fakestash/fakestash/server/internal/db"
+	"github.com/fakestash/fakestash/server/internal/importer"
+	"github.com/fakestash/fakestash/server/internal/session"
+	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/store/stream"
+)
+
+// FileData sums up the data of a file, for [ReportFile].
+type FileData struct {
+	Keys          int64  `json:"keys"`
+	Size          int64  `json:"size"`          // the bytes of all names and values
+	LargestRecord int64  `json:"largestRecord"` // in bytes, as the record limit counts them
+	LongestName   int64  `json:"longestName"`
+	SmallestPlan  string `json:"smallestPlan"` // that holds all of it; "" if none does
+}
+
+// ReportFile judges the data in a file that [WithImport] would take, with no server: which
+// keys will stall, which cannot be read whole, and which would not fit the plan. Keys count
+// as they were when the file was saved, even if they have expired since.
+func ReportFile(path string, plan limits.Plan, allow ...FindingKind) (Report, error) {
+	const memory = 64 * limits.MiB // for a long stream, and for what a file of commands makes
+	cfg, err := newConfig([]Option{WithPlan(plan)})
+	if err != nil {
+		return Report{}, err
+	}
+	s := &Server{service: session.NewService(cfg.Config, plan, db.Config{Clock: cfg.clock})}
+	s.db = s.service.DB
+	s.db.SetMemory(memory)
+	data, err := s.survey(path)
+	if err = errors.Join(err, s.db.Close()); err != nil {
+		return Report{}, fmt.Errorf("cannot read %q: %w", path, err)
+	}
+	report, err := s.ReportSince(SinceStart, allow...)
+	report.Usage = limits.Usage{Storage: data.Size}
+	report.Cost, report.File = report.Usage.Cost(), &data
+	return report, err
+}
+
+func (s *Server) survey(path string) (data FileData, err error) {
+	file, err := importer.Open(path)
+	if err != nil {
+		return data, err
+	}
+	defer file.Close()
+	plan, found := s.service.Plan(), &s.service.Advice
+	err = importer.Survey(file, s.service, func(name []byte, e *store.Entry) {
+		key := advice.StoredKey{Name: name, Entry: e, Record: e.Size, FullRead: fullRead(e)}
+		if entries, ok := e.Value.(*stream.Stream); ok {
+			key.Record = entries.GroupsSize()
+		}
+		found.Stored(&key, plan)
+		data.Keys++
+		data.Size += int64(len(name)) + e.Size
+		data.LargestRecord = max(data.LargestRecord, key.Record)
+		data.LongestName = max(data.LongestName, int64(len(name)))
+	})
+	found.Unfit(nil, plan.CheckData(data.Size))
+	data.SmallestPlan = data.smallestPlan()
+	return data, err
+}
+
+// smallestPlan goes by the size of the data, but puts Free before the paid plan that is a little smaller.
+func (d *FileData) smallestPlan() string {
+	plans := limits.Plans()
+	slices.SortStableFunc(plans[1:], func(a, b limits.Plan) int { return cmp.Compare(a.DataSize, b.DataSize) })
+	if i := slices.IndexFunc(plans, d.fits); i >= 0 {
+		return plans[i].Name
+	}
+	return ""
+}
+
+func (d *FileData) fits(plan limits.Plan) bool {
+	return cmp.Or(plan.CheckData(d.Size), plan.CheckRecord(d.LargestRecord), plan.CheckKey(d.LongestName)) == nil
+}
+
+// text is the end of a file's report.
+func (d *FileData) text() string {
+	text := fmt.Sprintf("Data: %s, %s.\n", counted(d.Keys, "key"), advice.Bytes(d.Size))
+	if d.SmallestPlan == "" {
+		return text + "No plan holds it."
+	}
+	text += fmt.Sprintf("The smallest plan that holds it is %s.", printable.Text(d.SmallestPlan))
+	if payg := limits.PayAsYouGo(); d.SmallestPlan != payg.Name && d.fits(payg) {
+		text += " Pay as You Go holds it too."
+	}
+	return text
+}
