@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -96,7 +97,7 @@ type running struct {
 	certificate string // the file that clients must trust, under --tls
 }
 
-func (f *serverFlags) start() (s running, err error) {
+func (f *serverFlags) start(ctx context.Context) (s running, err error) {
 	if f.Addr == f.HTTPAddr && f.Addr.port != "0" {
 		return s, fmt.Errorf("--addr and --http-addr are both %s: give them different ports", f.Addr)
 	}
@@ -111,7 +112,12 @@ func (f *serverFlags) start() (s running, err error) {
 		}
 		options, s.certificate = append(options, server.WithTLS(config)), path
 	}
-	s.Server, err = server.Start(options...)
+	if f.Import == "" {
+		s.Server, err = server.Start(options...)
+	} else {
+		plan, _ := f.Plan.with(f.changes()) // options has checked it
+		s.Server, err = startImporting(ctx, plan, options)
+	}
 	return s, f.explain(err)
 }
 

@@ -64,7 +64,7 @@ func limitFor(budget int64, h heap) int64 {
 
 // limitMemory keeps Go's memory limit in step with the plan until ctx ends, unless
 // the user has set one. It looks after each collection, and otherwise seldom.
-func limitMemory(ctx context.Context, s *server.Server) {
+func limitMemory(ctx context.Context, s interface{ Footprint() server.Footprint }) {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}

@@ -42,7 +42,7 @@ func (c *privateCommand) Run() error {
 	signal.Ignore(os.Interrupt, syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), append(hangUp(), syscall.SIGTERM)...)
 	defer stop()
-	s, err := c.start()
+	s, err := c.start(ctx)
 	if err != nil {
 		return err
 	}

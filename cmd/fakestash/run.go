@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"syscall"
 
 	"github.com/fakestash/fakestash/cmd/internal/console"
 	"github.com/fakestash/fakestash/server"
@@ -42,7 +43,9 @@ func (c *runCommand) Run() error {
 	}
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, relayedSignals()...)
-	s, err := c.start()
+	starting, started := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	s, err := c.start(starting)
+	started()
 	if err != nil {
 		return err
 	}

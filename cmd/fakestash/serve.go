@@ -41,7 +41,7 @@ func (c *serveCommand) Run() (err error) {
 	if c.ReadOnlyToken == "" {
 		c.ReadOnlyToken = readOnlyFor(c.Token)
 	}
-	s, err := c.start()
+	s, err := c.start(ctx)
 	if err != nil {
 		return err
 	}
