@@ -65,7 +65,8 @@ func TestImportGivesWhatEachRedisSaved(t *testing.T) {
 	importing(t, savedBy("8.8")).expect(map[string]string{
 		"FCALL hello 0": "hi", "HPEXPIRETIME ttl:packed FIELDS 2 a b": "[-1 4102444800000]",
 		"HPEXPIRETIME ttl:table FIELDS 3 a b c": "[-1 4102444800000 4102444805000]",
-		"XLEN producer":                         "1", "XAUTOCLAIM released g bob 60000 0 JUSTID": "[0-0 [1-0] []]",
+		"ARMGET array 0 1 2 3 4 100000":         "[short -7 1.5 2.0 a longer string far]", "ARNEXT array": "5",
+		"XLEN producer": "1", "XAUTOCLAIM released g bob 60000 0 JUSTID": "[0-0 [1-0] []]",
 	})
 }
 

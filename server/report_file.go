@@ -13,7 +13,6 @@ import (
 	"github.com/fakestash/fakestash/server/internal/importer"
 	"github.com/fakestash/fakestash/server/internal/session"
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/store/stream"
 )
 
 // FileData sums up the data of a file, for [ReportFile].
@@ -55,14 +54,10 @@ func (s *Server) survey(path string) (data FileData, err error) {
 	defer file.Close()
 	plan, found := s.service.Plan(), &s.service.Advice
 	err = importer.Survey(file, s.service, func(name []byte, e *store.Entry) {
-		key := advice.StoredKey{Name: name, Entry: e, Record: e.Size, FullRead: fullRead(e)}
-		if entries, ok := e.Value.(*stream.Stream); ok {
-			key.Record = entries.GroupsSize()
-		}
-		found.Stored(&key, plan)
+		found.Stored(name, e, fullRead(e), plan)
 		data.Keys++
 		data.Size += int64(len(name)) + e.Size
-		data.LargestRecord = max(data.LargestRecord, key.Record)
+		data.LargestRecord = max(data.LargestRecord, e.RecordSize())
 		data.LongestName = max(data.LongestName, int64(len(name)))
 	})
 	found.Unfit(nil, plan.CheckData(data.Size))

@@ -16,6 +16,8 @@ export interface Options {
   requireAuth?: boolean;
   tls?: boolean;
   dataDir?: string;
+  /** An RDB file or a text file of commands, to which each reset returns. */
+  import?: string;
   /** Findings that every report accepts. */
   allow?: Allow;
   [flag: string]: unknown;

@@ -12,37 +12,29 @@ import (
 	"github.com/fakestash/fakestash/store"
 )
 
-// StoredKey is one key of a file.
-type StoredKey struct {
-	Name []byte
-	*store.Entry
-	Record   int64 // the bytes that count against the record limit
-	FullRead int64 // the size of a reply with all of the value
-}
-
-// Stored checks a key against a plan.
-func (c *Collector) Stored(k *StoredKey, plan *limits.Plan) {
+// Stored checks a key against a plan. fullRead is the size of a reply with all of its value.
+func (c *Collector) Stored(name []byte, e *store.Entry, fullRead int64, plan *limits.Plan) {
 	note := func(f form, figure, limit int64) {
-		c.add(f, &sighting{key: k.Name, kind: k.Kind, figure: figure, limit: limit, other: int64(k.Len())})
+		c.add(f, &sighting{key: name, kind: e.Kind, figure: figure, limit: limit, other: int64(e.Len())})
 	}
-	tooBig := plan.CheckRecord(k.Record)
-	c.Unfit(k.Name, tooBig)
-	c.Unfit(k.Name, plan.CheckKey(int64(len(k.Name))))
+	tooBig := plan.CheckRecord(e.RecordSize())
+	c.Unfit(name, tooBig)
+	c.Unfit(name, plan.CheckKey(int64(len(name))))
 
-	whole := k.Kind == store.String || k.Kind == store.JSON
+	whole := e.Kind == store.String || e.Kind == store.JSON
 	switch {
-	case plan.CheckRequest(k.FullRead) != nil:
-		note(storedUnreadable, k.FullRead, plan.RequestSize)
-	case near(k.FullRead, plan.RequestSize):
-		note(storedReply, k.FullRead, plan.RequestSize)
-	case whole && k.Size > maxValue:
-		note(bigValue, k.Size, plan.RequestSize)
+	case plan.CheckRequest(fullRead) != nil:
+		note(storedUnreadable, fullRead, plan.RequestSize)
+	case near(fullRead, plan.RequestSize):
+		note(storedReply, fullRead, plan.RequestSize)
+	case whole && e.Size > maxValue:
+		note(bigValue, e.Size, plan.RequestSize)
 	}
-	if tooBig == nil && near(k.Record, plan.RecordSize) {
-		note(bigRecord, k.Record, plan.RecordSize)
+	if tooBig == nil && near(e.RecordSize(), plan.RecordSize) {
+		note(bigRecord, e.RecordSize(), plan.RecordSize)
 	}
-	if k.Len() > maxMembers && !k.Kind.Paged() { // what is paged comes back a page at a time
-		note(storedStall, plan.ReloadTime(k.Len()).Milliseconds(), 0)
+	if e.Len() > maxMembers && !e.Kind.Paged() { // what is paged comes back a page at a time
+		note(storedStall, plan.ReloadTime(e.Len()).Milliseconds(), 0)
 	}
 }
 

@@ -47,6 +47,9 @@ func dump(c *Call) error {
 		c.Out.Null()
 		return err
 	}
+	if v.Size() > resp.MaxSize { // a stream can be far longer than memory
+		return c.CheckSize(v.Size())
+	}
 	c.Out.Bulk(rdb.Dump(v))
 	return nil
 }

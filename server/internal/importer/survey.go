@@ -9,24 +9,16 @@ import (
 	"github.com/fakestash/fakestash/store"
 )
 
-// Survey shows each key of a file, with its value, as it was when the file was saved. It works in
+// Survey shows each key of a file as it was when the file was saved. It works in
 // a database that is empty and has not started, and keeps there only what commands have made.
 func Survey(file io.Reader, service *session.Service, visit func(name []byte, e *store.Entry)) error {
-	s := surveyor{newLoader(service), visit}
-	if err := read(file, service, s); err != nil {
+	if err := read(file, service, surveyor{newLoader(service), visit}); err != nil {
 		return err
 	}
-	err := s.tx.Begin(store.Everything)
-	defer s.tx.End()
-	for name, listed := range service.Keys.All() {
-		e := *listed
-		v, failure := s.tx.Look(name)
-		if err = cmp.Or(err, failure); err == nil {
-			e.Value = v
-			visit([]byte(name), &e)
-		}
+	for name, e := range service.Keys.All() {
+		visit([]byte(name), e)
 	}
-	return err
+	return nil
 }
 
 // surveyor is the sink that lets each key go once it has been seen.
