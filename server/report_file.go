@@ -54,13 +54,13 @@ func (s *Server) survey(path string) (data FileData, err error) {
 	defer file.Close()
 	plan, found := s.service.Plan(), &s.service.Advice
 	err = importer.Survey(file, s.service, func(name []byte, e *store.Entry) {
-		found.Stored(name, e, fullRead(e), plan)
+		found.Stored(name, e, plan)
 		data.Keys++
 		data.Size += int64(len(name)) + e.Size
 		data.LargestRecord = max(data.LargestRecord, e.RecordSize())
 		data.LongestName = max(data.LongestName, int64(len(name)))
 	})
-	found.Unfit(nil, plan.CheckData(data.Size))
+	found.Unfit(nil, store.None, plan.CheckData(data.Size))
 	data.SmallestPlan = data.smallestPlan()
 	return data, err
 }

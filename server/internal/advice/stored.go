@@ -12,17 +12,19 @@ import (
 	"github.com/fakestash/fakestash/store"
 )
 
-// Stored checks a key against a plan. fullRead is the size of a reply with all of its value.
-func (c *Collector) Stored(name []byte, e *store.Entry, fullRead int64, plan *limits.Plan) {
+// Stored checks a key against a plan.
+func (c *Collector) Stored(name []byte, e *store.Entry, plan *limits.Plan) {
 	note := func(f form, figure, limit int64) {
 		c.add(f, &sighting{key: name, kind: e.Kind, figure: figure, limit: limit, other: int64(e.Len())})
 	}
 	tooBig := plan.CheckRecord(e.RecordSize())
-	c.Unfit(name, tooBig)
-	c.Unfit(name, plan.CheckKey(int64(len(name))))
+	c.Unfit(name, e.Kind, tooBig)
+	c.Unfit(name, e.Kind, plan.CheckKey(int64(len(name))))
 
+	fullRead := e.FullRead()
 	whole := e.Kind == store.String || e.Kind == store.JSON
 	switch {
+	case wholeReads[e.Kind] == "":
 	case plan.CheckRequest(fullRead) != nil:
 		note(storedUnreadable, fullRead, plan.RequestSize)
 	case near(fullRead, plan.RequestSize):
@@ -39,9 +41,9 @@ func (c *Collector) Stored(name []byte, e *store.Entry, fullRead int64, plan *li
 }
 
 // Unfit records that a limit would refuse a key, or with no name all of the data. err may be nil.
-func (c *Collector) Unfit(name []byte, err error) {
+func (c *Collector) Unfit(name []byte, kind store.Kind, err error) {
 	if refusal, ok := errors.AsType[*limits.Error](err); ok {
-		c.add(storedUnfit, &sighting{key: name, topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text})
+		c.add(storedUnfit, &sighting{key: name, kind: kind, topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text})
 	}
 }
 
@@ -54,9 +56,10 @@ func unfitWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s would not fit: at %s it is over the %s limit.", what, Bytes(s.figure), s.topic), ahead, fix
 }
 
-// wholeReads has the command that reads all of a kind.
+// wholeReads has the command that reads all of a kind, if there is one.
 var wholeReads = map[store.Kind]string{
-	store.String: "GET", store.List: "LRANGE", store.Set: "SMEMBERS", store.SortedSet: "ZRANGE", store.Hash: "HGETALL", store.Stream: "XRANGE",
+	store.String: "GET", store.List: "LRANGE", store.Set: "SMEMBERS", store.SortedSet: "ZRANGE", store.Hash: "HGETALL",
+	store.Stream: "XRANGE", store.JSON: "JSON.GET", store.Array: "ARSCAN",
 }
 
 func storedReplyWords(s *sighting) (message, ahead, fix string) {
@@ -69,8 +72,7 @@ func storedReplyWords(s *sighting) (message, ahead, fix string) {
 }
 
 func storedStallWords(s *sighting) (message, ahead, fix string) {
-	_, ahead, _ = stallWords(s)
-	_, _, fix = collectionWords(s)
+	_, ahead, fix = stallWords(s)
 	return fmt.Sprintf("%s has %s %s, so it will stall for about %s ms on Upstash (modelled) whenever it comes back from disk.",
 		s.subject(), humanize.Comma(s.other), s.kind.Elements(), humanize.Comma(s.figure)), ahead, fix
 }

@@ -15,8 +15,10 @@ func Survey(file io.Reader, service *session.Service, visit func(name []byte, e 
 	if err := read(file, service, surveyor{newLoader(service), visit}); err != nil {
 		return err
 	}
-	for name, e := range service.Keys.All() {
-		visit([]byte(name), e)
+	for name := range service.Keys.All() {
+		service.DB.FullRead(name) // which the entry then knows
+		e := service.Keys.Peek([]byte(name))
+		visit([]byte(name), &e)
 	}
 	return nil
 }
@@ -36,7 +38,9 @@ func (s surveyor) Key(name []byte, v store.Value, expireAt int64) error {
 	}
 	err := s.tx.Begin(store.ItsKeys, store.Key{Name: name, Access: store.Replace})
 	s.tx.Put(name, v, expireAt, event.Silent)
-	s.visit(name, &s.tx.Key(name).Entry)
+	e := &s.tx.Key(name).Entry
+	e.Framing = store.FramingOf(v)
+	s.visit(name, e)
 	s.tx.Remove(name, event.Silent)
 	return cmp.Or(err, s.tx.Commit())
 }
