@@ -182,6 +182,19 @@ func TestImportFillsADataDirOnce(t *testing.T) {
 	openDir(t, dir).expect(map[string]string{"GET later": "1", "FCALL hello 0": "hi"})
 }
 
+func TestImportedKeysAreIndexed(t *testing.T) {
+	const create = "SEARCH.CREATE i ON HASH PREFIX 1 hash: SCHEMA a TEXT"
+	s := openDir(t, t.TempDir(), WithImport(fileWith(t, "HSET hash:1 a x\n"+create+"\nHSET hash:2 a y\nSEARCH.ALIASADD alias i")))
+	for _, next := range []func(){func() { s.reopen() }, func() { s.Reset() }, func() { s.reopen() }, func() {}} {
+		assert.Equal(t, "2", s.line("SEARCH.COUNT alias {}"))
+		next()
+	}
+	s = importing(t, savedBy("8.8"))
+	s.line(create)
+	s.line("SEARCH.WAITINDEXING i")
+	assert.Equal(t, "2", s.line("SEARCH.COUNT i {}"))
+}
+
 func TestImportOfALongStreamStaysWithinMemory(t *testing.T) {
 	source := openDir(t, "")
 	require.NoError(t, source.Fill("s", Shape{Type: "stream", Count: 3000, Size: 4000}))

@@ -18,6 +18,7 @@ import (
 // Load adds what a file holds to a database that is empty, and may have started. Like
 // the Go API, it skips the plan's limits. After an error a part of the file may be there.
 func Load(file io.Reader, service *session.Service) error {
+	defer service.Search.CatchUp() // so that a test's first search finds all of it
 	return read(file, service, newLoader(service))
 }
 
