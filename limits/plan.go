@@ -1,8 +1,7 @@
-// Package limits holds what an Upstash plan allows and costs: the plans, their
-// checks and error texts, the usage meter and the latency model.
+// Package limits holds what an Upstash plan allows and costs.
 //
-// A test needs only [Plan], to give to the server, and [Usage]. The rest is what the
-// server applies them with. The package knows no protocol and never reads the clock.
+// Start from a published [Plan], such as [Free], change any limit, and give it to the
+// server. The server's [Usage] can then be priced with [Usage.Cost].
 package limits
 
 import (

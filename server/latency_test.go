@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
@@ -113,7 +114,7 @@ func TestLatencyByCollectionSize(t *testing.T) {
 			}
 		}
 	}, fullLatency)
-	page := limits.RoundTrip + limits.Work{Scanned: 1_000_000}.Time()
+	page := upstash.RoundTrip + upstash.Work{Scanned: 1_000_000}.Time()
 	likeArticle(t, 276, page.Seconds()*1000, "HSCAN of a million")
 }
 

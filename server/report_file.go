@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fakestash/fakestash/internal/printable"
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/advice"
 	"github.com/fakestash/fakestash/server/internal/db"
@@ -60,7 +61,7 @@ func (s *Server) survey(path string) (data FileData, err error) {
 		data.LargestRecord = max(data.LargestRecord, e.RecordSize())
 		data.LongestName = max(data.LongestName, int64(len(name)))
 	})
-	found.Unfit(nil, store.None, plan.CheckData(data.Size))
+	found.Unfit(nil, store.None, upstash.CheckData(plan, data.Size))
 	data.SmallestPlan = data.smallestPlan()
 	return data, err
 }
@@ -76,7 +77,7 @@ func (d *FileData) smallestPlan() string {
 }
 
 func (d *FileData) fits(plan limits.Plan) bool {
-	return cmp.Or(plan.CheckData(d.Size), plan.CheckRecord(d.LargestRecord), plan.CheckKey(d.LongestName)) == nil
+	return cmp.Or(upstash.CheckData(&plan, d.Size), upstash.CheckRecord(&plan, d.LargestRecord), upstash.CheckKey(&plan, d.LongestName)) == nil
 }
 
 // text is the end of a file's report.

@@ -7,27 +7,6 @@ import (
 	"github.com/fakestash/fakestash/server/internal/trace"
 )
 
-// A recording is plain data, whose fields docs/console.md lists.
-type (
-	// Timeline is a recording so far: its Length, and its Lanes.
-	Timeline = trace.Timeline
-	// Lane is one client's Name and Spans.
-	Lane = trace.Lane
-	// Span is a stretch, from Start to End, of one Command on a Key in one State, or
-	// a run of quick commands. A waiting one says for which Lock, and Behind whom.
-	Span = trace.Span
-	// SpanState is what a command is doing.
-	SpanState = trace.State
-)
-
-// The states of a [Span].
-const (
-	Running   = trace.Running
-	Waiting   = trace.Waiting   // for a lock, or for a reload that another command began
-	Reloading = trace.Reloading // it found its key on disk, and is fetching it
-	Blocked   = trace.Blocked   // for data, as BLPOP is; it holds nothing
-)
-
 // Recording is a record of who ran and who waited.
 type Recording struct {
 	service  *session.Service
@@ -43,7 +22,7 @@ func (r *Recording) Timeline() Timeline { return r.Since(0) }
 
 // Since is Timeline without the spans that ended before from. Given the Length of
 // an earlier Timeline, it returns the spans that are new or have changed.
-func (r *Recording) Since(from time.Duration) Timeline { return r.recorder.Since(from) }
+func (r *Recording) Since(from time.Duration) Timeline { return timelineOf(r.recorder.Since(from)) }
 
 // Stop ends the recording. A second call does nothing.
 func (r *Recording) Stop() { r.service.StopRecording(r.recorder) }

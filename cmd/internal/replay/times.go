@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
@@ -155,8 +156,8 @@ func playPipelines(l *lab) {
 		return total
 	}
 	l.table("100 GETs", "",
-		atLeast("One by one", oneByOne(t.full), few*limits.RoundTrip).beside(oneByOne(t.off)),
-		l.retryRow(func() Row { return under("In one pipeline", 0, short(t.full), 3*limits.RoundTrip) }).beside(short(t.off)))
+		atLeast("One by one", oneByOne(t.full), few*upstash.RoundTrip).beside(oneByOne(t.off)),
+		l.retryRow(func() Row { return under("In one pipeline", 0, short(t.full), 3*upstash.RoundTrip) }).beside(short(t.off)))
 
 	unmodelled := pipeline(t.off, many)
 	l.step("100,000 GETs at 10,000 a second")

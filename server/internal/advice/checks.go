@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
@@ -35,7 +36,7 @@ func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
 		return
 	}
 	// A stream may be bounded at any length. A list that is trimmed to the advised one overshoots it between trims.
-	bounded := trimmed && (kind == store.Stream || int64(members) <= maxMembers+limits.TrimSlack(maxMembers)+1)
+	bounded := trimmed && (kind == store.Stream || int64(members) <= maxMembers+upstash.TrimSlack(maxMembers)+1)
 	if members > maxMembers && !whole && !bounded {
 		c.add(bigCollection,
 			&sighting{by: ch.Call, key: key, kind: kind, figure: int64(members), limit: maxMembers, other: plan.RequestSize})
@@ -120,7 +121,7 @@ func (c *Collector) Keys(call *command.Call) {
 
 // Refusal records a limit that was hit. call.Spec is nil for a connection, or for a
 // command that was too large to keep. size is that of the command.
-func (c *Collector) Refusal(call *command.Call, keys []command.Key, refusal *limits.Error, size int64) {
+func (c *Collector) Refusal(call *command.Call, keys []command.Key, refusal *upstash.Error, size int64) {
 	s := sighting{by: call, topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text}
 	if i := slices.IndexFunc(keys, func(key command.Key) bool { return refuses(refusal, key) }); i >= 0 {
 		s.key = keys[i].Name
@@ -141,7 +142,7 @@ func (c *Collector) Refusal(call *command.Call, keys []command.Key, refusal *lim
 }
 
 // refuses reports whether a refusal may be on account of one of the command's keys.
-func refuses(refusal *limits.Error, key command.Key) bool {
+func refuses(refusal *upstash.Error, key command.Key) bool {
 	switch refusal.Limit {
 	case limits.KeySize:
 		return int64(len(key.Name)) == refusal.Actual
@@ -165,7 +166,7 @@ func (c *Collector) Reload(call *command.Call, key []byte, entry *store.Entry, g
 	}
 	c.add(f, &sighting{
 		by: call, key: key, kind: entry.Kind,
-		figure: call.Plan.ReloadTime(entry.Len()).Milliseconds(), other: int64(entry.Len()),
+		figure: upstash.ReloadTime(call.Plan, entry.Len()).Milliseconds(), other: int64(entry.Len()),
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/store"
 )
@@ -17,15 +18,15 @@ func (c *Collector) Stored(name []byte, e *store.Entry, plan *limits.Plan) {
 	note := func(f form, figure, limit int64) {
 		c.add(f, &sighting{key: name, kind: e.Kind, figure: figure, limit: limit, other: int64(e.Len())})
 	}
-	tooBig := plan.CheckRecord(e.RecordSize())
+	tooBig := upstash.CheckRecord(plan, e.RecordSize())
 	c.Unfit(name, e.Kind, tooBig)
-	c.Unfit(name, e.Kind, plan.CheckKey(int64(len(name))))
+	c.Unfit(name, e.Kind, upstash.CheckKey(plan, int64(len(name))))
 
 	fullRead := e.FullRead()
 	whole := e.Kind == store.String || e.Kind == store.JSON
 	switch {
 	case wholeReads[e.Kind] == "":
-	case plan.CheckRequest(fullRead) != nil:
+	case upstash.CheckRequest(plan, fullRead) != nil:
 		note(storedUnreadable, fullRead, plan.RequestSize)
 	case near(fullRead, plan.RequestSize):
 		note(storedReply, fullRead, plan.RequestSize)
@@ -36,13 +37,13 @@ func (c *Collector) Stored(name []byte, e *store.Entry, plan *limits.Plan) {
 		note(bigRecord, e.RecordSize(), plan.RecordSize)
 	}
 	if e.Len() > maxMembers && !e.Kind.Paged() { // what is paged comes back a page at a time
-		note(storedStall, plan.ReloadTime(e.Len()).Milliseconds(), 0)
+		note(storedStall, upstash.ReloadTime(plan, e.Len()).Milliseconds(), 0)
 	}
 }
 
 // Unfit records that a limit would refuse a key, or with no name all of the data. err may be nil.
 func (c *Collector) Unfit(name []byte, kind store.Kind, err error) {
-	if refusal, ok := errors.AsType[*limits.Error](err); ok {
+	if refusal, ok := errors.AsType[*upstash.Error](err); ok {
 		c.add(storedUnfit, &sighting{key: name, kind: kind, topic: string(refusal.Limit), figure: refusal.Actual, limit: refusal.Max, text: refusal.Text})
 	}
 }

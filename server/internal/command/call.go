@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/acl"
 	"github.com/fakestash/fakestash/server/internal/db"
@@ -110,7 +111,7 @@ type Call struct {
 	Notes    Notes
 	Seed     uint64 // of its random choices; 0 until it needs one
 
-	// TrimSlack, unless nil, replaces [limits.TrimSlack], so that a replay can keep the rule it was written under.
+	// TrimSlack, unless nil, replaces [upstash.TrimSlack], so that a replay can keep the rule it was written under.
 	TrimSlack func(threshold int64) int64
 
 	program *script.Program // resolved by Script
@@ -165,7 +166,7 @@ func (c *Call) seed() uint64 {
 
 // CheckSize refuses a command or reply of the given size if it is over the plan's limit or our own.
 func (c *Call) CheckSize(size int64) error {
-	if err := c.Plan.CheckRequest(size); err != nil || size <= resp.MaxSize {
+	if err := upstash.CheckRequest(c.Plan, size); err != nil || size <= resp.MaxSize {
 		return err
 	}
 	return fmt.Errorf("ERR %d bytes is more than fakestash handles in one command or reply, which is %d", size, resp.MaxSize)

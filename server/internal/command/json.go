@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/jsondoc"
@@ -90,7 +91,7 @@ func (c *jsonCall) settle() error {
 	if err := c.job.Err(); err != nil {
 		return err
 	}
-	return c.Plan.CheckRecord(c.job.Stored())
+	return upstash.CheckRecord(c.Plan, c.job.Stored())
 }
 
 // commit saves the first key's document, if it has changed.

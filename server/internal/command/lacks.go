@@ -3,7 +3,7 @@ package command
 import (
 	"strings"
 
-	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/unsupported"
 )
 
@@ -69,7 +69,7 @@ func otherDatabase(command string, index []byte) *unsupported.Error {
 		return nil
 	}
 	return &unsupported.Error{
-		What: command + " with a database other than 0", Text: limits.CheckSelect(db).Error(),
+		What: command + " with a database other than 0", Text: upstash.CheckSelect(db).Error(),
 		Instead: "Stay in database 0, and keep data apart with a prefix on its keys, as in cache:name. Or create a second Upstash database.",
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/glob"
 )
@@ -96,7 +97,7 @@ func (c *Call) pick(n int, count int64) ([]int, error) {
 		const leastReply = int64(len("$0\r\n\r\n"))
 		repeats := -max(count, -math.MaxInt64/leastReply)
 		if repeats > measuredRepeats {
-			if err := c.Plan.CheckRequest(repeats * leastReply); err != nil {
+			if err := upstash.CheckRequest(c.Plan, repeats*leastReply); err != nil {
 				return nil, err
 			}
 		}

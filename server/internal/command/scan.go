@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/glob"
@@ -80,7 +81,7 @@ func scanKeys(c *Call) error {
 
 // KEYS pattern
 func matchKeys(c *Call) error {
-	if err := c.Plan.CheckKeysTotal(c.Keys.Len(c.Now)); err != nil {
+	if err := upstash.CheckKeysTotal(c.Plan, c.Keys.Len(c.Now)); err != nil {
 		return err
 	}
 	pattern, err := glob.Compile(dense.View(c.Args[1]))
@@ -100,7 +101,7 @@ func matchKeys(c *Call) error {
 		return err
 	}
 	slices.Sort(names)
-	if err := c.Plan.CheckKeysMatches(int64(len(names))); err != nil {
+	if err := upstash.CheckKeysMatches(c.Plan, int64(len(names))); err != nil {
 		return err
 	}
 	c.Out.Strings(names)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/search"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/glob"
@@ -97,7 +98,7 @@ func searchCreate(c *Call) error {
 		c.Out.Flag(false)
 		return nil
 	}
-	if err := c.Plan.CheckIndexes(int64(len(c.Search.Indexes(c.Now)) + 1)); err != nil {
+	if err := upstash.CheckIndexes(c.Plan, int64(len(c.Search.Indexes(c.Now))+1)); err != nil {
 		return err
 	}
 	c.Out.Flag(true)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/store"
 )
 
@@ -39,7 +40,7 @@ func (c *Call) CheckIndexes(keys []Key) error {
 	}
 	slices.Sort(written)
 	written = slices.Compact(written)
-	return c.Plan.CheckDocuments(c.Search.Documents(kind, written, removed))
+	return upstash.CheckDocuments(c.Plan, c.Search.Documents(kind, written, removed))
 }
 
 // documentKind returns the kind of document that the command can make, if any.

@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/stream"
@@ -88,7 +89,7 @@ func (c *Call) checkPendingLimit(r *streamRead, sources []groupSource) error {
 		if consumer := from.group.Consumer(dense.View(r.consumer)); consumer != nil {
 			pending += int64(consumer.Pending.Len())
 		}
-		err := c.Plan.CheckPending(pending, requested, dense.View(from.key), from.group.Name, dense.View(r.consumer))
+		err := upstash.CheckPending(c.Plan, pending, requested, dense.View(from.key), from.group.Name, dense.View(r.consumer))
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,7 @@ package command
 import (
 	"errors"
 
-	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/stream"
 )
@@ -128,5 +128,5 @@ func (c *Call) trimSlack(threshold int64) int64 {
 	if c.TrimSlack != nil {
 		return c.TrimSlack(threshold)
 	}
-	return limits.TrimSlack(threshold)
+	return upstash.TrimSlack(threshold)
 }

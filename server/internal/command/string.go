@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store/str"
@@ -66,7 +67,7 @@ func (c *Call) padString(s *str.String, size int64) error {
 	if size > maxStringSize {
 		return errStringSize
 	}
-	if err := c.Plan.CheckRecord(size); err != nil {
+	if err := upstash.CheckRecord(c.Plan, size); err != nil {
 		return err
 	}
 	c.workOnNewBytes(size - s.Size())

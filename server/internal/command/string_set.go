@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/str"
@@ -174,7 +175,7 @@ func (c *Call) setWith(o *setOptions, key, value []byte) error {
 // storeStrings stores pairs of keys and values: all of them, or none if one is too big.
 func (c *Call) storeStrings(pairs [][]byte, expireAt int64) error {
 	for i := 1; i < len(pairs); i += 2 {
-		if err := c.Plan.CheckRecord(int64(len(pairs[i]))); err != nil {
+		if err := upstash.CheckRecord(c.Plan, int64(len(pairs[i]))); err != nil {
 			return err
 		}
 	}

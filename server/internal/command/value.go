@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/event"
 	"github.com/fakestash/fakestash/store"
 )
@@ -69,7 +70,7 @@ func (c *Call) replace(key []byte, v store.Value, expireAt int64, why event.Even
 		c.remove(key)
 		return nil
 	}
-	if err := c.Plan.CheckRecord(store.RecordSize(v)); err != nil {
+	if err := upstash.CheckRecord(c.Plan, store.RecordSize(v)); err != nil {
 		return err
 	}
 	c.Tx.Put(key, v, expireAt, why)

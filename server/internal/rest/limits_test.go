@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
@@ -107,7 +108,7 @@ func TestAPipelinePaysOneModelledRoundTrip(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, began := start(t, server.WithLatency(server.LatencyFull)), time.Now()
 		c.send("POST /pipeline", `[["GET","a"],["GET","b"],["GET","c"]]`)
-		assert.Equal(t, limits.RoundTrip, time.Since(began).Truncate(limits.RoundTrip))
+		assert.Equal(t, upstash.RoundTrip, time.Since(began).Truncate(upstash.RoundTrip))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/session"
@@ -30,7 +31,7 @@ func status(err error, plan *limits.Plan) int {
 	if _, ok := errors.AsType[tooLarge](err); ok {
 		return http.StatusRequestEntityTooLarge
 	}
-	switch refusal, ok := errors.AsType[*limits.Error](err); {
+	switch refusal, ok := errors.AsType[*upstash.Error](err); {
 	case ok && refusal.Limit == limits.RequestSize:
 		return http.StatusOK
 	case ok && (refusal.Limit == limits.Bandwidth || refusal.Limit == limits.DataSize && plan.Fixed):

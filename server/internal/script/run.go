@@ -9,6 +9,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/resp"
 	"github.com/fakestash/fakestash/server/internal/script/bit"
@@ -115,7 +116,7 @@ func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *re
 	case halted == nil:
 		return err
 	case errors.Is(halted, vm.ErrTimeout):
-		return plan.ScriptTimeout()
+		return upstash.ScriptTimeout(plan)
 	default:
 		return &scriptError{errorPrefix + halted.Error(), halted}
 	}

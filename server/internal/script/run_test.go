@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/resp"
 )
@@ -100,7 +101,7 @@ var endless = map[string]string{
 func TestEndlessScriptsTimeOut(t *testing.T) {
 	for name, source := range endless {
 		_, err := evalOn(&echoHost{ctx: t.Context()}, 5*time.Millisecond, source)
-		var refusal *limits.Error
+		var refusal *upstash.Error
 		if assert.ErrorAs(t, err, &refusal, name) {
 			assert.EqualError(t, err, "ERR Error running script: execution timed out", name)
 		}

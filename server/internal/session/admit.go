@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/unsupported"
@@ -139,7 +140,7 @@ func (s *Session) checkLimits(c *call) error {
 	}
 	adds := c.outer == nil && c.Spec.Is(command.Scripted) && !c.Spec.Is(command.Reads)
 	for _, key := range c.keys {
-		if err := c.Plan.CheckKey(int64(len(key.Name))); err != nil {
+		if err := upstash.CheckKey(c.Plan, int64(len(key.Name))); err != nil {
 			return err
 		}
 		adds = adds || key.Access.Adds()
@@ -167,7 +168,7 @@ func (s *Session) makeRoom(c *call) error {
 				continue
 			}
 		}
-		return c.Plan.CheckData(c.Keys.DataSize())
+		return upstash.CheckData(c.Plan, c.Keys.DataSize())
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package session
 import (
 	"errors"
 
-	"github.com/fakestash/fakestash/limits"
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/advice"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/db"
@@ -61,7 +61,7 @@ func (a *audit) failure(c *call, err error) {
 	if c.Spec != nil && c.Spec.Is(command.Scripted) && errors.Unwrap(err) != nil {
 		return // the error of one of its calls, which was seen then
 	}
-	if refusal, ok := errors.AsType[*limits.Error](err); ok {
+	if refusal, ok := errors.AsType[*upstash.Error](err); ok {
 		a.service.Advice.Refusal(&c.Call, c.keys, refusal, c.size)
 	} else if use, ok := errors.AsType[*unsupported.Error](err); ok {
 		a.unsupported(c, use)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/server/internal/resp"
@@ -103,7 +104,7 @@ func (c *call) checkRecords() error {
 		if payload > limit && size <= limit {
 			size += payload
 		}
-		if err := c.Plan.CheckRecord(size); err != nil {
+		if err := upstash.CheckRecord(c.Plan, size); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/tiering"
@@ -59,9 +60,9 @@ func (s *Service) reloadTime(e *store.Entry) time.Duration {
 	case s.Latency == LatencyOff || e.Kind.Paged():
 		return 0
 	case s.Latency == LatencyFull: // the published times include a round trip, which is charged anyway
-		return max(0, s.Plan().ReloadTime(e.Len())-limits.RoundTrip)
+		return max(0, upstash.ReloadTime(s.Plan(), e.Len())-upstash.RoundTrip)
 	}
-	return s.Plan().ReloadTime(e.Len())
+	return upstash.ReloadTime(s.Plan(), e.Len())
 }
 
 // On reports whether the transport must call Arrive and Depart.
@@ -70,7 +71,7 @@ func (p *Pace) On() bool { return p.service != nil }
 // Arrive marks the start of a request or pipeline, which pays one round trip.
 func (p *Pace) Arrive() {
 	if p.On() {
-		p.due, p.requests = time.Now().Add(limits.RoundTrip), 1
+		p.due, p.requests = time.Now().Add(upstash.RoundTrip), 1
 	}
 }
 
@@ -110,8 +111,8 @@ func (p *pacer) leave() {
 // throttle holds a command back until the pipeline's earlier ones would have run,
 // and until its turn under the plan's commands a second.
 func (p *Pace) throttle(plan *limits.Plan, flush func()) error {
-	if time.Until(p.due) > limits.RoundTrip+maxDrift {
-		p.awaitDue(limits.RoundTrip)
+	if time.Until(p.due) > upstash.RoundTrip+maxDrift {
+		p.awaitDue(upstash.RoundTrip)
 	}
 	p.admitted = time.Now()
 	p.due = later(p.due, p.admitted.Add(-maxDrift))
@@ -140,7 +141,7 @@ func (p *Pace) charge(c *call) {
 	if !p.On() {
 		return
 	}
-	work := limits.Work{Requests: p.requests, Bytes: c.size + c.replySize, Elements: c.replyElements, Scanned: c.Notes.Scanned}
+	work := upstash.Work{Requests: p.requests, Bytes: c.size + c.replySize, Elements: c.replyElements, Scanned: c.Notes.Scanned}
 	p.due, p.link = p.due.Add(p.waited(c)+work.Time()), p.link+work.LinkTime()
 	p.requests, p.admitted = 0, time.Time{}
 }

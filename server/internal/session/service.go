@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/acl"
 	"github.com/fakestash/fakestash/server/internal/advice"
@@ -127,7 +128,7 @@ func (s *Service) Clients() []*command.Client {
 func (s *Service) connect(c *command.Client) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.Plan().CheckConnections(int64(len(s.clients)) + 1); err != nil {
+	if err := upstash.CheckConnections(s.Plan(), int64(len(s.clients))+1); err != nil {
 		return err
 	}
 	s.clients[c.ID] = c

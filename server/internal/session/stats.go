@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fakestash/fakestash/internal/striped"
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/command"
 )
@@ -23,7 +24,7 @@ func (m *meter) check(c *call) error {
 	if c.Spec.Is(command.Unbilled) || !spent(&m.commands, c.Plan.MonthlyCommands) && !spent(&m.bandwidth, c.Plan.Bandwidth) {
 		return nil
 	}
-	return c.Plan.CheckMonth(m.commands.Sum(), m.bandwidth.Sum())
+	return upstash.CheckMonth(c.Plan, m.commands.Sum(), m.bandwidth.Sum())
 }
 
 // Usage returns the month's usage so far.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"sync"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/server/internal/memnet"
@@ -138,7 +139,7 @@ func (c *conn) goesOn(err error, midPipeline bool) bool {
 // endsConnection reports whether a command's error closes the connection.
 // Upstash closes it when the monthly quota runs out partway through a pipeline.
 func endsConnection(err error, midPipeline bool) bool {
-	refusal, ok := errors.AsType[*limits.Error](err)
+	refusal, ok := errors.AsType[*upstash.Error](err)
 	return ok && refusal.Limit == limits.MonthlyCommands && midPipeline ||
 		errors.Is(err, session.ErrDrop) || errors.Is(err, db.ErrClosed) || errors.Is(err, session.ErrCallerGone)
 }

@@ -1,8 +1,10 @@
-package limits
+package upstash
 
 import (
 	"math"
 	"time"
+
+	"github.com/fakestash/fakestash/limits"
 )
 
 // Everything in this file is a model, fitted to the timings that Upstash
@@ -18,7 +20,7 @@ var (
 
 // ReloadTime models how long Upstash takes to bring a collection back from
 // disk. It interpolates the published table, and past it keeps the last slope.
-func (p *Plan) ReloadTime(elements int) time.Duration {
+func ReloadTime(p *limits.Plan, elements int) time.Duration {
 	x, y := reloadElements, fastReloads
 	if p.SlowReloads {
 		y = slowReloads

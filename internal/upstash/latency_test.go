@@ -1,4 +1,4 @@
-package limits_test
+package upstash_test
 
 import (
 	"testing"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/limits"
 )
 
@@ -24,18 +25,18 @@ func TestReloadTimeFollowsThePublishedTable(t *testing.T) {
 		1_000_000: {566_000 * us, 9_449_000 * us},
 		2_000_000: {1_192_000 * us, 18_241_000 * us},
 	} {
-		assert.Equal(t, want, [2]time.Duration{payg.ReloadTime(elements), free.ReloadTime(elements)}, "%d elements", elements)
+		assert.Equal(t, want, [2]time.Duration{upstash.ReloadTime(&payg, elements), upstash.ReloadTime(&free, elements)}, "%d elements", elements)
 	}
 }
 
 func TestModelledTimesGrowSmoothly(t *testing.T) {
 	free := limits.Free()
 	for name, cost := range map[string]func(n int) time.Duration{
-		"reload":   free.ReloadTime,
-		"bytes":    func(n int) time.Duration { return limits.Work{Bytes: int64(n)}.Time() },
-		"elements": func(n int) time.Duration { return limits.Work{Elements: n}.Time() },
-		"scan":     func(n int) time.Duration { return limits.Work{Scanned: n}.Time() },
-		"link":     func(n int) time.Duration { return limits.Work{Bytes: int64(n)}.LinkTime() },
+		"reload":   func(n int) time.Duration { return upstash.ReloadTime(&free, n) },
+		"bytes":    func(n int) time.Duration { return upstash.Work{Bytes: int64(n)}.Time() },
+		"elements": func(n int) time.Duration { return upstash.Work{Elements: n}.Time() },
+		"scan":     func(n int) time.Duration { return upstash.Work{Scanned: n}.Time() },
+		"link":     func(n int) time.Duration { return upstash.Work{Bytes: int64(n)}.LinkTime() },
 	} {
 		assert.Zero(t, cost(0), name)
 		for n := 4; n < 1<<29; n *= 2 {
@@ -47,7 +48,7 @@ func TestModelledTimesGrowSmoothly(t *testing.T) {
 
 func TestOneClientNeverFillsTheSharedLink(t *testing.T) {
 	for bytes := int64(1); bytes < limits.GiB; bytes *= 4 {
-		work := limits.Work{Requests: 1, Bytes: bytes}
-		assert.Less(t, work.LinkTime(), limits.RoundTrip+work.Time(), "%d bytes", bytes)
+		work := upstash.Work{Requests: 1, Bytes: bytes}
+		assert.Less(t, work.LinkTime(), upstash.RoundTrip+work.Time(), "%d bytes", bytes)
 	}
 }

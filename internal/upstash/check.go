@@ -1,10 +1,16 @@
-package limits
+// Package upstash applies a plan as Upstash does: the checks with their error texts,
+// and the latency model. It knows no protocol and never reads the clock.
+package upstash
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/fakestash/fakestash/limits"
+)
 
 // Error is a refusal by a limit. Its text is the one that Upstash sends.
 type Error struct {
-	Limit  Limit
+	Limit  limits.Limit
 	Max    int64 // the limit's value
 	Actual int64 // the figure that was compared with it
 	Text   string
@@ -23,72 +29,72 @@ func over(actual, limit int64) bool { return limit > 0 && actual > limit }
 
 func reached(actual, limit int64) bool { return limit > 0 && actual >= limit }
 
-func tooBig(limit Limit, what string, most, actual int64, tail string) error {
+func tooBig(limit limits.Limit, what string, most, actual int64, tail string) error {
 	text := fmt.Sprintf("ERR max %s size exceeded. Limit: %d bytes, Actual: %d bytes%s", what, most, actual, tail)
 	return &Error{limit, most, actual, text}
 }
 
 // CheckRequest checks a command, measured as the sum of its arguments, or a
 // reply, measured as RESP2.
-func (p *Plan) CheckRequest(size int64) error {
+func CheckRequest(p *limits.Plan, size int64) error {
 	if !over(size, p.RequestSize) {
 		return nil
 	}
-	return tooBig(RequestSize, "request", p.RequestSize, size, see("max_request_size_exceeded"))
+	return tooBig(limits.RequestSize, "request", p.RequestSize, size, see("max_request_size_exceeded"))
 }
 
 // CheckRecord checks the bare bytes of one key's value.
-func (p *Plan) CheckRecord(size int64) error {
+func CheckRecord(p *limits.Plan, size int64) error {
 	if !over(size, p.RecordSize) {
 		return nil
 	}
-	return tooBig(RecordSize, "single record", p.RecordSize, size, see("max_record_size_exceeded"))
+	return tooBig(limits.RecordSize, "single record", p.RecordSize, size, see("max_record_size_exceeded"))
 }
 
 // CheckKey checks the length of a key's name.
-func (p *Plan) CheckKey(size int64) error {
+func CheckKey(p *limits.Plan, size int64) error {
 	if !over(size, p.KeySize) {
 		return nil
 	}
-	return tooBig(KeySize, "key", p.KeySize, size, "")
+	return tooBig(limits.KeySize, "key", p.KeySize, size, "")
 }
 
 // CheckData checks the size of the database before a write that may grow it.
 // The write that crosses the limit lands, and the next one is refused.
-func (p *Plan) CheckData(size int64) error {
+func CheckData(p *limits.Plan, size int64) error {
 	if !over(size, p.DataSize) {
 		return nil
 	}
 	if p.Fixed {
-		return &Error{DataSize, p.DataSize, size, fixedPlanText}
+		return &Error{limits.DataSize, p.DataSize, size, fixedPlanText}
 	}
 	text := fmt.Sprintf("ERR DB capacity quota exceeded. Threshold: %d bytes, Usage: %d bytes", p.DataSize, size)
-	return &Error{DataSize, p.DataSize, size, text + see("db_capacity_quota_exceeded")}
+	return &Error{limits.DataSize, p.DataSize, size, text + see("db_capacity_quota_exceeded")}
 }
 
 // CheckMonth checks the month's billed commands and traffic before one more command.
-func (p *Plan) CheckMonth(commands, bandwidth int64) error {
+func CheckMonth(p *limits.Plan, commands, bandwidth int64) error {
 	if reached(commands, p.MonthlyCommands) {
 		text := fmt.Sprintf("ERR max requests limit exceeded. Limit: %d, Usage: %d", p.MonthlyCommands, commands)
-		return &Error{MonthlyCommands, p.MonthlyCommands, commands, text + see("max_requests_limit")}
+		return &Error{limits.MonthlyCommands, p.MonthlyCommands, commands, text + see("max_requests_limit")}
 	}
 	if reached(bandwidth, p.Bandwidth) {
-		return &Error{Bandwidth, p.Bandwidth, bandwidth, fixedPlanText}
+		return &Error{limits.Bandwidth, p.Bandwidth, bandwidth, fixedPlanText}
 	}
 	return nil
 }
 
 // CheckConnections checks the number of open connections, the new one included.
-func (p *Plan) CheckConnections(open int64) error {
+func CheckConnections(p *limits.Plan, open int64) error {
 	if !over(open, p.Connections) {
 		return nil
 	}
-	return &Error{Connections, p.Connections, open, "ERR max concurrent connections exceeded"}
+	return &Error{limits.Connections, p.Connections, open, "ERR max concurrent connections exceeded"}
 }
 
 // CheckPending checks an XREADGROUP that asks for more entries for a consumer
 // that already has some pending.
-func (p *Plan) CheckPending(pending, requested int64, key, group, consumer string) error {
+func CheckPending(p *limits.Plan, pending, requested int64, key, group, consumer string) error {
 	total := pending + min(requested, p.PendingEntries)
 	if !reached(total, p.PendingEntries) {
 		return nil
@@ -96,29 +102,29 @@ func (p *Plan) CheckPending(pending, requested int64, key, group, consumer strin
 	text := fmt.Sprintf("ERR XReadGroup is cancelled. Pending Entries List limit per consumer is about to be reached. "+
 		"Limit: %d, Current PEL size: %d, Requested Read: %d, Key: %s, Group: %s, Consumer: %s.",
 		p.PendingEntries, pending, requested, key, group, consumer)
-	return &Error{PendingEntries, p.PendingEntries, total, text}
+	return &Error{limits.PendingEntries, p.PendingEntries, total, text}
 }
 
 // CheckKeysTotal checks the number of keys in the database before KEYS.
-func (p *Plan) CheckKeysTotal(keys int64) error {
+func CheckKeysTotal(p *limits.Plan, keys int64) error {
 	if !reached(keys, p.KeysTotal) {
 		return nil
 	}
-	return &Error{KeysTotal, p.KeysTotal, keys,
+	return &Error{limits.KeysTotal, p.KeysTotal, keys,
 		"ERR KEYS command is disabled because total number of keys is too large, please use SCAN"}
 }
 
 // CheckKeysMatches checks the number of keys that KEYS matched.
-func (p *Plan) CheckKeysMatches(matches int64) error {
+func CheckKeysMatches(p *limits.Plan, matches int64) error {
 	if !over(matches, p.KeysMatches) {
 		return nil
 	}
-	return &Error{KeysMatches, p.KeysMatches, matches, "ERR too many keys to fetch, please use SCAN"}
+	return &Error{limits.KeysMatches, p.KeysMatches, matches, "ERR too many keys to fetch, please use SCAN"}
 }
 
 // ScriptTimeout returns the error of a script that used up ScriptTime.
-func (p *Plan) ScriptTimeout() error {
-	return &Error{ScriptTime, int64(p.ScriptTime), int64(p.ScriptTime), "ERR Error running script: execution timed out"}
+func ScriptTimeout(p *limits.Plan) error {
+	return &Error{limits.ScriptTime, int64(p.ScriptTime), int64(p.ScriptTime), "ERR Error running script: execution timed out"}
 }
 
 // CheckSelect refuses every database but the first, on all plans.
@@ -132,3 +138,19 @@ func CheckSelect(db int64) error {
 // TrimSlack returns how many entries a stream may hold beyond the threshold of
 // `MAXLEN ~` before it is trimmed down to that threshold.
 func TrimSlack(threshold int64) int64 { return max(100, threshold/2) }
+
+// CheckIndexes checks the number of search indexes, the new one included.
+func CheckIndexes(p *limits.Plan, count int64) error {
+	if !over(count, p.Indexes) {
+		return nil
+	}
+	return &Error{limits.Indexes, p.Indexes, count, fmt.Sprintf("ERR Exceeded max index count of %d", p.Indexes)}
+}
+
+// CheckDocuments checks the number of documents that a write would leave in a search index.
+func CheckDocuments(p *limits.Plan, count int64) error {
+	if !over(count, p.IndexDocuments) {
+		return nil
+	}
+	return &Error{limits.IndexDocuments, p.IndexDocuments, count, fmt.Sprintf("ERR Exceeded max document count of %d", p.IndexDocuments)}
+}
