@@ -1,40 +1,50 @@
-// Sends control requests. It uses no timer and no fetch, since tests fake both.
+// Sends control requests. It uses no timer, fetch or node:http: tests fake all three, and
+// the last two take longer to load than the server takes to start.
 "use strict";
 
-const { request } = require("node:http");
 const { connect } = require("node:net");
 
 /** The sockets of control requests, which the clock must not hold back. */
 const ownSockets = new WeakSet();
 
 /**
+ * Sends a request, and returns all that comes back.
+ * @param {URL} address
+ * @param {string} request
+ * @returns {Promise<string>}
+ */
+function exchange({ hostname, port }, request) {
+  return new Promise((resolve, reject) => {
+    const socket = connect(Number(port), hostname.replace(/^\[|\]$/g, ""));
+    ownSockets.add(socket);
+    let response = "";
+    socket.setEncoding("utf8").on("data", (text) => (response += text));
+    socket.on("error", reject).on("close", () => resolve(response));
+    socket.write(request);
+  });
+}
+
+/**
  * Sends a request such as "POST evict", and returns the answer or throws the server's refusal.
  * @param {{ url: string, token: string }} server
  * @param {string} route
- * @param {object} [body]
+ * @param {object} [fields]
  * @returns {Promise<any>}
  */
-async function send({ url, token }, route, body) {
+async function send({ url, token }, route, fields = {}) {
   const [method, path] = route.split(" ");
-  /** @param {import("node:http").ClientRequestArgs} address */
-  function createConnection({ host, port }) {
-    // Each request has a connection of its own, since a restart drops idle ones.
-    const socket = connect(Number(port), host ?? undefined);
-    ownSockets.add(socket);
-    return socket;
-  }
-  /** @type {import("node:http").IncomingMessage} */
-  const response = await new Promise((resolve, reject) => {
-    const text = JSON.stringify(body ?? {});
-    const headers = { authorization: `Bearer ${token}`, "content-length": Buffer.byteLength(text) };
-    request(`${url}/_fakestash/${path}`, { method, headers, createConnection }, resolve)
-      .on("error", (cause) => reject(new Error(`fakestash: no answer to ${route}: ${cause.message}`, { cause })))
-      .end(text);
-  });
-  let text = "";
-  for await (const chunk of response.setEncoding("utf8")) text += chunk;
+  const body = JSON.stringify(fields);
+  // In HTTP/1.0 an answer is never chunked, and ends with its connection.
+  const head = [
+    `${method} /_fakestash/${encodeURI(path)} HTTP/1.0`,
+    `Authorization: Bearer ${token}`,
+    `Content-Length: ${Buffer.byteLength(body)}`,
+  ];
+  const response = await exchange(new URL(url), `${head.join("\r\n")}\r\n\r\n${body}`).catch(String);
+  const [, status, text] = /^HTTP\S+ (\d+).*?\r\n\r\n(.*)/s.exec(response) ?? [];
+  if (!status) throw new Error(`fakestash: no answer to ${route}: ${response || "the server has stopped"}`);
   const answer = JSON.parse(text);
-  if (response.statusCode !== 200) throw new Error(`fakestash: ${answer.error}`);
+  if (status !== "200") throw new Error(`fakestash: ${answer.error}`);
   return answer;
 }
 

@@ -16,6 +16,7 @@ const LATEST = Symbol.for("fakestash.latest");
  * @property {Server} server
  * @property {Required<Settings>} defaults
  * @property {Required<Settings>} settings
+ * @property {import("./index.js").Since} since Where the findings that have not been judged begin.
  * @property {string | undefined | null} file The test file that has our hooks, or null between files.
  *
  * @typedef {object} Framework
@@ -43,7 +44,7 @@ function startKit() {
   const defaults = { strict: launched.strict, allow: [] };
   const server = serverOf(launched);
   worker[LATEST] = server;
-  return { server, defaults, settings: defaults, file: null };
+  return { server, defaults, settings: defaults, since: "start", file: null };
 }
 
 /**
@@ -53,8 +54,6 @@ function startKit() {
  * @param {(server: Server) => Promise<void> | void} finish
  */
 function judgeTests({ beforeEach, afterEach, afterAll, expect }, kit, finish) {
-  /** @type {import("./index.js").Since} */
-  let since = "reset";
   /** @type {string[]} What no test caused, and so fails the file. */
   const strays = [];
 
@@ -63,9 +62,8 @@ function judgeTests({ beforeEach, afterEach, afterAll, expect }, kit, finish) {
    * @param {string} culprit
    */
   async function judge(culprit) {
-    const mark = await kit.server.mark();
-    const report = await kit.server.report({ since, allow: kit.settings.allow });
-    since = mark;
+    const report = await kit.server.report({ since: kit.since, allow: kit.settings.allow });
+    if (!report.clean || report.accepted > 0) kit.since = await kit.server.mark();
     if (report.clean) return [];
     const text = `${culprit}, in ${expect.getState().testPath}\n${report.text}\n`;
     if (kit.settings.strict) return [text];

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { launch, project, runners } from "./project.mjs";
 
-const FILES = 20;
+const FILES = 10;
 const ROUNDS = 5;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const files = Object.fromEntries(Array.from({ length: FILES }, (_, i) => [`${i}.test.js`, 'test("nothing", () => {});']));
+const imports = { vitest: 'import { test } from "vitest";', jest: "" }; // as each runner needs by default
 
 /** Returns the milliseconds that a file takes. The CPU time includes the server's, and suffers less from a busy machine. */
 async function measure(dir, runner) {
@@ -17,6 +17,8 @@ async function measure(dir, runner) {
 }
 
 for (const [name, runner] of Object.entries(runners)) {
+  const source = `${imports[name]} test("nothing", () => {});`;
+  const files = Object.fromEntries(Array.from({ length: FILES }, (_, i) => [`${i}.test.js`, source]));
   const bare = project({ ...files, ...runner.config({}) });
   const withKit = project({ ...files, ...runner.config(runner.setup) });
   const rounds = [];
