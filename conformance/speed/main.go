@@ -23,6 +23,7 @@ type section struct {
 var sections = []section{
 	{"commands", "One go-redis client, one command at a time", commands},
 	{"pipelines", "redis-benchmark, 50 clients, 100,000 random keys", pipelines},
+	{"watched", "The same with 5,000 keys on disk and a recording, as when the console is open", watched},
 	{"parallel", "Two clients that pipeline through Dial, each on its own keys", parallel},
 	{"hgetall", "Server CPU for HGETALL of 100,000 fields", hgetall},
 	{"start", "Start, PING over TCP, stop", start},

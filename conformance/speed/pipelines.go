@@ -79,6 +79,18 @@ func pipelines() {
 	}
 }
 
+func watched() {
+	plain, busy := child("fakestash", ""), child("watched", "")
+	defer plain.stop()
+	defer busy.stop()
+	heading("thousand commands a second", "with", "without", "of that rate")
+	for _, command := range pipelined[:3] {
+		var cpu []float64
+		rate := inTurns(benchmark(busy, command, 16, million, &cpu), benchmark(plain, command, 16, million, &cpu))
+		row(command, rate[0], rate[1], rate[0]/rate[1])
+	}
+}
+
 // parallel shows what clients with no key in common cost each other.
 func parallel() {
 	servers := []*server.Server{must(server.Start()), must(server.Start())}

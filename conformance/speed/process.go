@@ -88,14 +88,20 @@ func child(name, dataDir string) process {
 // beChild runs a server with its default settings, and answers each line of input with its status.
 func beChild(name, dataDir string) {
 	var s status
+	prepare := func() {}
 	if name == "miniredis" {
 		s.Addr = must(miniredis.Run()).Addr()
 	} else {
 		ours := must(server.Start(server.WithToken(token), server.WithDataDir(dataDir)))
 		defer func() { check(ours.Close()) }()
 		s.Addr, s.RESTURL = ours.Addr(), ours.RESTURL()
+		if name == "watched" {
+			go watch(ours)
+			prepare = func() { keepColdKeys(ours) }
+		}
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		prepare()
 		var usage syscall.Rusage
 		var heap runtime.MemStats
 		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
@@ -107,5 +113,25 @@ func beChild(name, dataDir string) {
 		s.CPU = float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3
 		s.Live, s.Peak = float64(heap.HeapAlloc)/1e6, float64(heap.Sys)/1e6
 		check(json.NewEncoder(os.Stdout).Encode(s))
+	}
+}
+
+// watch does to a server what an open console does: it records, and reads the recording.
+func watch(s *server.Server) {
+	recording := s.Record()
+	for range time.Tick(time.Second / 4) {
+		recording.Timeline()
+	}
+}
+
+// keepColdKeys puts keys on disk, unless they are still there.
+func keepColdKeys(s *server.Server) {
+	if must(s.Do("EXISTS", "cold:0")) == int64(1) {
+		return
+	}
+	for i := range 5000 {
+		key := "cold:" + strconv.Itoa(i)
+		must(s.Do("SET", key, "value"))
+		check(s.Evict(key))
 	}
 }

@@ -23,36 +23,38 @@ var families = []family{
 	}, nil},
 	{"HSET h : f# value#", []string{
 		"HGET h f#", "HSET h f# value#", "HMGET h f# f# f# f# f#", "HLEN h", "HINCRBY h n 1", "HSET h t v; HDEL h t",
-		"HSCAN h 0 COUNT 100", "HRANDFIELD h 5", "HEXPIRE h 1000 FIELDS 1 f#",
+		"HSCAN h 0 COUNT 100", "HRANDFIELD h 5", "HEXPIRE h 1000 FIELDS 1 f#", "HSET h f# v; EXPIRE h 1000",
 	}, []string{"HEXPIRE h 1~ FIELDS 1000" + strings.Repeat(" f#", 1000), "HGETALL h", "COPY h t REPLACE"}},
 	{"RPUSH l : item#", []string{
 		"LPUSH l v; RPOP l", "RPUSH l v; LPOP l", "LINDEX l #", "LSET l # v", "LRANGE l -10 -1", "LMOVE l l LEFT RIGHT",
-		"RPUSH l v; BLPOP l 1",
+		"RPUSH l v; BLPOP l 1", "LSET l # v; EXPIRE l 1000",
 	}, []string{"LRANGE l 0 -1", "LREM l 0 absent", "LPOS l item#", "LINSERT l BEFORE item# v; LREM l 1 v", "COPY l t REPLACE",
 		"COPY l t REPLACE; LSET l # v"}},
 	{"SADD s : m#", []string{
 		"SISMEMBER s m#", "SADD s t; SREM s t", "SCARD s", "SRANDMEMBER s 5", "SSCAN s 0 COUNT 100",
-		"SADD t m1 m2; SINTER s t", "SADD p a b c d e; SPOP p 5",
+		"SADD t m1 m2; SINTER s t", "SADD p a b c d e; SPOP p 5", "SADD s m#; EXPIRE s 1000",
 	}, []string{"SMEMBERS s", "SUNIONSTORE u s s"}},
 	{"ZADD z : # m#", []string{
 		"ZSCORE z m#", "ZADD z # m#", "ZINCRBY z 1 m#", "ZRANK z m#", "ZRANGE z -10 -1 WITHSCORES", "ZCOUNT z # +inf",
 		"ZRANGEBYSCORE z # +inf LIMIT 0 10", "ZSCAN z 0 COUNT 100", "ZADD z -1 t; ZPOPMIN z",
-		"ZADD z -1 t -2 u -3 v; ZREMRANGEBYSCORE z -inf -1",
+		"ZADD z -1 t -2 u -3 v; ZREMRANGEBYSCORE z -inf -1", "ZADD z # m#; EXPIRE z 1000",
 	}, []string{"ZRANGE z 0 -1", "ZUNIONSTORE u 2 z z"}},
 	{"XADD x #-1 f value#", []string{
 		"XLEN x", "XRANGE x # + COUNT 100", "XREVRANGE x + - COUNT 10", "XREAD COUNT 10 STREAMS x #",
-		"XADD t MAXLEN 100 * f v",
+		"XADD t MAXLEN 100 * f v", "XADD t MAXLEN 100 * f v; EXPIRE t 1000",
 	}, []string{"COPY x u REPLACE"}},
 	{"ARMSET a : # #", []string{
-		"ARGET a #", "ARSET a # #", "ARSCAN a # 1000000 LIMIT 10", "ARRING r 100 v", "ARLASTITEMS a 10",
+		"ARGET a #", "ARSET a # #", "ARSCAN a # 1000000 LIMIT 10", "ARRING r 100 v", "ARLASTITEMS a 10", "ARSET a # #; EXPIRE a 1000",
 	}, []string{"AROP a 0 1000000 SUM", "ARGREP a - + MATCH 77777", "ARGREP a - + RE ^7+$"}},
 	{"last SETRANGE t #0 x", nil, []string{"COPY t u REPLACE"}},
-	{"last SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 1", "BITOP XOR t b b"}, nil},
-	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFCOUNT p p", "PFMERGE t p"}, nil},
+	{"last SETBIT b # 1", []string{"GETBIT b #", "SETBIT b # 1", "BITCOUNT b", "BITPOS b 1", "BITOP XOR t b b", "SETBIT b # 1; EXPIRE b 1000"}, nil},
+	{"PFADD p : e#", []string{"PFADD p e#", "PFCOUNT p", "PFCOUNT p p", "PFMERGE t p", "PFADD p e#; EXPIRE p 1000"}, nil},
 	{"GEOADD g : 13.~ 52.~ p#", []string{
-		"GEOADD g 13.~ 52.~ p#", "GEOPOS g p#", "GEODIST g p# p#", "GEORADIUS g 13.5 52.5 100 m ASC",
+		"GEOADD g 13.~ 52.~ p#", "GEOPOS g p#", "GEODIST g p# p#", "GEORADIUS g 13.5 52.5 100 m ASC", "GEOADD g 13.~ 52.~ p#; EXPIRE g 1000",
 	}, nil},
-	{`JSON.MERGE j $ {"f#":{"n":#}}`, []string{"JSON.GET j $.f#", "JSON.SET j $.f#.n 1", "JSON.NUMINCRBY j $.f#.n 1"}, nil},
+	{`JSON.MERGE j $ {"f#":{"n":#}}`, []string{
+		"JSON.GET j $.f#", "JSON.SET j $.f#.n 1", "JSON.NUMINCRBY j $.f#.n 1", "JSON.SET j $.f#.n 1; EXPIRE j 1000",
+	}, nil},
 }
 
 // largestWhole is the most elements that fit in one reply.
