@@ -71,6 +71,7 @@ func writeArchive(t *testing.T, path string) {
 			case len(args) == 0 || args[0] == "#":
 			case args[0] == "wait":
 				s.FastForward(10 * time.Second)
+				s.SetTime(s.Now().Add(-7 * time.Second))
 			default:
 				preset(t, s, args...)
 			}
@@ -165,6 +166,14 @@ func contentsOf(t *testing.T, s *server.Server) (lines []string) {
 			ask(append([]any{"HPEXPIRETIME", key, "FIELDS", len(fields)}, fields...)...)
 		case "stream":
 			ask("XINFO", "STREAM", key, "FULL", "COUNT", "0")
+		case "array":
+			ask("ARSCAN", key, "0", "18446744073709551614")
+			ask("ARNEXT", key)
+		case "vector":
+			ask("VECTOR.QUERY", key, "TOPK", "10", "VALUES", "2", "1", "0")
+		case "search":
+			ask("SEARCH.COUNT", key, `{"b":"cd"}`)
+			ask("SEARCH.LISTALIASES")
 		default:
 			ask("JSON.GET", key)
 		}

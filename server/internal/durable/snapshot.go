@@ -37,9 +37,8 @@ import (
 const (
 	formEnd    = 0 // no key; the table of the files of values follows
 	formInline = 1 // the value
-	formWhole  = 2 // the id of the value's copy
+	formWhole  = 2 // the id of the value's copy, and the bits of the entry's framing
 	formPaged  = 3 // the id and size of each page, and the head as a string
-	formFramed = 4 // as formWhole, and the bits of the entry's framing
 )
 
 const (
@@ -228,7 +227,7 @@ func (s *snapshot) writeCopies(ctx context.Context, index *codec.Writer, key *ca
 			s.db.Tier.AwaitWrite(e.Disk)
 			return s.db.Tier.Read(e.Disk, store.EncodedSize(e.Size, e.Len()))
 		})
-		writeKey(index, formFramed, name, e)
+		writeKey(index, formWhole, name, e)
 		index.Uint(uint64(id &^ tiering.Saved))
 		index.Uint(uint64(math.Float32bits(e.Framing)))
 		return err
@@ -361,8 +360,6 @@ func (d *Directory) readEntry(r *codec.Reader, form uint64) store.Entry {
 	case formInline:
 		e.Value = readValue(r)
 	case formWhole:
-		e.Disk = tiering.Saved | page.ID(r.Uint())
-	case formFramed:
 		e.Disk = tiering.Saved | page.ID(r.Uint())
 		e.Framing = math.Float32frombits(uint32(r.Uint()))
 	case formPaged:
