@@ -66,7 +66,7 @@ func testLesson(t *testing.T, chromium context.Context, binary string) {
 	p.click("[data-lesson=lesson-locks]")
 	assertLocksLesson(t, p, "#lesson")
 	p.run(chromedp.EmulateViewport(390, 700))
-	p.awaitText("#lesson [data-name=catalog] .why", "waits for the global lock, behind login")
+	p.awaitText("#lesson [data-name=logout] .why", "waits for the global lock, behind login") // its bar is too short
 	assertNothingIsCut(t, p)
 	assert.Empty(t, p.lanes("#live"), "the lesson ran elsewhere")
 
