@@ -69,9 +69,19 @@ func Collect(n int, elements iter.Seq[Element]) *Set {
 	s := new(Set)
 	s.scores.Grow(n)
 	for e := range elements {
-		s.scores.Append(strings.Clone(e.Member), unsignedZero(e.Score))
+		s.scores.Append(e.Member, unsignedZero(e.Score))
 		s.size += int64(len(e.Member)) + scoreSize
 	}
+	// The members share one allocation, as those of a decoded set do.
+	var names strings.Builder
+	names.Grow(int(s.size) - scoreSize*s.Len())
+	items := s.scores.Items()
+	for i := range items {
+		from := names.Len()
+		names.WriteString(items[i].Key)
+		items[i].Key = names.String()[from:]
+	}
+	s.loan = codec.NewReader(names.String()).Borrow()
 	s.reorder()
 	return s
 }

@@ -73,9 +73,9 @@ func hexpire(form timeForm) func(*Call) error {
 		}
 		c.eachField(h, fields, func(field []byte) (why event.Event) {
 			var result int64 = fieldRefused
-			if !h.Has(field) {
+			if old := h.Deadline(field); old == 0 && !h.Has(field) {
 				result = fieldMissing
-			} else if condition.allows(h.Deadline(field), at) {
+			} else if condition.allows(old, at) {
 				result, why = c.expireField(h, field, at)
 			}
 			c.Out.Int(result)
