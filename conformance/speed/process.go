@@ -102,15 +102,13 @@ func beChild(name, dataDir string) {
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		prepare()
-		var usage syscall.Rusage
 		var heap runtime.MemStats
-		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		s.CPU = cpuMicros()
 		if lines.Text() == "true" {
 			runtime.GC()
 			runtime.GC() // and what sync.Pool held
 		}
 		runtime.ReadMemStats(&heap)
-		s.CPU = float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3
 		s.Live, s.Peak = float64(heap.HeapAlloc)/1e6, float64(heap.Sys)/1e6
 		check(json.NewEncoder(os.Stdout).Encode(s))
 	}
@@ -134,4 +132,11 @@ func keepColdKeys(s *server.Server) {
 		must(s.Do("SET", key, "value"))
 		check(s.Evict(key))
 	}
+}
+
+// cpuMicros returns the CPU time that this process has used.
+func cpuMicros() float64 {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3
 }

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fakestash/fakestash/conformance/internal/plain"
 	"github.com/fakestash/fakestash/server"
@@ -42,6 +41,17 @@ func corpus() (vocabulary, texts []string) {
 	return vocabulary, texts
 }
 
+// worked returns a sampler that repeats op, and gives its mean CPU time in microseconds.
+func worked(repeats int, op func()) func() float64 {
+	return func() float64 {
+		began := cpuMicros()
+		for range repeats {
+			op()
+		}
+		return (cpuMicros() - began) / float64(repeats)
+	}
+}
+
 func liveBytes() float64 {
 	var stats runtime.MemStats
 	runtime.GC()
@@ -65,14 +75,14 @@ func searching() {
 		return func() float64 {
 			must(s.Do("FLUSHALL"))
 			before()
-			began := time.Now()
-			during()
-			must(s.Do("SEARCH.WAITINDEXING", "i"))
-			return searchDocuments / time.Since(began).Seconds()
+			return searchDocuments * million / worked(1, func() {
+				during()
+				must(s.Do("SEARCH.WAITINDEXING", "i"))
+			})()
 		}
 	}
 	heading("", "writes", "first scan")
-	row("documents a second", inTurns(perSecond(create, write), perSecond(write, create))...)
+	row("documents a CPU second", inTurns(perSecond(create, write), perSecond(write, create))...)
 
 	searchQueries(s, vocabulary, texts)
 
@@ -114,7 +124,7 @@ func searchQueries(s *server.Server, vocabulary, texts []string) {
 				d.Matches(filter)
 			}
 		}
-		times := inTurns(timed(100*time.Millisecond, func() { must(s.Do("SEARCH.QUERY", "i", text)) }), timed(0, scan))
+		times := inTurns(worked(50, func() { must(s.Do("SEARCH.QUERY", "i", text)) }), worked(1, scan))
 		row(q.name, float64(must(s.Do("SEARCH.COUNT", "i", text)).(int64)), times[0], times[1], times[1]/times[0])
 	}
 }

@@ -167,28 +167,32 @@ func (s *spec) values(c *column) keying {
 
 // bucket is the documents that share a key.
 type bucket struct {
-	key  datum
-	docs []docID
+	key    datum
+	docs   []docID
+	metric float64 // by which it is ordered, if by any
 }
 
 // split groups documents by their keys, in order. It also returns those that have none.
 func (r *request) split(docs []docID, keysOf keying) (buckets []bucket, keyless []docID) {
-	const finding, adding = 8, 120 // steps
+	const finding, adding = 8, 160 // steps
 	places := map[datum]int{}
 	var keys []datum
 	for _, doc := range docs {
 		keys = keysOf(keys[:0], doc)
-		if !r.spend(finding * len(keys)) {
+		if r.err != nil {
 			return nil, nil
 		}
 		if len(keys) == 0 {
 			keyless = append(keyless, doc)
 		}
 		for _, key := range keys {
+			if !r.spend(finding + len(key.text)/16) {
+				return nil, nil
+			}
 			i, ok := places[key]
 			switch {
 			case !ok:
-				places[key], buckets = len(buckets), append(buckets, bucket{key, []docID{doc}})
+				places[key], buckets = len(buckets), append(buckets, bucket{key: key, docs: []docID{doc}})
 				r.spend(adding)
 			case buckets[i].docs[len(buckets[i].docs)-1] != doc:
 				buckets[i].docs = append(buckets[i].docs, doc)

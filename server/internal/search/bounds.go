@@ -8,10 +8,11 @@ const (
 	maxPrefixes = 1000
 	maxAliases  = 10_000
 
-	maxDepth        = 32     // of filters inside filters, and of aggregations inside aggregations
-	maxClauses      = 10_000 // the conditions, values and words of one filter
-	maxPattern      = 1000   // the bytes of a regular expression, and the instructions that it compiles to
-	maxTag          = 256    // the bytes of each of HIGHLIGHT's tags
+	maxDepth        = 32      // of filters inside filters, and of aggregations inside aggregations
+	maxClauses      = 10_000  // the conditions, values and words of one filter
+	maxPattern      = 1000    // the bytes of a regular expression, and the instructions that it compiles to
+	maxTag          = 256     // the bytes of each of HIGHLIGHT's tags
+	maxMarks        = 100_000 // the tokens that one reply highlights; later ones stay plain
 	maxAggregations = 1000
 	maxBuckets      = 65_000
 

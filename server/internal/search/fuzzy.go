@@ -3,6 +3,8 @@ package search
 import (
 	"regexp"
 	"regexp/syntax"
+	"strings"
+	"unicode/utf8"
 )
 
 // fuzziness is how far a term may be from a word.
@@ -83,17 +85,17 @@ func (m *speller) reaches(row *band, i int) bool {
 }
 
 // pattern returns a test of whether a regular expression matches the whole of a term.
-func (r *request) pattern(text string, flags syntax.Flags) func(term string) bool {
+// The flags are such as "(?i)".
+func (r *request) pattern(text, flags string) func(term string) bool {
 	const compiling = 200 // steps for each instruction
 	reject := func(string) bool { return false }
 	if len(text) > maxPattern {
 		r.fail(tooMany("bytes in a regex", maxPattern))
 	}
-	// Parsing a class that ignores case visits each of its characters.
-	if !r.spend(len(text) * 20_000) {
+	if !r.spend(parsingSteps(text)) {
 		return reject
 	}
-	tree, err := syntax.Parse(text, syntax.Perl|flags)
+	tree, err := syntax.Parse(text, syntax.Perl)
 	if err != nil {
 		r.failf("Invalid regex: %s", err.Error())
 		return reject
@@ -105,12 +107,23 @@ func (r *request) pattern(text string, flags syntax.Flags) func(term string) boo
 	if !r.spend(compiling * size) {
 		return reject
 	}
-	compiled, err := regexp.Compile(`^(?:` + tree.String() + `)$`)
+	compiled, err := regexp.Compile(flags + `^(?:` + text + `)$`)
 	if err != nil {
 		r.failf("Invalid regex: %s", err.Error())
 		return reject
 	}
 	return func(term string) bool { return r.spend((1+len(term))*(4+size)) && compiled.MatchString(term) }
+}
+
+// parsingSteps bounds the work of parsing an expression. To ignore case, the parser
+// visits each character of a range, which is a great many if it goes beyond ASCII.
+func parsingSteps(text string) int {
+	const eachByte, namedClass, wideRange = 2000, 100_000, 1_000_000
+	steps := eachByte*len(text) + namedClass*strings.Count(strings.ToLower(text), `\p`)
+	if strings.Contains(text, `\x`) || utf8.RuneCountInString(text) < len(text) {
+		steps += wideRange * strings.Count(text, "-")
+	}
+	return steps
 }
 
 // patternSize estimates the instructions that an expression compiles to.

@@ -21,6 +21,7 @@ type marker struct {
 	*Highlight
 	fields []markedField
 	terms  map[markedTerm]bool
+	marked int // tokens so far
 }
 
 type markedField struct {
@@ -61,9 +62,10 @@ func (m *marker) mark(path, text string) string {
 		if f.source != path {
 			continue
 		}
-		for start, end := f.next(text, 0); start < end; start, end = f.next(text, end) {
+		for start, end := f.next(text, 0); start < end && m.marked < maxMarks; start, end = f.next(text, end) {
 			if term, kept := f.term(text[start:end]); kept && m.terms[markedTerm{f.name, term}] {
 				spans = append(spans, [2]int{start, end})
+				m.marked++
 			}
 		}
 	}

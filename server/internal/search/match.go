@@ -161,7 +161,7 @@ func (r *request) hasTerm(c *column, text string) clause {
 
 // termsWhere returns the codes of the terms that a test accepts.
 func (r *request) termsWhere(c *column, accept func(term string) bool) (codes []uint64) {
-	for code := firstTerm; code < len(c.terms) && r.spend(2); code++ {
+	for code := firstTerm; code < len(c.terms) && r.spend(4); code++ {
 		if t := &c.terms[code]; t.docs > 0 && accept(t.text) {
 			codes = append(codes, uint64(code))
 		}
@@ -181,7 +181,7 @@ func (r *request) withAny(c *column, codes []uint64) (hits []hit) {
 	found := make([]bool, len(r.live))
 	for _, code := range codes {
 		t := &c.terms[code]
-		if !r.spend(len(t.postings)) {
+		if !r.spend(10 + len(t.postings)) {
 			return nil
 		}
 		for doc := range t.each {

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -64,7 +63,7 @@ func (r *request) operator(c *column, name string, operand jsondoc.Node) clause 
 	case "$fuzzy":
 		return r.fuzzyOperator(c, operand)
 	case "$regex":
-		return r.hasTermWhere(c, r.pattern(r.textFor(c, name, operand), syntax.FoldCase))
+		return r.hasTermWhere(c, r.pattern(r.textFor(c, name, operand), "(?i)"))
 	}
 	r.failf("Unknown field operator: %s", name)
 	return nothing

@@ -95,6 +95,7 @@ func TestRequestsPastTheLimitsAreRefused(t *testing.T) {
 		{`{"t":"` + strings.Repeat("a ", 20_000) + `"}`, "words in a filter"},
 		{`{"t":{"$regex":"` + strings.Repeat("a", 1001) + `"}}`, "bytes in a regex"},
 		{`{"t":{"$regex":"(abc.){900}"}}`, "instructions in a regex"},
+		{`{"t":{"$regex":"` + strings.Repeat(`[a-ÿ]`, 150) + `"}}`, "steps of work"},
 		{`{"t":"` + strings.Repeat("word1 ", 3000) + `"}`, "steps of work"},
 	} {
 		assert.ErrorContains(t, query(ix, c[0]), c[1])

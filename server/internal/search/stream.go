@@ -47,12 +47,12 @@ func (ix *Index) addEntries(s *stream.Stream, queue bool, now int64) {
 
 // removeDeleted finds the entries that have gone from inside the stream, by halving.
 func (ix *Index) removeDeleted(s *stream.Stream, now int64) {
-	var kept []stream.ID
+	var kept [][]stream.ID
 	var sift func(ids []stream.ID, below, present int)
 	sift = func(ids []stream.ID, below, present int) {
 		switch present {
 		case len(ids):
-			kept = append(kept, ids...)
+			kept = append(kept, ids)
 		case 0:
 			for _, id := range ids {
 				ix.enqueue(idText(id), nil, now)
@@ -65,7 +65,10 @@ func (ix *Index) removeDeleted(s *stream.Stream, now int64) {
 		}
 	}
 	sift(ix.entries, 0, s.Len())
-	ix.entries = kept
+	ix.entries = ix.entries[:0]
+	for _, ids := range kept {
+		ix.entries = append(ix.entries, ids...)
+	}
 }
 
 func compareIDs(a, b stream.ID) int {

@@ -116,7 +116,7 @@ func (s *spec) keyTest(c *column, name string, otherwise bool) func(datum) bool 
 	case !ok:
 		return func(datum) bool { return otherwise }
 	case node.Type() == jsondoc.String:
-		matches := s.r.pattern(s.r.textFor(c, name, node), 0)
+		matches := s.r.pattern(s.r.textFor(c, name, node), "")
 		return func(d datum) bool { return matches(d.text) }
 	}
 	keys := map[datum]bool{}
@@ -141,21 +141,22 @@ func (s *spec) sorter(by string, sign int) func([]bucket) {
 		s.wrong("order", "by count, key or one of its sub-aggregations")
 	}
 	return func(buckets []bucket) {
-		values, counted := map[datum]float64{}, s.r.buckets
-		for _, b := range buckets {
+		counted := s.r.buckets
+		for i := range buckets {
+			b := &buckets[i]
 			metric, _ := s.sub(b.docs).get(name).(Object)
 			s.r.buckets = counted // these results are thrown away
 			switch v := metric.get(cmp.Or(part, "value")).(type) {
 			case float64:
-				values[b.key] = v
+				b.metric = v
 			case int64:
-				values[b.key] = float64(v)
+				b.metric = float64(v)
 			default:
-				values[b.key] = math.Inf(sign)
+				b.metric = math.Inf(sign)
 			}
 		}
 		slices.SortFunc(buckets, func(a, b bucket) int {
-			return cmp.Or(sign*cmp.Compare(values[a.key], values[b.key]), a.key.compare(b.key))
+			return cmp.Or(sign*cmp.Compare(a.metric, b.metric), a.key.compare(b.key))
 		})
 	}
 }
