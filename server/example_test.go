@@ -33,7 +33,8 @@ func ExampleServer_Dial() {
 
 	conn, err := s.Dial(context.Background(), "", "") // or give s.Dial to a client as its dialer
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Fprint(conn, "PING\r\n")
 	reply, _, _ := bufio.NewReader(conn).ReadLine()

@@ -252,7 +252,7 @@ func TestSetError(t *testing.T) {
 
 func TestClusterClient(t *testing.T) {
 	onBoth(t, func(t *testing.T, m mini, c *redis.Client) {
-		slots := c.ClusterSlots(ctx).Val()
+		slots := c.ClusterSlots(ctx).Val() //nolint:staticcheck // cluster clients still send it
 		require.Len(t, slots, 1)
 		assert.Equal(t, []any{0, 16383, m.Addr()}, []any{slots[0].Start, slots[0].End, slots[0].Nodes[0].Addr})
 		assert.Contains(t, c.ClusterNodes(ctx).Val(), "myself,master")
