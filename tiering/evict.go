@@ -3,11 +3,15 @@ package tiering
 // The janitor queues for its share of the global lock as a command does, so scripts
 // cannot starve it. With that share it takes only keys whose locks are free, and it
 // lets go of everything before it writes.
+//
+// A script may hold the global lock while it waits for a key in an unwritten batch. So
+// whoever has such a batch waits for no lock, and for no client.
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/fakestash/fakestash/store"
@@ -150,8 +154,11 @@ func (r *round) shrink(limit int64) {
 		}
 	}
 	if r.Keys.MemoryOver(limit) && !r.evictOldest(limit, false) {
-		r.commit()
+		r.unlock()
 		r.oldest = r.Keys.Residents()
+		for i := range r.oldest { // a key's own name would keep its value in memory after it is deleted
+			r.oldest[i].Name = strings.Clone(r.oldest[i].Name)
+		}
 		r.evictOldest(limit, true)
 	}
 }
@@ -178,7 +185,7 @@ func (r *round) take(name string) *store.Handle {
 	if r.batch.memory >= batchMemory {
 		r.flush()
 	} else if r.locked >= batchKeys {
-		r.commit()
+		r.unlock()
 	}
 	if r.tx == nil {
 		r.tx = r.NewTx()
@@ -197,8 +204,7 @@ func (r *round) take(name string) *store.Handle {
 	return h
 }
 
-// share takes a share of the global lock. It writes the batch before it waits,
-// since the script that holds the lock may itself be waiting for a key in there.
+// share takes a share of the global lock. It writes the batch before it waits.
 func (r *round) share() bool {
 	if r.tx.Share(false) {
 		return true
@@ -239,14 +245,17 @@ func (r *round) shed(name string) (done bool) {
 	return true
 }
 
-func (r *round) commit() {
+func (r *round) unlock() {
 	if r.locked > 0 {
-		r.tx.End()
+		r.tx.Unlock()
 		r.locked = 0
 	}
 }
 
 func (r *round) flush() {
-	r.commit()
+	r.unlock()
 	r.err = errors.Join(r.err, r.Write(&r.batch))
+	if r.tx != nil {
+		r.tx.End()
+	}
 }

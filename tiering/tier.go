@@ -30,6 +30,9 @@ type Tx interface {
 	// TryKey locks a key alone and finds it, or returns nil if someone is using it.
 	TryKey(name string) *store.Handle
 	Owner() *store.Owner
+	// Unlock lets go of the locks, and waits for no one.
+	Unlock()
+	// End follows Unlock. It may wait for clients that are blocked on a key that has expired.
 	End()
 }
 

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -128,7 +130,8 @@ func (tx *plainTx) TryKey(name string) *store.Handle {
 	return h
 }
 
-func (tx *plainTx) End() { tx.keys.Release(&tx.owner) }
+func (tx *plainTx) Unlock() { tx.keys.Release(&tx.owner) }
+func (tx *plainTx) End()    {}
 
 // find counts as a use of a key.
 func (f fixture) find(key string) *store.Handle {
@@ -192,6 +195,20 @@ func TestOrderOfUseHoldsFromRoundToRound(t *testing.T) {
 			require.Empty(t, f.cold(recent...))
 			require.EqualValues(t, len(recent), f.Keys.Count()-f.Keys.ColdKeys())
 		}
+	})
+}
+
+func TestTheOrderOfUseKeepsNoDeletedValue(t *testing.T) {
+	withTier(t, 35_000, func(t *testing.T, f fixture) {
+		for _, key := range []string{"a", "b", "c", "d"} {
+			f.put(key, 10_000)
+		}
+		require.Equal(t, []string{"a"}, f.cold("a", "b", "c", "d"))
+		value := weak.Make(f.find("c").Value.(*str.String))
+		f.Keys.Flush(f.owner)
+		synctest.Wait()
+		runtime.GC()
+		require.True(t, value.Value() == nil, "the value is still in memory")
 	})
 }
 

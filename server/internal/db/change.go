@@ -174,11 +174,27 @@ func (tx *Tx) Flush() {
 }
 
 // Sacrifice deletes a random key to make room, one with a TTL if there is any, and
-// reports whether it may pay to try again. Inside a transaction it takes only a key
-// that no one else is using.
+// reports whether it may pay to try again. It passes over keys that others are using.
+// If it finds no other, it waits for one of them, unless it is inside a transaction.
 func (tx *Tx) Sacrifice(rng *rand.Rand) (again bool, err error) {
+	if tx.owner.Scope() != store.NoKeys {
+		done, _ := tx.sacrificeIdle(rng)
+		return done, nil
+	}
+	tx.Share(true)
+	done, busy := tx.sacrificeIdle(rng)
+	if err := tx.Commit(); err != nil || done || len(busy) == 0 {
+		return done, err
+	}
+	err = tx.Begin(store.ItsKeys, store.Key{Name: []byte(busy[0]), Access: store.Drop})
+	tx.sacrifice(&tx.keys[0])
+	return true, errors.Join(err, tx.Commit())
+}
+
+// sacrificeIdle tries some keys until one is free, and returns those that were not.
+func (tx *Tx) sacrificeIdle(rng *rand.Rand) (done bool, busy []string) {
 	const attempts = 16
-	keys, inside := &tx.db.Keys, tx.owner.Scope() != store.NoKeys
+	keys := &tx.db.Keys
 	for attempt := range attempts {
 		name, ok := keys.RandomVolatile(rng)
 		if !ok || attempt >= attempts/2 {
@@ -187,17 +203,13 @@ func (tx *Tx) Sacrifice(rng *rand.Rand) (again bool, err error) {
 		if !ok {
 			break
 		}
-		if !inside {
-			err := tx.Begin(store.ItsKeys, store.Key{Name: []byte(name), Access: store.Drop})
-			tx.sacrifice(&tx.keys[0])
-			return true, errors.Join(err, tx.Commit())
-		}
 		if h := tx.TryKey(name); h != nil {
 			tx.sacrifice(h)
-			return true, nil
+			return true, busy
 		}
+		busy = append(busy, name)
 	}
-	return false, nil
+	return false, busy
 }
 
 func (tx *Tx) sacrifice(h *store.Handle) {

@@ -168,7 +168,9 @@ func (db *DB) Evict(name string) error {
 			db.Tier.Detach(&batch, &tx.owner, h)
 		}
 		id := h.Disk
-		err = errors.Join(err, tx.Commit(), db.Tier.Write(&batch))
+		tx.Unlock()
+		err = errors.Join(err, db.Tier.Write(&batch))
+		tx.End()
 		db.Tier.AwaitWrite(id)
 		return err
 	})

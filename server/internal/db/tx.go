@@ -7,7 +7,8 @@ package db
 //   - Begin waits for a reload with no lock held, and then starts again. Open keeps
 //     its locks, since a script cannot let go halfway.
 //   - A transaction has one time, which is no earlier than any at which its keys
-//     have been seen. So what has expired for one never returns for another.
+//     have been seen. So what has expired for one never returns for another. The
+//     server's own work, which adds keys as it goes, reads the time anew to keep to that.
 //   - Its changes are one record of the log, appended before the locks are released.
 //     So the log's order is one in which the transactions could have run.
 
@@ -71,6 +72,9 @@ func (tx *Tx) Init(db *DB, observer Observer) {
 	tx.db, tx.owner, tx.observer = db, store.NewOwner(0), observer
 	tx.owner.OnWait = tx.waitForLock
 }
+
+// Serve gives the transactions that follow to a new client.
+func (tx *Tx) Serve(client int64) { tx.owner.Client, tx.pinnedAt = client, false }
 
 // Label names the next transaction to those who ask who holds a lock.
 func (tx *Tx) Label(command string) { tx.owner.Command = command }
@@ -184,6 +188,9 @@ func (tx *Tx) Try(name string, access store.Access) *store.Handle {
 	if !tx.db.Keys.TryKey(&tx.owner, h) {
 		return nil
 	}
+	if tx.observer == nil && tx.owner.Stale() { // the clock may have gone back before the key was written
+		tx.ReadClock()
+	}
 	tx.expire(h)
 	return h
 }
@@ -202,6 +209,9 @@ func (tx *Tx) Commit() error {
 	}
 	return err
 }
+
+// Unlock is the part of End that waits for no one. End must follow, at once or after more work.
+func (tx *Tx) Unlock() { _ = tx.release() }
 
 // End is Commit for a transaction that has promised no client a change. What it
 // has expired can wait for room in the log, since a restart would expire it again.

@@ -101,7 +101,7 @@ func (s *Session) init(origin Origin) {
 	s.ID, s.Addr, s.LocalAddr, s.Since = service.lastID.Add(1), origin.Addr, origin.LocalAddr, service.DB.Clock.Now()
 	s.Queued.Store(-1)
 	s.User.Store(origin.User)
-	s.tx.Owner().Client = s.ID
+	s.tx.Serve(s.ID)
 	s.multi, s.trail = multi{session: s}, trail{session: s}
 	s.audit = audit{service: service, seeding: origin.Kind == Direct, connecting: origin.Kind == RESP}
 	if service.Latency == LatencyFull && origin.Kind != Direct {
