@@ -150,7 +150,7 @@ func sendBadRequests(t *testing.T, s *server.Server) {
 }
 
 func TestTheControlAPIPageShowsTheNodeTest(t *testing.T) {
-	page, err := os.ReadFile("../docs/control-api.md")
+	page, err := os.ReadFile("../docs/reference/control-api.md")
 	require.NoError(t, err)
 	source, err := os.ReadFile("../conformance/js/control-api.test.mjs")
 	if _, absent := os.Stat("../conformance"); absent != nil {

@@ -41,7 +41,7 @@ func scripts(t testing.TB) (all [][][]string) {
 			all = append(all, script)
 		}
 	}
-	page, err := os.ReadFile("../../docs/commands.md") // made from the table
+	page, err := os.ReadFile("../../docs/reference/commands.md") // made from the table
 	require.NoError(t, err)
 	rows := regexp.MustCompile(`(?m)^\| ([A-Z][A-Z._ -]+) \|`).FindAllSubmatch(page, -1)
 	require.Greater(t, len(rows), 250)

@@ -36,7 +36,7 @@ func ReloadTime(p *limits.Plan, elements int) time.Duration {
 // RoundTrip models the network between a client and a database in one region.
 const RoundTrip = time.Millisecond
 
-// Coefficients in nanoseconds. docs/latency.md says which figures set each.
+// Coefficients in nanoseconds. docs/reference/latency.md says which figures set each.
 const (
 	perByte     = 1.9  // through one connection, before the real transfer
 	perElement  = 500  // of a reply

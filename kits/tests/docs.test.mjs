@@ -17,12 +17,12 @@ async function follow(page, env) {
   }
 }
 
-for (const path of ["docs/javascript.md", "docs/python.md", "kits/npm/README.md", "kits/python/README.md"]) {
+for (const path of ["docs/guides/javascript.md", "docs/guides/python.md", "kits/npm/README.md", "kits/python/README.md"]) {
   test(path, () => follow(read(path)));
 }
 
-test("docs/serverless-redis-http.md, with the binary in place of its container", async (t) => {
-  const page = read("docs/serverless-redis-http.md");
+test("docs/guides/serverless-redis-http.md, with the binary in place of its container", async (t) => {
+  const page = read("docs/guides/serverless-redis-http.md");
   const env = Object.fromEntries([...page.matchAll(/^ +(FAKESTASH_\w+): (\S+)/gm)].map((match) => match.slice(1)));
   const { child, printed } = launch(project({}), "fakestash serve --addr 0 --http-addr 0", env);
   t.after(() => child.kill());

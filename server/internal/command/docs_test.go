@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var updateDocs = flag.Bool("update", false, "rewrite docs/commands.md")
+var updateDocs = flag.Bool("update", false, "rewrite docs/reference/commands.md")
 
 const (
-	commandsPage   = "../../../docs/commands.md"
+	commandsPage   = "../../../docs/reference/commands.md"
 	rewriteCommand = "go test ./server/internal/command -run CommandsPage -update"
 )
 

@@ -1,7 +1,7 @@
 // Package command holds the command table and its handlers.
 //
 // A command is one [Spec]. Locks, ACL, billing, limits, reloads, WATCH and
-// docs/commands.md all derive from it, so a handler holds only the command's
+// docs/reference/commands.md all derive from it, so a handler holds only the command's
 // meaning. A handler runs with its keys locked and in memory. It checks all its
 // arguments and limits before its first change, so that an error changes
 // nothing, and it copies any argument that it keeps.
