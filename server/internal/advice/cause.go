@@ -24,7 +24,7 @@ func (c *Collector) cause(by *command.Call, name string) Cause {
 		cause.Time = c.Clock.Time().UTC().Truncate(time.Millisecond)
 	}
 	if by != nil {
-		cause.Client = printable.Text(clip(clientName(by.Client), nameLength))
+		cause.Client = printable.Text(printable.Cut(clientName(by.Client), nameLength))
 	}
 	return cause
 }

@@ -3,22 +3,12 @@ package advice
 import (
 	"bytes"
 	"regexp"
-	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/internal/printable"
 )
 
 // nameLength is how much of a key or other text of the user's is kept.
 const nameLength = 100
-
-// clip returns up to n bytes of text, and splits no character.
-func clip[T string | []byte](text T, n int) T {
-	if len(text) <= n {
-		return text
-	}
-	for least := n - utf8.UTFMax + 1; n > least && !utf8.RuneStart(text[n]); {
-		n--
-	}
-	return text[:n]
-}
 
 var (
 	address = regexp.MustCompile(`[^:/|{}]+@[^:/|{}]+`)
@@ -34,7 +24,7 @@ var (
 // shape returns a key with a star for each part that looks like an id, so that
 // user:123:cart and user:456:cart have one shape.
 func shape(key []byte) string {
-	key = uuid.ReplaceAllLiteral(address.ReplaceAllLiteral(clip(key, nameLength), star), star)
+	key = uuid.ReplaceAllLiteral(address.ReplaceAllLiteral(printable.Cut(key, nameLength), star), star)
 	key = word.ReplaceAllFunc(key, func(w []byte) []byte {
 		switch {
 		case version.Match(w) || !id.Match(w):

@@ -20,7 +20,7 @@ type span struct {
 // spanOf returns the span of one key, with which it shares memory.
 func spanOf(key string) span {
 	return span{
-		start: clip(key, nameLength), end: key[max(0, len(key)-nameLength):],
+		start: printable.Cut(key, nameLength), end: key[max(0, len(key)-nameLength):],
 		least: len(key), varies: len(key) > nameLength, any: true,
 	}
 }
@@ -60,7 +60,7 @@ func (s *span) text() string {
 
 // stem returns a key's first word.
 func stem(key []byte) []byte {
-	key = clip(key, nameLength)
+	key = printable.Cut(key, nameLength)
 	if i := bytes.IndexAny(key, ":0123456789"); i >= 0 {
 		return key[:i]
 	}

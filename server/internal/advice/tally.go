@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/fakestash/fakestash/internal/printable"
 	"github.com/fakestash/fakestash/server/internal/command"
 	"github.com/fakestash/fakestash/store"
 )
@@ -42,7 +43,7 @@ func (s *sighting) compare(o *sighting) int {
 	if s.figure != o.figure {
 		return cmp.Compare(o.figure, s.figure)
 	}
-	return cmp.Or(bytes.Compare(clip(s.key, nameLength), o.key), strings.Compare(s.command, o.command))
+	return cmp.Or(bytes.Compare(printable.Cut(s.key, nameLength), o.key), strings.Compare(s.command, o.command))
 }
 
 // focus is what all the sightings of a record have in common.
@@ -93,13 +94,13 @@ func (c *cases) include(s *sighting, n int64) {
 		return
 	}
 	if c.count == n || s.keyHash != w.keyHash {
-		w.key, w.keySize, w.keyHash = append(w.key[:0], clip(s.key, nameLength)...), s.keySize, s.keyHash
+		w.key, w.keySize, w.keyHash = append(w.key[:0], printable.Cut(s.key, nameLength)...), s.keySize, s.keyHash
 		c.shape = ""
 	}
 	if s.topic != w.topic {
-		w.topic, w.library = strings.Clone(clip(s.topic, nameLength)), cmp.Or(s.library, libraryOf(s.text))
+		w.topic, w.library = strings.Clone(printable.Cut(s.topic, nameLength)), cmp.Or(s.library, libraryOf(s.text))
 	}
-	if text := clip(s.text, textLength); text != w.text {
+	if text := printable.Cut(s.text, textLength); text != w.text {
 		w.text = strings.Clone(text) // it may be part of something large
 	}
 	w.command, w.fix, w.kind, w.figure, w.limit, w.other = s.command, s.fix, s.kind, s.figure, s.limit, s.other

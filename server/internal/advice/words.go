@@ -33,7 +33,7 @@ func (s *sighting) script() string {
 		return fmt.Sprintf("The script %s of %s", s.topic, s.library)
 	}
 	text := strings.Join(strings.Fields(s.text), " ")
-	if start := clip(text, 60); start != text {
+	if start := printable.Cut(text, 60); start != text {
 		text = start + "..."
 	}
 	return fmt.Sprintf("The script %s (%s)", s.topic, printable.Text(text))
