@@ -38,7 +38,7 @@ func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 		return nil, err
 	}
 	client, server := memnet.Pipe()
-	if err := s.tcp.ServeConn(server, s.config.requireAuth); err != nil {
+	if err := core(s).tcp.ServeConn(server, s.config.requireAuth); err != nil {
 		return nil, &net.OpError{Op: "dial", Net: "fakestash", Err: err}
 	}
 	return client, nil
@@ -53,5 +53,5 @@ func (s *Server) serveTCP() (string, error) {
 	if s.config.tls != nil {
 		l = tls.NewListener(l, s.config.tls)
 	}
-	return addr.String(), s.tcp.Serve(l, s.config.requireAuth || !addr.IP.IsLoopback())
+	return addr.String(), core(s).tcp.Serve(l, s.config.requireAuth || !addr.IP.IsLoopback())
 }

@@ -30,7 +30,7 @@ type controls struct {
 func (s *Server) controlHandler() http.Handler {
 	const GET, POST, DELETE = http.MethodGet, http.MethodPost, http.MethodDelete
 	c := &controls{s: s, holds: map[string]*Hold{}}
-	return &control.Handler{Users: s.service.Users, Paths: map[string]control.Methods{
+	return &control.Handler{Users: core(s).service.Users, Paths: map[string]control.Methods{
 		"evict":         {POST: control.Takes(c.evict)},
 		"hold":          {POST: control.Takes(c.hold)},
 		"await-waiters": {POST: control.Takes(c.awaitWaiters)},
@@ -104,7 +104,7 @@ func (c *controls) awaitWaiters(call control.Call, body struct {
 	}
 	ctx, cancel := context.WithTimeout(call.Context, timeout)
 	defer cancel()
-	return nil, c.s.db.AwaitWaiters(ctx, body.Key, body.Waiters)
+	return nil, core(c.s).db.AwaitWaiters(ctx, body.Key, body.Waiters)
 }
 
 func (c *controls) fill(_ control.Call, body struct {
@@ -132,7 +132,7 @@ func (c *controls) fastForward(_ control.Call, body struct {
 }) (any, error) {
 	d, err := body.MS.Duration("ms")
 	if err == nil {
-		err = c.s.db.FastForward(d)
+		err = core(c.s).db.FastForward(d)
 	}
 	return c.now(), err
 }
@@ -140,7 +140,7 @@ func (c *controls) fastForward(_ control.Call, body struct {
 func (c *controls) setTime(_ control.Call, body instant) (any, error) {
 	t, err := body.parse()
 	if err == nil {
-		err = c.s.db.SetTime(t)
+		err = core(c.s).db.SetTime(t)
 	}
 	return c.now(), err
 }

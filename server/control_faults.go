@@ -87,7 +87,7 @@ func (c *controls) addFault(_ control.Call, body faultBody) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := c.s.service.Faults.Add(rule)
+	f, err := core(c.s).service.Faults.Add(rule)
 	if err != nil {
 		return nil, err
 	}
@@ -96,15 +96,15 @@ func (c *controls) addFault(_ control.Call, body faultBody) (any, error) {
 
 func (c *controls) faults() []faultState {
 	states := []faultState{}
-	for _, f := range c.s.service.Faults.All() {
+	for _, f := range core(c.s).service.Faults.All() {
 		states = append(states, stateOf(f))
 	}
 	return states
 }
 
 func (c *controls) removeFaults() error {
-	for _, f := range c.s.service.Faults.All() {
-		c.s.service.Faults.Remove(f)
+	for _, f := range core(c.s).service.Faults.All() {
+		core(c.s).service.Faults.Remove(f)
 	}
 	return nil
 }
@@ -114,12 +114,12 @@ func (c *controls) showFault(call control.Call, _ control.None) (any, error) {
 }
 
 func (c *controls) removeFault(call control.Call, _ control.None) (any, error) {
-	return c.withFault(call.ID, c.s.service.Faults.Remove)
+	return c.withFault(call.ID, core(c.s).service.Faults.Remove)
 }
 
 // withFault acts on a fault, and answers with its state.
 func (c *controls) withFault(id string, act func(*session.Fault)) (any, error) {
-	for _, f := range c.s.service.Faults.All() {
+	for _, f := range core(c.s).service.Faults.All() {
 		if strconv.Itoa(f.ID) == id {
 			act(f)
 			return stateOf(f), nil

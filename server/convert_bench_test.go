@@ -54,7 +54,7 @@ func BenchmarkScript(b *testing.B) {
 			s := convertible(b)
 			sha, err := s.Do("SCRIPT", "LOAD", script.source)
 			require.NoError(b, err)
-			client, err := s.service.Open(session.Origin{Kind: session.RESP, User: s.service.Users.Default()})
+			client, err := core(s).service.Open(session.Origin{Kind: session.RESP, User: core(s).service.Users.Default()})
 			require.NoError(b, err)
 			defer client.Close()
 			var args [][]byte

@@ -21,7 +21,7 @@ import (
 
 // asClient runs commands under the plan's limits, and returns the last one's error.
 func (s *dirServer) asClient(commands ...string) (err error) {
-	client, err := s.service.Open(session.Origin{User: s.service.Users.Default()})
+	client, err := core(s.Server).service.Open(session.Origin{User: core(s.Server).service.Users.Default()})
 	if err != nil {
 		return err
 	}

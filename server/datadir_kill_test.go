@@ -85,7 +85,7 @@ func TestDataDirVictim(t *testing.T) {
 	fmt.Println("opening")
 	s := openDir(t, dir, WithPlan(plan))
 	for writer := range victimWriters {
-		client, err := s.service.Open(session.Origin{Kind: session.RESP, User: s.service.Users.Default()})
+		client, err := core(s.Server).service.Open(session.Origin{Kind: session.RESP, User: core(s.Server).service.Users.Default()})
 		require.NoError(t, err)
 		defer client.Close()
 		done, _ := strconv.Atoi(s.line(fmt.Sprintf("GET {%d}count", writer)))

@@ -52,7 +52,7 @@ func (s *dirServer) line(command string) string {
 
 func (s *dirServer) checkpoint() {
 	s.t.Helper()
-	require.NoError(s.t, s.Server.dir.Checkpoint())
+	require.NoError(s.t, core(s.Server).dir.Checkpoint())
 }
 
 func (s *dirServer) reopen(options ...Option) {
@@ -144,9 +144,9 @@ func TestDataDirKeepsUsersButNoSecret(t *testing.T) {
 		s.reopen(WithToken("the-second-token"))
 		assert.Equal(t, want, s.line("ACL GETUSER app"))
 		assert.Equal(t, "[default default_ro app]", s.line("ACL USERS"))
-		_, works := s.service.Users.ByToken(token)
+		_, works := core(s.Server).service.Users.ByToken(token)
 		assert.True(t, works)
-		_, works = s.service.Users.ByToken(oldToken)
+		_, works = core(s.Server).service.Users.ByToken(oldToken)
 		assert.False(t, works)
 		require.NoError(t, s.Close())
 		for path, data := range dirBytes(t, s.dir) {
@@ -166,7 +166,7 @@ func TestDataDirReplaysWithoutLimitsInBoundedMemory(t *testing.T) {
 	plan := limits.Free()
 	plan.RecordSize, plan.DataSize, plan.Memory = 100, 100, 50_000
 	s.reopen(WithPlan(plan))
-	assert.Less(t, s.service.Keys.Memory(), 2*plan.Memory)
+	assert.Less(t, core(s.Server).service.Keys.Memory(), 2*plan.Memory)
 	for i := range 200 {
 		require.True(t, s.must("GET", i) == value+value)
 	}
@@ -177,13 +177,13 @@ func TestDataDirLoadsValuesOnFirstUse(t *testing.T) {
 	value := strings.Repeat("v", 1<<20)
 	s.must("SET", "big", value, "EX", 100)
 	s.reopen()
-	saved := s.service.Keys.Peek([]byte("big")).Disk
+	saved := core(s.Server).service.Keys.Peek([]byte("big")).Disk
 	require.NotZero(t, saved, "Close takes a checkpoint of this much")
 	assert.True(t, s.must("GET", "big") == value)
 	s.checkpoint()
 	s.reopen()
 	assert.Equal(t, "100", s.line("TTL big"))
-	entry := s.service.Keys.Peek([]byte("big"))
+	entry := core(s.Server).service.Keys.Peek([]byte("big"))
 	assert.True(t, entry.Cold())
 	assert.Equal(t, saved, entry.Disk, "a copy that is current is not written again")
 	assert.True(t, s.must("GET", "big") == value)
@@ -223,7 +223,7 @@ func TestDataDirCheckpointStallsNoOne(t *testing.T) {
 			_, _ = s.Do("EVAL", "#!lua flags=allow-key-locking\nreturn redis.call('GET', '{a}cold')", 1, "{a}")
 		}()
 		require.NoError(t, hold.AwaitWaiters(t.Context(), 1))
-		go func() { _ = s.Server.dir.Checkpoint() }()
+		go func() { _ = core(s.Server).dir.Checkpoint() }()
 		synctest.Wait()
 		s.line("SET other 2")
 		s.reopen()

@@ -34,7 +34,7 @@ func (s *Server) Do(args ...any) (any, error) {
 			return nil, fmt.Errorf("fakestash: argument %d of Do: %w", i+1, err)
 		}
 	}
-	client, err := s.service.Open(session.Origin{Kind: session.Direct})
+	client, err := core(s).service.Open(session.Origin{Kind: session.Direct})
 	if err != nil {
 		return nil, err
 	}

@@ -87,24 +87,24 @@ func (t Trigger) add(effect session.Effect) *Fault {
 	t.server.test().Helper()
 	t.used()
 	t.rule.Effect = effect
-	faults := &t.server.service.Faults
+	faults := &core(t.server).service.Faults
 	fault, err := faults.Add(t.rule)
 	if err := cmp.Or(err, t.server.stillOpen()); err != nil {
 		t.server.check(fmt.Errorf("%s: %w", triggerName(t.rule), err))
 		fault = new(session.Fault) // in force nowhere
 	}
-	return &Fault{faults, fault}
+	return &Fault{fault.Hits, func() { faults.Remove(fault) }}
 }
 
 // Fault is an injected fault.
 type Fault struct {
-	faults *session.Faults
-	fault  *session.Fault
+	hits   func() int
+	remove func()
 }
 
 // Hits returns how many commands the fault has met.
-func (f *Fault) Hits() int { return f.fault.Hits() }
+func (f *Fault) Hits() int { return f.hits() }
 
 // Remove ends the fault, and lets the commands that it is delaying go on. A
 // second call does nothing.
-func (f *Fault) Remove() { f.faults.Remove(f.fault) }
+func (f *Fault) Remove() { f.remove() }

@@ -65,7 +65,7 @@ func (s *Server) fill(key string, shape Shape) error {
 	if err != nil {
 		return err
 	}
-	client, err := s.service.Open(session.Origin{Kind: session.Direct})
+	client, err := core(s).service.Open(session.Origin{Kind: session.Direct})
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (s *Server) fill(key string, shape Shape) error {
 			b.args = append(b.args[:2], b.text[len(f.command)+len(key):])
 		}
 		client.Out.Reset()
-		err = cmp.Or(s.service.Context().Err(), client.Run(b.args))
+		err = cmp.Or(core(s).service.Context().Err(), client.Run(b.args))
 	}
 	return err
 }

@@ -24,7 +24,7 @@ type httpState struct {
 // RESTURL returns the URL of the REST API, on a real socket.
 func (s *Server) RESTURL() string {
 	s.test().Helper()
-	url, err := s.http.listen()
+	url, err := core(s).http.listen()
 	s.check(err)
 	return url
 }
@@ -32,7 +32,7 @@ func (s *Server) RESTURL() string {
 // HTTPClient returns a client that reaches the server in memory, whatever host a
 // URL names. Inside a [testing/synctest] bubble, use a URL such as
 // http://fakestash/get/key, since [Server.RESTURL] opens a socket.
-func (s *Server) HTTPClient() *http.Client { return &http.Client{Transport: s.http.transport()} }
+func (s *Server) HTTPClient() *http.Client { return &http.Client{Transport: core(s).http.transport()} }
 
 // Env returns, as NAME=value, the variables by which clients find the server:
 // REDIS_URL, Upstash's UPSTASH_REDIS_REST_* and Vercel's KV_REST_API_*.
@@ -63,13 +63,13 @@ func reachable(addr string) string {
 }
 
 func (s *Server) startHTTP() (err error) {
-	s.http = httpState{
-		server:    rest.NewServer(s.service.Context(), s.routes()),
+	core(s).http = httpState{
+		server:    rest.NewServer(core(s).service.Context(), s.routes()),
 		listen:    sync.OnceValues(s.serveHTTP),
 		transport: sync.OnceValue(s.serveHTTPInMemory),
 	}
 	if s.config.httpAddr != "" {
-		_, err = s.http.listen()
+		_, err = core(s).http.listen()
 	}
 	return err
 }
@@ -79,20 +79,20 @@ func (s *Server) serveHTTP() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.http.server.Serve(l)
+	core(s).http.server.Serve(l)
 	return (&url.URL{Scheme: "http", Host: reachable(l.Addr().String())}).String(), nil
 }
 
 func (s *Server) serveHTTPInMemory() *http.Transport {
 	l := memnet.Listen()
-	s.http.server.Serve(l)
+	core(s).http.server.Serve(l)
 	// DialTLSContext lets an https URL through, without TLS.
 	return &http.Transport{DialContext: l.Dial, DialTLSContext: l.Dial, MaxIdleConnsPerHost: 256, DisableCompression: true}
 }
 
 // routes does without [http.ServeMux], which would redirect a key that holds "//" or "..".
 func (s *Server) routes() http.Handler {
-	api, control, console := rest.NewHandler(s.service), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
+	api, control, console := rest.NewHandler(core(s).service), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash"); {
 		case r.RequestURI == "/" && r.Header["Authorization"] == nil && r.Method == http.MethodGet && s.config.console != nil:
@@ -132,11 +132,11 @@ func (s *Server) consoleHandler() http.Handler {
 }
 
 // dropHTTP drops every HTTP connection that is not busy with a control request, and keeps the address.
-func (s *Server) dropHTTP() { s.http.server.DropAll() }
+func (s *Server) dropHTTP() { core(s).http.server.DropAll() }
 
 func (s *Server) closeHTTP() error {
-	if s.http.server == nil {
+	if core(s).http.server == nil {
 		return nil // Start failed before startHTTP
 	}
-	return s.http.server.Close()
+	return core(s).http.server.Close()
 }

@@ -36,56 +36,56 @@ func importError(path string, err error) error {
 }
 
 // importFile fills a database that has not started. It holds what the data directory did, with these settings.
-func (s *Server) importFile(settings durable.Settings) (err error) {
-	path := s.config.importPath
+func (p *parts) importFile(settings durable.Settings) (err error) {
+	path := p.config.importPath
 	if path == "" {
 		return nil
 	}
-	s.fixture.Copy, err = importer.NewCopy(path)
-	if err == nil && !slices.Contains(settings[importSetting], s.fixture.Digest) {
-		err = s.fillStorage()
+	p.fixture.Copy, err = importer.NewCopy(path)
+	if err == nil && !slices.Contains(settings[importSetting], p.fixture.Digest) {
+		err = p.fillStorage()
 	}
 	return importError(path, err)
 }
 
-func (s *Server) fillStorage() error {
-	if s.db.Keys.Len(s.db.Clock.Now()) > 0 || len(s.service.Scripts.List()) > 0 {
+func (p *parts) fillStorage() error {
+	if p.db.Keys.Len(p.db.Clock.Now()) > 0 || len(p.service.Scripts.List()) > 0 {
 		return fmt.Errorf("the data directory %q already holds other data, which stays as it is: "+
-			"choose an empty directory, or start without the import", s.dir.Path)
+			"choose an empty directory, or start without the import", p.dir.Path)
 	}
-	tx := s.db.NewTx("(import)")
+	tx := p.db.NewTx("(import)")
 	err := tx.Begin(store.Everything)
 	tx.Flush() // the keys that have expired since the directory was last open
 	err = cmp.Or(err, tx.Commit())
 	if err == nil {
-		err = importer.Load(s.fixture.Reader(), s.service)
+		err = importer.Load(p.fixture.Reader(), p.service)
 	}
-	s.service.Search.CatchUp()
-	if err != nil || s.dir == nil {
+	p.service.Search.CatchUp()
+	if err != nil || p.dir == nil {
 		return err
 	}
-	settings := s.service.Settings()
-	settings[importSetting] = []string{s.fixture.Digest}
-	return s.dir.Keep(settings)
+	settings := p.service.Settings()
+	settings[importSetting] = []string{p.fixture.Digest}
+	return p.dir.Keep(settings)
 }
 
 // importAgain fills a database that Reset has emptied.
-func (s *Server) importAgain() error {
-	if s.fixture.Copy == nil {
+func (p *parts) importAgain() error {
+	if p.fixture.Copy == nil {
 		return nil
 	}
-	if err := importer.Load(s.fixture.Reader(), s.service); err != nil {
-		return importError(s.config.importPath, err)
+	if err := importer.Load(p.fixture.Reader(), p.service); err != nil {
+		return importError(p.config.importPath, err)
 	}
-	s.service.Search.CatchUp()
-	return s.markImported(s.fixture.Digest)
+	p.service.Search.CatchUp()
+	return p.markImported(p.fixture.Digest)
 }
 
 // markImported tells a data directory which file its data comes from, if any. Reset removes the
 // mark until it is done, so that what a kill leaves halfway is never taken for that file.
-func (s *Server) markImported(digest ...string) error {
-	return s.db.Do(func() error {
-		tx := s.db.NewTx("(import)")
+func (p *parts) markImported(digest ...string) error {
+	return p.db.Do(func() error {
+		tx := p.db.NewTx("(import)")
 		err := tx.Begin(store.Everything)
 		tx.Save(importSetting, func() []string { return digest })
 		return cmp.Or(err, tx.Commit())

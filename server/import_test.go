@@ -202,7 +202,7 @@ func TestImportOfALongStreamStaysWithinMemory(t *testing.T) {
 	plan := limits.Free()
 	plan.Memory = limits.MiB
 	s := openDir(t, t.TempDir(), WithImport(path), WithPlan(plan))
-	assert.LessOrEqual(t, s.db.Keys.Memory(), 2*plan.Memory)
+	assert.LessOrEqual(t, core(s.Server).db.Keys.Memory(), 2*plan.Memory)
 	s.reopen()
 	s.expect(map[string]string{"XLEN s": "3000", "XRANGE s - + COUNT 1": first})
 }

@@ -31,9 +31,9 @@ type Footprint struct {
 
 // Footprint returns the size of the data against the plan, without walking the keys.
 func (s *Server) Footprint() Footprint {
-	keys, plan := s.service.Keys, s.service.Plan()
+	keys, plan := core(s).service.Keys, core(s).service.Plan()
 	return Footprint{
-		Keys: keys.Len(s.db.Clock.Now()), ColdKeys: keys.ColdKeys(),
+		Keys: keys.Len(core(s).db.Clock.Now()), ColdKeys: keys.ColdKeys(),
 		Memory: Gauge{keys.Memory(), plan.Memory}, Oversize: keys.GiantMemory(), Data: Gauge{keys.DataSize(), plan.DataSize},
 	}
 }
@@ -77,10 +77,10 @@ func (s *Server) FindKeys(q KeyQuery) (page []KeyInfo, matches int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	plan, now := s.service.Plan(), s.db.Clock.Now()
+	plan, now := core(s).service.Plan(), core(s).db.Clock.Now()
 	var seen int
 	var last *KeyInfo // of a full page: no later key has a chance
-	s.service.Keys.Scan(0, now, func(name string, e *store.Entry) bool {
+	core(s).service.Keys.Scan(0, now, func(name string, e *store.Entry) bool {
 		if seen++; seen%yieldEvery == 0 {
 			runtime.Gosched()
 		}

@@ -51,15 +51,15 @@ func (s *Server) Inspect(key string, q ValueQuery) (page ValuePage, err error) {
 	if min(q.Rows, q.Offset, q.Width) < 0 {
 		return page, errors.New("a page's rows, offset and width cannot be negative")
 	}
-	err = s.db.Do(func() error {
-		tx := s.db.NewTx("(inspect)")
+	err = core(s).db.Do(func() error {
+		tx := core(s).db.NewTx("(inspect)")
 		defer tx.Relieve()
 		defer tx.End()
-		entry, err := s.lookAt(tx, key, q.Reload)
+		entry, err := lookAt(s, tx, key, q.Reload)
 		if err != nil {
 			return err
 		}
-		page.KeyInfo = keyInfo(key, entry, s.service.Plan(), tx.Now())
+		page.KeyInfo = keyInfo(key, entry, core(s).service.Plan(), tx.Now())
 		page.Busy = entry.Value == nil && !entry.Cold()
 		return fault.Contain(func() error { // a page of a stream may be unreadable
 			page.fill(q, from, entry.Value, tx.Now())
@@ -73,10 +73,10 @@ func (s *Server) Inspect(key string, q ValueQuery) (page ValuePage, err error) {
 }
 
 // lookAt returns a key's entry, which has a value only if the key is in memory and tx has locked it.
-func (s *Server) lookAt(tx *db.Tx, key string, reload bool) (*store.Entry, error) {
+func lookAt(s *Server, tx *db.Tx, key string, reload bool) (*store.Entry, error) {
 	tx.ReadClock()
 	name := []byte(key)
-	entry := new(s.service.Keys.Peek(name))
+	entry := new(core(s).service.Keys.Peek(name))
 	switch {
 	case !entry.Cold():
 		if h := lockSoon(tx, key); h != nil {

@@ -74,7 +74,7 @@ func (noTest) Errorf(string, ...any) {}
 // check reports the error of a method that cannot return it: to the test, or else by
 // Close. A call that Close cut short is no misuse, but one that came after it is.
 func (s *Server) check(err error) {
-	if err == nil || s.db.Context().Err() != nil && !errors.Is(err, db.ErrTooLate) {
+	if err == nil || core(s).db.Context().Err() != nil && !errors.Is(err, db.ErrTooLate) {
 		return
 	}
 	m := &s.misuse
@@ -91,7 +91,7 @@ func (s *Server) check(err error) {
 
 // stillOpen is the error of a method that would otherwise not notice Close.
 func (s *Server) stillOpen() error {
-	if s.db.Context().Err() != nil {
+	if core(s).db.Context().Err() != nil {
 		return db.ErrTooLate
 	}
 	return nil

@@ -18,13 +18,13 @@ func (s *Server) EndOutage() {
 }
 
 func (s *Server) startOutage() error {
-	return s.service.Disconnect(func() {
-		s.service.Down.Store(true)
+	return core(s).service.Disconnect(func() {
+		core(s).service.Down.Store(true)
 		s.dropConnections()
 	})
 }
 
 func (s *Server) endOutage() error {
-	s.service.Down.Store(false)
+	core(s).service.Down.Store(false)
 	return s.stillOpen()
 }

@@ -103,7 +103,7 @@ const (
 
 // Mark returns a mark for what is found from now on, so that tests which share a
 // server can each be judged alone. It removes nothing.
-func (s *Server) Mark() Mark { return Mark(s.service.Advice.Mark()) }
+func (s *Server) Mark() Mark { return Mark(core(s).service.Advice.Mark()) }
 
 // Report returns the findings and the usage since the server started or was reset.
 // It also works after Close.
@@ -117,7 +117,7 @@ func (s *Server) Report() Report {
 // allows. The usage is that of the whole run for [SinceStart], and otherwise [Server.Usage].
 // It fails if a rule is not valid, or if the mark is unknown or too old.
 func (s *Server) ReportSince(mark Mark, allow ...FindingKind) (Report, error) {
-	query := advice.Query{Since: advice.Mark(mark), Disk: s.db.Tier.Failure()}
+	query := advice.Query{Since: advice.Mark(mark), Disk: core(s).db.Tier.Failure()}
 	for _, text := range allow {
 		rule, err := advice.ParseRule(string(text))
 		if err != nil {
@@ -125,17 +125,17 @@ func (s *Server) ReportSince(mark Mark, allow ...FindingKind) (Report, error) {
 		}
 		query.Allow = append(query.Allow, rule)
 	}
-	found, err := s.service.Advice.Findings(query)
+	found, err := core(s).service.Advice.Findings(query)
 	if err != nil {
 		return Report{}, fmt.Errorf("report since mark %d: %w", mark, err)
 	}
-	usage := s.service.Usage()
+	usage := core(s).service.Usage()
 	if mark == SinceStart {
-		usage = s.service.TotalUsage()
+		usage = core(s).service.TotalUsage()
 	}
 	report := Report{
-		Plan: s.service.Plan().Name, Findings: []Finding{}, Omitted: found.Omitted, Accepted: found.Accepted,
-		Reached: s.service.Served() > 0, Usage: usage, Cost: usage.Cost(),
+		Plan: core(s).service.Plan().Name, Findings: []Finding{}, Omitted: found.Omitted, Accepted: found.Accepted,
+		Reached: core(s).service.Served() > 0, Usage: usage, Cost: usage.Cost(),
 	}
 	for _, f := range found.Findings {
 		report.Findings = append(report.Findings, findingOf(&f))

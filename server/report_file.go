@@ -34,11 +34,11 @@ func ReportFile(path string, plan limits.Plan, allow ...FindingKind) (Report, er
 	if err != nil {
 		return Report{}, err
 	}
-	s := &Server{service: session.NewService(cfg.Config, plan, db.Config{Clock: cfg.clock})}
-	s.db = s.service.DB
-	s.db.SetMemory(memory)
+	service := session.NewService(cfg.Config, plan, db.Config{Clock: cfg.clock})
+	s := &Server{config: &cfg, parts: &parts{config: &cfg, service: service, db: service.DB}}
+	service.DB.SetMemory(memory)
 	data, err := s.survey(path)
-	if err = errors.Join(err, s.db.Close()); err != nil {
+	if err = errors.Join(err, service.DB.Close()); err != nil {
 		return Report{}, fmt.Errorf("cannot read %q: %w", path, err)
 	}
 	report, err := s.ReportSince(SinceStart, allow...)
@@ -53,8 +53,8 @@ func (s *Server) survey(path string) (data FileData, err error) {
 		return data, err
 	}
 	defer file.Close()
-	plan, found := s.service.Plan(), &s.service.Advice
-	err = importer.Survey(file, s.service, func(name []byte, e *store.Entry) {
+	plan, found := core(s).service.Plan(), &core(s).service.Advice
+	err = importer.Survey(file, core(s).service, func(name []byte, e *store.Entry) {
 		found.Stored(name, e, plan)
 		data.Keys++
 		data.Size += int64(len(name)) + e.Size

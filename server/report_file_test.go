@@ -29,7 +29,7 @@ func TestReportOfAFile(t *testing.T) {
 		for _, f := range report.Findings {
 			found = append(found, fmt.Sprintf("%s %s %s %d", f.Severity, f.Kind, f.Key, f.Figure))
 		}
-		size := source.db.Keys.DataSize()
+		size := core(source.Server).db.Keys.DataSize()
 		assert.Equal(t, []string{
 			fmt.Sprint("error limit-hit  ", size), "error limit-hit blob 2000000", "error big-reply blob 2000012",
 			"warning big-reply page 900011", "warning reload-stall tags 15",

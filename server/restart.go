@@ -17,14 +17,14 @@ func (s *Server) Restart() {
 }
 
 func (s *Server) restart() error {
-	return s.service.Disconnect(func() {
-		s.service.Scripts.FlushScripts()
+	return core(s).service.Disconnect(func() {
+		core(s).service.Scripts.FlushScripts()
 		s.dropConnections()
 	})
 }
 
 func (s *Server) dropConnections() {
-	s.tcp.DropAll()
+	core(s).tcp.DropAll()
 	s.dropHTTP()
 }
 
@@ -41,17 +41,17 @@ func (s *Server) Reset() {
 }
 
 func (s *Server) reset() error {
-	s.service.ResetControls() // first, since a held reload may hold the lock that a flush needs
-	s.fixture.resetting.Lock()
-	defer s.fixture.resetting.Unlock()
-	if err := s.markImported(); err != nil {
+	core(s).service.ResetControls() // first, since a held reload may hold the lock that a flush needs
+	core(s).fixture.resetting.Lock()
+	defer core(s).fixture.resetting.Unlock()
+	if err := core(s).markImported(); err != nil {
 		return fmt.Errorf("reset: %w", err)
 	}
-	s.service.KeepStorage()
+	core(s).service.KeepStorage()
 
 	// As commands, so that a data directory records them.
 	commands := [][]any{{"CONFIG", "SET", "notify-keyspace-events", ""}, {"FLUSHALL"}, {"FUNCTION", "FLUSH"}, {"SCRIPT", "FLUSH"}}
-	for _, user := range s.service.Users.All() {
+	for _, user := range core(s).service.Users.All() {
 		if name := user.Name(); name != acl.DefaultName && name != acl.ReadOnlyName {
 			commands = append(commands, []any{"ACL", "DELUSER", name})
 		}
@@ -61,7 +61,7 @@ func (s *Server) reset() error {
 			return fmt.Errorf("reset: %w", err)
 		}
 	}
-	err := errors.Join(s.db.ResetClock(), s.setPlan(s.config.plan), s.importAgain(), s.setUsage(limits.Usage{}))
-	s.service.Advice.Reset()
+	err := errors.Join(core(s).db.ResetClock(), s.setPlan(s.config.plan), core(s).importAgain(), s.setUsage(limits.Usage{}))
+	core(s).service.Advice.Reset()
 	return err
 }

@@ -10,7 +10,7 @@ import (
 func init() {
 	seam.Of = func(server any) seam.Parts {
 		s := server.(*Server)
-		return seam.Parts{Service: s.service, TCP: s.tcp, Dump: s.dump, Misuse: s.checkAloud}
+		return seam.Parts{Service: core(s).service, TCP: core(s).tcp, Dump: s.dump, Misuse: s.checkAloud}
 	}
 }
 

@@ -32,18 +32,32 @@ import (
 
 // Server is a running server. Its methods are safe for concurrent use.
 type Server struct {
-	config  config
+	config *config
+	misuse misuse
+	parts  any // a *parts; see core
+
+	listenTCP func() (string, error) // listens once, and returns the address
+	close     func() error
+}
+
+// parts is what a server is made of.
+type parts struct {
+	config  *config
 	service *session.Service
 	db      *db.DB
 	dir     *durable.Directory // nil without a data directory
 	fixture fixture
 	tcp     *tcp.Server
 	http    httpState
-	misuse  misuse
-
-	listenTCP func() (string, error) // listens once, and returns the address
-	close     func() error
 }
+
+// core returns a server's parts, which are hidden from the compiler for the sake of users' builds.
+// Each package that imports this one compiles again every generic type that it can reach from
+// an exported type, through fields, methods' signatures and inlined calls. That took half
+// a second after each edit of a test.
+//
+//go:noinline
+func core(s *Server) *parts { return s.parts.(*parts) }
 
 // T is the part of [testing.TB] that an assertion uses.
 type T interface {
@@ -85,11 +99,11 @@ func Start(options ...Option) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: cfg}
-	if err := s.openStorage(); err != nil {
+	s := &Server{config: &cfg, parts: &parts{config: &cfg}}
+	if err := core(s).openStorage(); err != nil {
 		return nil, err
 	}
-	s.tcp = tcp.NewServer(s.service)
+	core(s).tcp = tcp.NewServer(core(s).service)
 	s.listenTCP, s.close = sync.OnceValues(s.serveTCP), sync.OnceValue(s.shutDown)
 	if cfg.addr != "" {
 		_, err = s.listenTCP()
@@ -109,6 +123,6 @@ func Start(options ...Option) (*Server, error) {
 func (s *Server) Close() error { return errors.Join(s.close(), s.misuse.unheard()) }
 
 func (s *Server) shutDown() error {
-	s.service.Stop()
-	return errors.Join(s.tcp.Close(), s.closeHTTP(), s.closeStorage())
+	core(s).service.Stop()
+	return errors.Join(core(s).tcp.Close(), s.closeHTTP(), core(s).closeStorage())
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/store"
-	"github.com/fakestash/fakestash/tiering"
 )
 
 // ErrNoKey is the error of asking for a key that does not exist.
@@ -15,7 +14,7 @@ var ErrNoKey = db.ErrNoKey
 // Evict moves a key's value to disk, so that the next command that needs it
 // waits for a reload. A key that a waiting command needs stays in memory.
 func (s *Server) Evict(key string) error {
-	if err := s.db.Evict(key); err != nil {
+	if err := core(s).db.Evict(key); err != nil {
 		return fmt.Errorf("evict %q: %w", key, err)
 	}
 	return nil
@@ -23,9 +22,9 @@ func (s *Server) Evict(key string) error {
 
 // Hold keeps a key's reload from finishing, so that a test decides how long a stall lasts.
 type Hold struct {
-	server *Server
-	key    string
-	hold   *tiering.Hold
+	server  *Server
+	key     string
+	release func()
 }
 
 // HoldLoad makes the reload of key wait until the Hold is released, or the
@@ -33,17 +32,17 @@ type Hold struct {
 func (s *Server) HoldLoad(key string) *Hold {
 	s.test().Helper()
 	s.check(s.stillOpen())
-	return &Hold{s, key, s.db.Tier.Hold(key)}
+	return &Hold{s, key, core(s).db.Tier.Hold(key).Release}
 }
 
 // AwaitWaiters returns once the key's reload holds up n commands or more: those
 // that need the key, and those that queue for a lock that one of them holds.
 func (h *Hold) AwaitWaiters(ctx context.Context, n int) error {
-	return h.server.db.AwaitWaiters(ctx, h.key, n)
+	return core(h.server).db.AwaitWaiters(ctx, h.key, n)
 }
 
 // Release lets the reload finish. A second call does nothing.
-func (h *Hold) Release() { h.hold.Release() }
+func (h *Hold) Release() { h.release() }
 
 // LockKind is what commands hold or wait for.
 type LockKind string
@@ -75,7 +74,7 @@ type Party struct {
 // global lock only while someone holds it alone or waits for it.
 func (s *Server) Locks() []Lock {
 	locks := []Lock{}
-	for _, l := range s.db.Locks().Contended() {
+	for _, l := range core(s).db.Locks().Contended() {
 		locks = append(locks, Lock{LockKind(l.Kind), l.Name, l.Held, parties(l.Holders), parties(l.Waiters)})
 	}
 	return locks

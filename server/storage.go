@@ -12,16 +12,16 @@ import (
 )
 
 // openStorage starts the database, with what the data directory holds if there is one.
-func (s *Server) openStorage() error {
-	cfg := &s.config
+func (p *parts) openStorage() error {
+	cfg := p.config
 	storage := db.Config{Clock: cfg.clock, OneLock: cfg.oneLock}
 	if cfg.dataDir == "" {
-		s.service = session.NewService(cfg.Config, cfg.plan, storage)
-		s.db = s.service.DB
-		if err := s.importFile(nil); err != nil {
-			return errors.Join(err, s.closeStorage())
+		p.service = session.NewService(cfg.Config, cfg.plan, storage)
+		p.db = p.service.DB
+		if err := p.importFile(nil); err != nil {
+			return errors.Join(err, p.closeStorage())
 		}
-		s.db.Start(nil)
+		p.db.Start(nil)
 		return nil
 	}
 	dir, err := durable.Open(cfg.dataDir)
@@ -29,67 +29,67 @@ func (s *Server) openStorage() error {
 		return err
 	}
 	storage.Spill, storage.ReadSaved = dir.Spill, dir.Read
-	s.service = session.NewService(cfg.Config, cfg.plan, storage)
-	s.db, s.dir = s.service.DB, dir
-	if err := s.recover(); err != nil {
-		return errors.Join(err, s.db.Close(), dir.Close(), s.fixture.Close())
+	p.service = session.NewService(cfg.Config, cfg.plan, storage)
+	p.db, p.dir = p.service.DB, dir
+	if err := p.recover(); err != nil {
+		return errors.Join(err, p.db.Close(), dir.Close(), p.fixture.Close())
 	}
 	return nil
 }
 
-func (s *Server) recover() error {
-	load := s.loadDirectory
-	if s.dir.Found < durable.Format {
-		load = s.migrateDirectory
+func (p *parts) recover() error {
+	load := p.loadDirectory
+	if p.dir.Found < durable.Format {
+		load = p.migrateDirectory
 	}
 	settings, err := load()
 	if err == nil {
 		// After every opening, since a kill may have come between a migration and this.
-		err = format1.Remove(s.dir.Path)
+		err = format1.Remove(p.dir.Path)
 	}
 	if err != nil {
-		return s.dir.Explain(err)
+		return p.dir.Explain(err)
 	}
-	clock := s.db.ResumeClock(settings[db.ClockSetting])
-	if err := s.importFile(settings); err != nil {
+	clock := p.db.ResumeClock(settings[db.ClockSetting])
+	if err := p.importFile(settings); err != nil {
 		return err
 	}
-	s.dir.Start()
-	s.db.Resumed(clock)
-	return s.service.Search.Restore(settings)
+	p.dir.Start()
+	p.db.Resumed(clock)
+	return p.service.Search.Restore(settings)
 }
 
-func (s *Server) loadDirectory() (durable.Settings, error) {
-	settings, err := s.dir.Recover(s.db)
+func (p *parts) loadDirectory() (durable.Settings, error) {
+	settings, err := p.dir.Recover(p.db)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.service.Restore(settings); err != nil {
+	if err := p.service.Restore(settings); err != nil {
 		return nil, fmt.Errorf("its users and functions cannot be restored: %w", err)
 	}
 	return settings, nil
 }
 
-func (s *Server) migrateDirectory() (durable.Settings, error) {
+func (p *parts) migrateDirectory() (durable.Settings, error) {
 	var clock db.SavedClock
 	err := fault.Contain(func() (err error) {
-		clock, err = format1.Load(s.dir.Path, s.db, &s.service.Shared, s.config.plan.PendingEntries)
+		clock, err = format1.Load(p.dir.Path, p.db, &p.service.Shared, p.config.plan.PendingEntries)
 		return err
 	})
 	if err != nil {
 		return nil, durable.Damaged(err)
 	}
-	settings := s.service.Settings()
+	settings := p.service.Settings()
 	settings[db.ClockSetting] = clock.Strings()
-	return settings, s.dir.Upgrade(s.db, settings)
+	return settings, p.dir.Upgrade(p.db, settings)
 }
 
 // closeStorage waits until no one is left in the database, and closes it.
-func (s *Server) closeStorage() error {
-	if s.dir == nil {
-		return errors.Join(s.db.Close(), s.fixture.Close())
+func (p *parts) closeStorage() error {
+	if p.dir == nil {
+		return errors.Join(p.db.Close(), p.fixture.Close())
 	}
-	s.db.Wait()
-	s.dir.Finish()
-	return errors.Join(s.db.Close(), s.dir.Close(), s.fixture.Close())
+	p.db.Wait()
+	p.dir.Finish()
+	return errors.Join(p.db.Close(), p.dir.Close(), p.fixture.Close())
 }

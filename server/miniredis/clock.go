@@ -22,7 +22,7 @@ type clock struct {
 // FastForward takes duration off every TTL, and expires the keys and fields that
 // have none left. It does not change the time of day.
 func (m *Miniredis) FastForward(duration time.Duration) {
-	c := &m.dialect.clock
+	c := &dialectOf(m).clock
 	c.moving.Lock()
 	defer c.moving.Unlock()
 	c.catchUp()
@@ -33,15 +33,15 @@ func (m *Miniredis) FastForward(duration time.Duration) {
 // counts. It expires nothing, unless ClockTTL is on. The zero time is the system's clock again.
 func (m *Miniredis) SetTime(t time.Time) {
 	if t.IsZero() {
-		m.dialect.set.Store(nil)
+		dialectOf(m).set.Store(nil)
 	} else {
-		m.dialect.set.Store(&t)
+		dialectOf(m).set.Store(&t)
 	}
 }
 
 // ClockTTL makes TTLs count down as the time of day advances, by itself or by SetTime.
 func (m *Miniredis) ClockTTL(enabled bool) {
-	c := &m.dialect.clock
+	c := &dialectOf(m).clock
 	c.moving.Lock()
 	defer c.moving.Unlock()
 	c.catchUp()

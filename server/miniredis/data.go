@@ -60,7 +60,7 @@ func checkDatabase(i int) error {
 // report passes on the error of a helper that returns none.
 func (d *data) report(err error) {
 	if err != nil && d.err == nil {
-		d.m.parts.Misuse(err)
+		partsOf(d.m).Misuse(err)
 	}
 }
 

@@ -30,7 +30,7 @@ var (
 // SetError makes msg the answer to every command, as in
 // "LOADING Redis is loading the dataset in memory". An empty msg ends that.
 func (m *Miniredis) SetError(msg string) {
-	d := &m.dialect
+	d := dialectOf(m)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.failure = nil
@@ -46,7 +46,7 @@ func (m *Miniredis) RequireAuth(pw string) { m.RequireUserAuth(acl.DefaultName, 
 // empty pw removes the user. Upstash lets no one choose a user's password, so such
 // a login shows in the report.
 func (m *Miniredis) RequireUserAuth(username, pw string) {
-	d := &m.dialect
+	d := dialectOf(m)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.passwords[username] = pw

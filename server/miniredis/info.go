@@ -10,11 +10,11 @@ var DumpMaxLineLen = 60
 // Dump returns every key and value as text.
 func (m *Miniredis) Dump() string {
 	defer m.restUnlessRunning()
-	return m.parts.Dump(DumpMaxLineLen)
+	return partsOf(m).Dump(DumpMaxLineLen)
 }
 
 // CommandCount returns how many commands clients and their scripts have sent since the server last started.
-func (m *Miniredis) CommandCount() int { return int(m.dialect.commands.Load()) }
+func (m *Miniredis) CommandCount() int { return int(dialectOf(m).commands.Load()) }
 
 // CurrentConnectionCount returns how many clients are connected.
 func (m *Miniredis) CurrentConnectionCount() int { return int(m.stats().Clients) }
@@ -26,7 +26,9 @@ func (m *Miniredis) TotalConnectionCount() int {
 	return int(m.stats().Connections - m.pastConnections)
 }
 
-func (m *Miniredis) stats() command.Stats { return m.parts.Service.Stats(m.server.Now().UnixMilli()) }
+func (m *Miniredis) stats() command.Stats {
+	return partsOf(m).Service.Stats(m.server.Now().UnixMilli())
+}
 
 // IsReadOnlyCommand reports whether a command, named in any case, only reads data.
 func (m *Miniredis) IsReadOnlyCommand(cmd string) bool {
@@ -40,4 +42,4 @@ func (m *Miniredis) IsReadOnlyCommand(cmd string) bool {
 }
 
 // Seed makes random commands, such as SPOP, repeat from run to run.
-func (m *Miniredis) Seed(seed int) { m.parts.Service.SetSeed(uint64(seed)) }
+func (m *Miniredis) Seed(seed int) { partsOf(m).Service.SetSeed(uint64(seed)) }

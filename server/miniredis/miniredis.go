@@ -31,9 +31,7 @@ type Miniredis struct {
 	CtxCancel context.CancelFunc
 
 	data
-	server  *server.Server
-	parts   seam.Parts
-	dialect dialect
+	server *server.Server
 
 	lifecycle       sync.Mutex // guards the rest
 	running         bool
@@ -43,6 +41,14 @@ type Miniredis struct {
 	pastConnections int64 // those made before the latest start
 	subscribers     []*Subscriber
 }
+
+// partsOf and dialectOf are not fields, which would slow users' builds: see core in package server.
+//
+//go:noinline
+func partsOf(m *Miniredis) seam.Parts { return seam.Of(m.server) }
+
+//go:noinline
+func dialectOf(m *Miniredis) *dialect { return partsOf(m).Service.Dialect.(*dialect) }
 
 // Tester is the part of [testing.TB] that [RunT] needs.
 type Tester interface {
@@ -62,11 +68,10 @@ func (t bareTester) Errorf(format string, args ...any) { t.Fatalf(format, args..
 func NewMiniRedis() *Miniredis {
 	// Start fails only on an address, a directory or a plan, and is given none.
 	s, _ := server.Start(server.WithManualClock(time.Now().Truncate(time.Millisecond)))
-	m := &Miniredis{server: s, parts: seam.Of(s)}
+	m := &Miniredis{server: s}
 	m.Ctx, m.CtxCancel = context.WithCancel(context.Background())
 	m.data = data{m: m}
-	m.dialect = dialect{m: m, clock: clock{server: s}, passwords: map[string]string{}}
-	m.parts.Service.Dialect = &m.dialect
+	partsOf(m).Service.Dialect = &dialect{m: m, clock: clock{server: s}, passwords: map[string]string{}}
 	m.restUnlessRunning()
 	return m
 }
@@ -147,12 +152,12 @@ func (m *Miniredis) listen(addr string, cfg *tls.Config) error {
 	}
 	m.stopListening()
 	m.listener, m.addr, m.tls = l, l.Addr().String(), cfg
-	return m.parts.TCP.Serve(l, false)
+	return partsOf(m).TCP.Serve(l, false)
 }
 
 func (m *Miniredis) stopListening() {
 	if m.listener != nil {
-		m.parts.TCP.Unserve(m.listener)
+		partsOf(m).TCP.Unserve(m.listener)
 		m.listener = nil
 	}
 }
@@ -161,7 +166,7 @@ func (m *Miniredis) wake() error {
 	if m.running {
 		return nil
 	}
-	if err := m.parts.Service.DB.Wake(); err != nil {
+	if err := partsOf(m).Service.DB.Wake(); err != nil {
 		return err
 	}
 	if m.Ctx.Err() != nil {
@@ -170,7 +175,7 @@ func (m *Miniredis) wake() error {
 	m.server.EndOutage()
 	m.running = true
 	m.pastConnections = m.stats().Connections
-	m.dialect.commands.Store(0)
+	dialectOf(m).commands.Store(0)
 	return nil
 }
 
@@ -197,9 +202,9 @@ func (m *Miniredis) Close() {
 		subscriber.Close()
 	}
 	m.subscribers = nil
-	if m.parts.Service.Context().Err() == nil {
+	if partsOf(m).Service.Context().Err() == nil {
 		m.server.StartOutage()
-		m.parts.Service.DB.Tier.ReleaseAll()
+		partsOf(m).Service.DB.Tier.ReleaseAll()
 		m.rest()
 	}
 }
@@ -214,7 +219,7 @@ func (m *Miniredis) restUnlessRunning() {
 }
 
 func (m *Miniredis) rest() {
-	_ = m.parts.Service.DB.Rest() // a damaged disk shows in the next read of an evicted key
+	_ = partsOf(m).Service.DB.Rest() // a damaged disk shows in the next read of an evicted key
 }
 
 // Addr returns the address, such as "127.0.0.1:12345", or "" if the server has never listened.

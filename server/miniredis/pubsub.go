@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/fakestash/fakestash/server/internal/pubsub"
-	"github.com/fakestash/fakestash/server/internal/session"
 )
 
 // Publish sends a message, and returns how many subscriptions it matched.
@@ -25,13 +24,13 @@ func (m *Miniredis) PubSubChannels(pattern string) []string {
 func (m *Miniredis) PubSubNumSub(channels ...string) map[string]int {
 	counts := map[string]int{}
 	for _, channel := range channels {
-		counts[channel] = m.parts.Service.Hub.Subscribers(channel)
+		counts[channel] = partsOf(m).Service.Hub.Subscribers(channel)
 	}
 	return counts
 }
 
 // PubSubNumPat returns how many patterns have subscribers.
-func (m *Miniredis) PubSubNumPat() int { return m.parts.Service.Hub.PatternCount() }
+func (m *Miniredis) PubSubNumPat() int { return partsOf(m).Service.Hub.PatternCount() }
 
 // PubsubMessage is a message on a channel.
 type PubsubMessage struct {
@@ -48,7 +47,7 @@ type PubsubPmessage struct {
 
 // Subscriber receives messages with no connection. A publisher does not wait for it to read.
 type Subscriber struct {
-	service   *session.Service
+	m         *Miniredis
 	queue     pubsub.Subscriber
 	messages  chan PubsubMessage
 	pmessages chan PubsubPmessage
@@ -57,8 +56,8 @@ type Subscriber struct {
 
 // NewSubscriber returns a subscriber with no subscriptions. It lasts until its Close, or the server's.
 func (m *Miniredis) NewSubscriber() *Subscriber {
-	ctx, stop := context.WithCancel(m.parts.Service.Context())
-	s := &Subscriber{service: m.parts.Service, messages: make(chan PubsubMessage), pmessages: make(chan PubsubPmessage), stop: stop}
+	ctx, stop := context.WithCancel(partsOf(m).Service.Context())
+	s := &Subscriber{m: m, messages: make(chan PubsubMessage), pmessages: make(chan PubsubPmessage), stop: stop}
 	go s.deliver(ctx)
 	m.lifecycle.Lock()
 	defer m.lifecycle.Unlock()
@@ -97,7 +96,7 @@ func send[Message any](ctx context.Context, to chan<- Message, m Message) {
 
 // Close ends the subscriptions, and closes the Go channels.
 func (s *Subscriber) Close() {
-	s.service.Hub.Leave(&s.queue)
+	partsOf(s.m).Service.Hub.Leave(&s.queue)
 	s.stop()
 }
 
@@ -123,12 +122,12 @@ func (s *Subscriber) Unsubscribe(c string) int { return s.part(pubsub.Channels, 
 func (s *Subscriber) Punsubscribe(pat string) int { return s.part(pubsub.Patterns, pat) }
 
 func (s *Subscriber) join(scope pubsub.Scope, name string) int {
-	_ = s.service.Hub.Subscribe(&s.queue, s.service.Users.Default(), scope, []string{name}) // the count shows a refusal
+	_ = partsOf(s.m).Service.Hub.Subscribe(&s.queue, partsOf(s.m).Service.Users.Default(), scope, []string{name}) // the count shows a refusal
 	return s.Count()
 }
 
 func (s *Subscriber) part(scope pubsub.Scope, name string) int {
-	s.service.Hub.Unsubscribe(&s.queue, scope, []string{name})
+	partsOf(s.m).Service.Hub.Unsubscribe(&s.queue, scope, []string{name})
 	return s.Count()
 }
 
@@ -139,8 +138,10 @@ func (s *Subscriber) Channels() []string { return s.names(pubsub.Channels) }
 func (s *Subscriber) Patterns() []string { return s.names(pubsub.Patterns) }
 
 func (s *Subscriber) names(scope pubsub.Scope) []string {
-	return slices.Sorted(slices.Values(s.service.Hub.Subscriptions(&s.queue, scope)))
+	return slices.Sorted(slices.Values(partsOf(s.m).Service.Hub.Subscriptions(&s.queue, scope)))
 }
 
 // Publish sends a message to this subscriber alone, and returns how many of its subscriptions matched.
-func (s *Subscriber) Publish(c, msg string) int { return s.service.Hub.PublishTo(&s.queue, c, msg) }
+func (s *Subscriber) Publish(c, msg string) int {
+	return partsOf(s.m).Service.Hub.PublishTo(&s.queue, c, msg)
+}

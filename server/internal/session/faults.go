@@ -77,7 +77,7 @@ func (f *Fault) Hits() int { return int(f.hits.Load()) }
 
 func (r FaultRule) anyKey() bool { return r.Key == "*" || r.Key == "" }
 
-func (r FaultRule) targets() ([]*command.Spec, error) {
+func targetsOf(r FaultRule) ([]*command.Spec, error) {
 	if strings.TrimSpace(r.Command) == "*" {
 		return nil, nil
 	}
@@ -129,7 +129,7 @@ type Faults struct {
 
 // Add checks a rule and puts it in force.
 func (fs *Faults) Add(rule FaultRule) (*Fault, error) {
-	specs, err := rule.targets()
+	specs, err := targetsOf(rule)
 	if err == nil {
 		err = rule.validate()
 	}
