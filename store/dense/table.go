@@ -45,9 +45,13 @@ type Table[V any] struct {
 	used   int      // slots of index that are not empty
 }
 
-// View returns b as a string without copying it. The result is for looking up:
-// it must not be stored, nor used after b changes.
+// View returns b as a string without copying it. The string is borrowed: it must not be used after
+// b changes, so nothing that outlives the current call or command may store it.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Freeze returns b as a string without copying it, and the string may be stored. The caller owns b
+// and must never change those bytes again, though it may append to them.
+func Freeze(b []byte) string { return View(b) }
 
 // Clone returns a copy that can change by itself. It hashes nothing.
 func (t *Table[V]) Clone() Table[V] {

@@ -36,7 +36,8 @@ func (a Area) Search(s *zset.Set) iter.Seq[Match] {
 				if e.Score >= end {
 					break
 				}
-				if distance, inside := a.locate(At(e.Score)); inside && !yield(Match{e, distance}) {
+				distance, inside := a.locate(At(e.Score))
+				if inside && !yield(Match{e, distance}) {
 					return
 				}
 			}
@@ -72,7 +73,8 @@ func (a Area) cover(cells []cell) []cell {
 	for _, step := range compass {
 		unreached := step.east < 0 && cellLow.Longitude < low.Longitude || step.east > 0 && cellHigh.Longitude > high.Longitude ||
 			step.north < 0 && cellLow.Latitude < low.Latitude || step.north > 0 && cellHigh.Latitude > high.Latitude
-		if c := middle.move(step.east, step.north); (middle.bits == 1 || !unreached) && !slices.Contains(cells, c) {
+		c := middle.move(step.east, step.north)
+		if (middle.bits == 1 || !unreached) && !slices.Contains(cells, c) {
 			cells = append(cells, c)
 		}
 	}
@@ -86,7 +88,8 @@ func (a Area) bounds() (low, high Point) {
 		across, up = a.Width/2, a.Height/2
 	}
 	rise := up / earthRadius / degree
-	run := across / earthRadius / math.Cos(radians(math.Abs(a.Center.Latitude)+rise)) / degree // widest nearest the pole
+	// A degree of longitude is shortest at the edge nearest the pole, so that edge decides the width.
+	run := across / earthRadius / math.Cos(radians(math.Abs(a.Center.Latitude)+rise)) / degree
 	return Point{a.Center.Longitude - run, a.Center.Latitude - rise}, Point{a.Center.Longitude + run, a.Center.Latitude + rise}
 }
 

@@ -6,10 +6,13 @@ import (
 	"sync"
 )
 
-// STOREDIST shows every digit of a distance. Package math's sine, cosine and
-// arcsine are often off in the last bit, while the C library under Redis almost
-// always rounds correctly. These do too: they start from the nearest angle of a
-// table held in double length, and carry the rounding error along.
+// This file holds a sine, cosine and arcsine that almost always round correctly, where those of
+// package math are often off in the last bit. They start from the nearest angle of a table held in
+// double length, and carry the rounding error along.
+//
+// Their results must never change. A data directory of format 1 holds commands, which are run
+// again when it is opened, and STOREDIST stores every bit of a distance as a score. With package
+// math, more than a quarter of such scores would come back different.
 
 const (
 	stepsPerRadian = 128

@@ -11,15 +11,15 @@ import (
 const (
 	// maxWildcards bounds the memory of a pattern. A run of stars counts as one.
 	maxWildcards = 1024
-	// maxSought bounds a segment that has wildcards and stands between two stars,
+	// maxMiddleSegment bounds a segment that has wildcards and stands between two stars,
 	// since a search for it pays for its length at each byte of the name.
-	maxSought = 256
+	maxMiddleSegment = 256
 )
 
 var (
-	errWildcards = fmt.Errorf("ERR the pattern has more wildcards than fakestash handles, which is %d", maxWildcards)
-	errSought    = fmt.Errorf("ERR the pattern has a longer stretch with ? or [] between two stars "+
-		"than fakestash handles, which is %d bytes", maxSought)
+	errWildcards     = fmt.Errorf("ERR the pattern has more wildcards than fakestash handles, which is %d", maxWildcards)
+	errMiddleSegment = fmt.Errorf("ERR the pattern has a longer stretch with ? or [] between two stars "+
+		"than fakestash handles, which is %d bytes", maxMiddleSegment)
 )
 
 // Pattern is a compiled pattern, in which * is any run of bytes, ? is one byte,
@@ -37,14 +37,15 @@ func Compile(text string) (*Pattern, error) {
 		return nil, errWildcards
 	}
 	for i := 1; i < len(p.segments)-1; i++ {
-		if g := &p.segments[i]; g.wild != nil && len(g.text) > maxSought {
-			return nil, errSought
+		if g := &p.segments[i]; g.wild != nil && len(g.text) > maxMiddleSegment {
+			return nil, errMiddleSegment
 		}
 	}
 	return p, nil
 }
 
-// Stored compiles a pattern that was accepted once, and so must work whatever the limits are now.
+// Stored compiles a pattern without checking the limits. It is for patterns that were accepted and
+// saved earlier, which must keep working if the limits change.
 func Stored(text string) *Pattern { return parse(text, math.MaxInt) }
 
 // parse returns nil if text has more than the given number of wildcards.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/fakestash/fakestash/internal/byteset"
 )
 
 func TestMatch(t *testing.T) {
@@ -45,8 +47,8 @@ func TestPatternsAtTheLimits(t *testing.T) {
 		strings.Repeat("**a", maxWildcards-1) + "*b",
 		"*" + strings.Repeat("a", 16<<10) + "b*",
 		"?" + strings.Repeat("a", 16<<10) + "*" + strings.Repeat("?", maxWildcards-2) + "b",
-		"*" + strings.Repeat("?", maxSought-1) + "b*",
-		"*" + strings.Repeat("[^0-9xyz]", maxSought-1) + "b*",
+		"*" + strings.Repeat("?", maxMiddleSegment-1) + "b*",
+		"*" + strings.Repeat("[^0-9xyz]", maxMiddleSegment-1) + "b*",
 		"*[" + strings.Repeat("c-d", 1<<20) + "b]*",
 	} {
 		p, err := Compile(pattern)
@@ -55,9 +57,9 @@ func TestPatternsAtTheLimits(t *testing.T) {
 		assert.True(t, p.Match(key+"b"), "%.20s", pattern)
 	}
 	for pattern, want := range map[string]error{
-		strings.Repeat("*a", maxWildcards) + "*b":      errWildcards,
-		strings.Repeat("?", maxWildcards) + "*b":       errWildcards,
-		"*?" + strings.Repeat("a", maxSought-1) + "b*": errSought,
+		strings.Repeat("*a", maxWildcards) + "*b":             errWildcards,
+		strings.Repeat("?", maxWildcards) + "*b":              errWildcards,
+		"*?" + strings.Repeat("a", maxMiddleSegment-1) + "b*": errMiddleSegment,
 	} {
 		_, err := Compile(pattern)
 		assert.Equal(t, want, err, "%.20s", pattern)
@@ -86,23 +88,24 @@ func byDefinition(pattern, s string) bool {
 	reached := make([]bool, len(s)+1)
 	reached[0] = true
 	for pattern != "" {
-		var set byteSet
-		star, next := pattern[0] == '*', make([]bool, len(s)+1)
+		var set byteset.Set
+		star := pattern[0] == '*'
+		next := make([]bool, len(s)+1)
 		switch {
 		case pattern[0] == '?' || pattern[0] == '[':
-			pattern = pattern[set.read(pattern):]
+			pattern = pattern[readClass(&set, pattern):]
 		case pattern[0] == '\\' && len(pattern) > 1:
 			pattern = pattern[1:]
 			fallthrough
 		default:
-			set.add(pattern[0], pattern[0])
+			set.Add(pattern[0], pattern[0])
 			pattern = pattern[1:]
 		}
 		for i := range next {
 			if star {
 				next[i] = reached[i] || i > 0 && next[i-1]
 			} else {
-				next[i] = i > 0 && reached[i-1] && set.has(s[i-1])
+				next[i] = i > 0 && reached[i-1] && set.Has(s[i-1])
 			}
 		}
 		reached = next
@@ -111,18 +114,21 @@ func byDefinition(pattern, s string) bool {
 }
 
 func TestAgreesWithTheDefinition(t *testing.T) {
-	rng, matches := rand.New(rand.NewPCG(1, 2)), 0
+	rng := rand.New(rand.NewPCG(1, 2))
+	matches := 0
 	for range 2000 {
 		var pattern, s string
 		length := 1 + rng.IntN(300)
 		for range length {
 			c := string("ab"[rng.IntN(2)])
 			s += c
-			if rare := rng.IntN(length); rare < 3 {
+			rare := rng.IntN(length)
+			switch {
+			case rare < 3:
 				pattern += []string{"*", "**", "*a"}[rare]
-			} else if rare == 3 {
+			case rare == 3:
 				pattern += "b"
-			} else {
+			default:
 				pattern += []string{c, `\` + c, "?", "[a-b]"}[rng.IntN(4)]
 			}
 		}
@@ -138,7 +144,8 @@ func TestAgreesWithTheDefinition(t *testing.T) {
 func TestTheTableFindsTheFirstPlace(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		s, pattern := []byte(strings.Repeat("a", 400)), []byte(strings.Repeat("a", 1+rng.IntN(200)))
+		s := []byte(strings.Repeat("a", 400))
+		pattern := []byte(strings.Repeat("a", 1+rng.IntN(200)))
 		for range 3 {
 			s[rng.IntN(len(s))] = 'b'
 			pattern[rng.IntN(len(pattern))] = "b??"[rng.IntN(3)]

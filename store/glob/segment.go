@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fakestash/fakestash/internal/byteset"
 	"github.com/fakestash/fakestash/internal/substring"
 )
 
@@ -18,7 +19,7 @@ type segment struct {
 // wildcard is a ? or a class, and its place in a segment.
 type wildcard struct {
 	at  int
-	set byteSet
+	set byteset.Set
 }
 
 // fitTable has a row for each byte, in which bit i says that it fits place i of a segment.
@@ -37,7 +38,7 @@ func readSegment(pattern string, most int) (g segment, rest string) {
 		switch c := pattern[0]; {
 		case c == '?' || c == '[':
 			w := wildcard{at: text.Len()}
-			width = w.set.read(pattern)
+			width = readClass(&w.set, pattern)
 			wild = append(wild, w)
 		case c == '\\' && len(pattern) > 1:
 			width = 2
@@ -64,7 +65,7 @@ func (g *segment) matched(s string) int {
 	for i := range len(g.text) {
 		fits := s[i] == g.text[i]
 		if len(wild) > 0 && wild[0].at == i {
-			fits, wild = wild[0].set.has(s[i]), wild[1:]
+			fits, wild = wild[0].set.Has(s[i]), wild[1:]
 		}
 		if !fits {
 			return i
@@ -73,8 +74,9 @@ func (g *segment) matched(s string) int {
 	return len(g.text)
 }
 
-// index returns where the segment first matches in s, or -1. It tries each place
-// in turn for as long as they fail early, which spares most patterns a table.
+// index returns where the segment first matches in s, or -1. It tries each position in turn, which
+// is fast while mismatches come early. Once it has compared too many bytes in vain, it builds a
+// table instead.
 func (g *segment) index(s string) int {
 	if g.wild == nil {
 		return substring.Index(s, g.text)
@@ -95,12 +97,16 @@ func (g *segment) index(s string) int {
 
 // indexByTable follows every possible start at once, with one bit for each (the shift-and method).
 func (g *segment) indexByTable(s string) int {
-	table, last := g.fits(), len(g.text)-1
-	matched := make([]uint64, last/64+1) // bit i: the first i+1 places match up to here
+	table := g.fits()
+	last := len(g.text) - 1
+	// Bit i says that the first i+1 bytes of the segment match the text that ends here.
+	matched := make([]uint64, last/64+1)
 	for i := range len(s) {
 		carry := uint64(1)
 		for j, fits := range table[s[i]] {
-			matched[j], carry = (matched[j]<<1|carry)&fits, matched[j]>>63
+			shifted := matched[j]<<1 | carry
+			carry = matched[j] >> 63
+			matched[j] = shifted & fits
 		}
 		if matched[last/64]>>(last%64) != 0 {
 			return i - last
@@ -116,14 +122,14 @@ func (g segment) tabulate() *fitTable {
 	}
 	wild := g.wild
 	for i := range len(g.text) {
-		var set byteSet
+		var set byteset.Set
 		if len(wild) > 0 && wild[0].at == i {
 			set, wild = wild[0].set, wild[1:]
 		} else {
-			set.add(g.text[i], g.text[i])
+			set.Add(g.text[i], g.text[i])
 		}
 		for c, row := range table {
-			if set.has(byte(c)) {
+			if set.Has(byte(c)) {
 				row[i/64] |= 1 << (i % 64)
 			}
 		}

@@ -27,11 +27,11 @@ type chunk struct {
 // newChild returns a chunk of one child, for a container of the given type.
 func newChild(t Type, name string, v value) chunk {
 	if t == Array {
-		return chunk{dense.View(v.appendTo(make([]byte, 0, v.packedSize()))), v.big, 1}
+		return chunk{dense.Freeze(v.appendTo(make([]byte, 0, v.packedSize()))), v.big, 1}
 	}
 	key := value{typ: String, body: name}
 	packed := key.appendTo(make([]byte, 0, key.packedSize()+v.packedSize()))
-	return chunk{dense.View(v.appendTo(packed)), v.big, 1}
+	return chunk{dense.Freeze(v.appendTo(packed)), v.big, 1}
 }
 
 // header returns the type of the value at an offset, and where its body starts and ends.
@@ -39,7 +39,8 @@ func header(packed string, at int) (t Type, start, end int) {
 	tag := int(packed[at])
 	for shift := 7; packed[at] >= 0x80; shift += 7 {
 		at++
-		tag += (int(packed[at]) - 1) << shift // the 1 takes back the last byte's top bit
+		// Subtracting 1 cancels the continuation bit of the byte before.
+		tag += (int(packed[at]) - 1) << shift
 	}
 	return Type(tag & (1<<typeBits - 1)), at + 1, at + 1 + tag>>typeBits
 }
@@ -101,7 +102,8 @@ func (c chunk) packable() bool { return c.big == nil && fits(len(c.packed), c.co
 
 // joinable returns how many of the first chunks fit in one, and their bytes.
 func joinable(chunks []chunk) (n, bytes int) {
-	children, closed := 0, false
+	children := 0
+	closed := false
 	for _, c := range chunks {
 		if children > 0 && c.count > 0 && (closed || !fits(bytes+len(c.packed), children+c.count)) {
 			break
@@ -130,6 +132,7 @@ func join(chunks []chunk) (joined chunk, rest []chunk) {
 	return joined, chunks[n:]
 }
 
-func between(chunks []chunk, head chunk, middle []chunk, tail chunk) []chunk {
+// appendSpliced appends head, middle and tail to chunks.
+func appendSpliced(chunks []chunk, head chunk, middle []chunk, tail chunk) []chunk {
 	return append(append(append(chunks, head), middle...), tail)
 }

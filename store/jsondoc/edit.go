@@ -35,29 +35,34 @@ func (j *Job) Merge(d *Doc, p Path, t *Text) {
 	if len(matches) == 0 {
 		j.create(d, p, t, withoutNulls)
 	}
-	paid := false
+	counted := false
 	j.put(matches, t, func(n *Node, patch value) {
-		for i := 0; !paid && i < len(matches); i++ {
-			if matches[i].typ == Object {
-				j.reachMembers(patch, matches[i].at.cost())
+		// The changes to all the matches are counted before the first is made.
+		if !counted {
+			for _, match := range matches {
+				if match.typ == Object {
+					j.countPatchChanges(patch, match.at.cost())
+				}
 			}
+			counted = true
 		}
-		paid = true
 		j.merge(n.current(), patch)
 	})
 }
 
-// reachMembers pays for each change that a patch may make in an object whose location has the given cost.
-func (j *Job) reachMembers(patch value, cost int) {
+// countPatchChanges counts each change that a patch may make in an object whose location has the
+// given cost.
+func (j *Job) countPatchChanges(patch value, cost int) {
 	for c := patch.children(); c.named && j.err == nil && c.next(); {
-		j.reach(cost + len(c.name) + levelBytes)
-		j.reachMembers(c.value, cost+len(c.name)+levelBytes)
+		j.countChange(cost + len(c.name) + levelBytes)
+		j.countPatchChanges(c.value, cost+len(c.name)+levelBytes)
 	}
 }
 
 func (j *Job) put(matches []Node, t *Text, apply func(*Node, value)) {
 	for i := range matches {
-		if v, ok := j.build(t, matches[i].at.depth(), len(matches)-1-i); ok {
+		v, ok := j.build(t, matches[i].at.depth(), len(matches)-1-i)
+		if ok {
 			apply(&matches[i], v)
 		}
 	}
@@ -69,8 +74,9 @@ func (n *Node) current() *Node {
 	return n
 }
 
-// create serves a path that matches nothing. It adds a member to each object that
-// the rest of the path matches, or an element just past the end of each array.
+// create handles a path that matches nothing. It finds the containers that the path matches
+// without its last step, and adds the named member to each object, or the element to the end of
+// each array.
 func (j *Job) create(d *Doc, p Path, t *Text, prepare func(value) value) {
 	last := len(p.steps) - 1
 	if j.err != nil || p.steps[last].descend || len(p.steps[last].picks) != 1 {
@@ -103,7 +109,8 @@ func (j *Job) create(d *Doc, p Path, t *Text, prepare func(value) value) {
 	}
 }
 
-// merge uses up the patch, whose parts it moves into n.
+// merge applies a patch to n. It moves the patch's parts into n, so the patch cannot be used
+// again.
 func (j *Job) merge(n *Node, patch value) {
 	if patch.typ != Object || n.typ != Object {
 		j.assign(n, withoutNulls(patch))
@@ -111,7 +118,8 @@ func (j *Job) merge(n *Node, patch value) {
 	}
 	for c := patch.children(); j.err == nil && c.next(); {
 		p := pick{named: true, name: c.name}
-		switch member, present := n.child(p); {
+		member, present := n.child(p)
+		switch {
 		case c.value.typ == Null && present:
 			j.drop(n, c.name)
 		case present:
@@ -123,7 +131,8 @@ func (j *Job) merge(n *Node, patch value) {
 	}
 }
 
-// withoutNulls returns what a patch makes of a value that is not an object.
+// withoutNulls returns a patch without its null members, which is the result of merging it into
+// anything but an object.
 func withoutNulls(patch value) value {
 	if patch.typ != Object {
 		return patch
@@ -154,7 +163,8 @@ func (j *Job) Delete(d *Doc, p Path) int {
 		return cmp.Or(len(b.parent)-len(a.parent), cmp.Compare(a.parent, b.parent), b.index-a.index)
 	})
 	for _, t := range targets {
-		if parent := (&Node{doc: d, at: t.parent}); t.named {
+		parent := &Node{doc: d, at: t.parent}
+		if t.named {
 			j.drop(parent.current(), t.name)
 		} else {
 			j.splice(parent, t.index, t.index+1)
@@ -206,7 +216,7 @@ func (j *Job) Toggle(n *Node) { j.assign(n, newBoolean(!n.Bool())) }
 
 // Append adds the String suffix, which was parsed from t, to the String n.
 func (j *Job) Append(n, suffix *Node, t *Text) {
-	j.store(t, suffix.weight(), 0)
+	j.countStored(t, suffix.weight(), 0)
 	if j.err == nil && suffix.body != "" {
 		j.extend(n, suffix.body)
 	}
@@ -214,7 +224,8 @@ func (j *Job) Append(n, suffix *Node, t *Text) {
 
 // Insert puts values into an array, before an index that may be its length.
 func (j *Job) Insert(array *Node, index int, texts []*Text) {
-	length, depth := array.Len(), array.at.depth()+1
+	length := array.Len()
+	depth := array.at.depth() + 1
 	index = fromEnd(index, length)
 	if index < 0 || index > length {
 		j.Fail(errIndex)

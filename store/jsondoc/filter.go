@@ -24,16 +24,17 @@ func (j *Job) holds(t *term, v value) bool {
 			return *t.constant == newBoolean(true)
 		}
 		base := len(j.found)
-		matched := len(j.push(t, v)) > 0
+		matched := len(j.pushOperand(t, v)) > 0
 		j.found = j.found[:base]
 		return matched
 	}
 	return j.anyPair(t.op, t, v)
 }
 
-// push puts the values of an operand on top of j.found, and returns them.
-func (j *Job) push(t *term, v value) []Node {
-	base, locating := len(j.found), j.locating
+// pushOperand puts the values of an operand on top of j.found, and returns them.
+func (j *Job) pushOperand(t *term, v value) []Node {
+	base := len(j.found)
+	locating := j.locating
 	j.locating = false
 	switch {
 	case t.constant != nil:
@@ -53,7 +54,7 @@ func (j *Job) push(t *term, v value) []Node {
 // anyPair reports whether op holds for some value of each of t's operands.
 func (j *Job) anyPair(op string, t *term, v value) bool {
 	defer func(base int) { j.found = j.found[:base] }(len(j.found))
-	left, right := j.push(t.left, v), j.push(t.right, v)
+	left, right := j.pushOperand(t.left, v), j.pushOperand(t.right, v)
 	for a := range left {
 		for b := range right {
 			if !j.spend(1) || j.compare(op, left[a].value, right[b].value) {
@@ -66,7 +67,8 @@ func (j *Job) anyPair(op string, t *term, v value) bool {
 
 func (j *Job) compare(op string, a, b value) bool {
 	var order int
-	switch texts := a.typ == String && b.typ == String; {
+	texts := a.typ == String && b.typ == String
+	switch {
 	case op == "=~":
 		return texts && j.search(a.body, b.body)
 	case op != "==" && texts:
@@ -94,7 +96,8 @@ func (j *Job) equal(a, b value) bool {
 		return false
 	}
 	for left, right := a.children(), b.children(); left.next() && right.next(); {
-		other, ok := right.value, j.spend(1+len(left.name)/64)
+		other := right.value
+		ok := j.spend(1 + len(left.name)/64)
 		if left.name != right.name {
 			other, _, ok = j.child(b, pick{named: true, name: left.name})
 		}

@@ -39,8 +39,10 @@ func mayRepeat(steps []step) bool {
 }
 
 func (j *Job) find(d *Doc, steps []step, locating bool) []Node {
-	j.admit(d)
-	j.doc, j.found, j.locating = d, nil, locating
+	j.allowDoc(d)
+	j.doc = d
+	j.found = nil
+	j.locating = locating
 	j.trail = j.shortTrail[:0]
 	j.walk(d.root, steps)
 	if j.err != nil {
@@ -58,8 +60,9 @@ func (j *Job) walk(v value, steps []step) {
 	case j.reserve(1):
 		n := Node{value: v}
 		if j.locating {
-			n.doc, n.at = j.doc, location(j.trail)
-			j.reach(n.at.cost())
+			n.doc = j.doc
+			n.at = location(j.trail)
+			j.countChange(n.at.cost())
 		}
 		j.found = append(j.found, n)
 	}
@@ -70,7 +73,8 @@ func (j *Job) reserve(n int) bool {
 	if len(j.found)+n > j.doc.Len()+baseMatches {
 		j.Fail(errTooCostly)
 	} else if len(j.found)+n > cap(j.found) {
-		j.found = slices.Grow(j.found, max(n, len(j.found))) // append alone would copy a long list five times over
+		// Doubling copies less than append, which grows a long slice by only a quarter.
+		j.found = slices.Grow(j.found, max(n, len(j.found)))
 	}
 	return j.err == nil
 }
@@ -84,12 +88,11 @@ func (j *Job) enter(p pick) int {
 	return size
 }
 
-// walkChild is walk for the child that p picks. It reports whether the job may go on.
-func (j *Job) walkChild(p pick, child value, steps []step) bool {
+// walkChild is walk for the child that p picks.
+func (j *Job) walkChild(p pick, child value, steps []step) {
 	size := j.enter(p)
 	j.walk(child, steps)
 	j.trail = j.trail[:size]
-	return j.err == nil
 }
 
 func (j *Job) step(v value, s *step, rest []step) {
@@ -102,7 +105,11 @@ func (j *Job) step(v value, s *step, rest []step) {
 	switch {
 	case s.picks != nil:
 		for _, p := range s.picks {
-			if child, p, ok := j.child(v, p); j.err != nil || ok && !j.walkChild(p, child, rest) {
+			child, p, ok := j.child(v, p)
+			if ok {
+				j.walkChild(p, child, rest)
+			}
+			if j.err != nil {
 				return
 			}
 		}
@@ -123,7 +130,7 @@ func (j *Job) step(v value, s *step, rest []step) {
 	}
 }
 
-// descend takes a step from each container in v.
+// descend applies step s to each container among the children of v.
 func (j *Job) descend(v value, s *step, rest []step) {
 	for i, c := 0, v.children(); c.next() && j.spend(1); i++ {
 		if c.value.container() {
@@ -134,7 +141,8 @@ func (j *Job) descend(v value, s *step, rest []step) {
 	}
 }
 
-// child pays for a look-up in a container. It also returns p with its index counted from the start.
+// child looks up a container's child, and counts the steps that this takes. It also returns p with
+// its index counted from the start.
 func (j *Job) child(v value, p pick) (value, pick, bool) {
 	if !p.named && p.index < 0 {
 		j.spend(len(v.body) / 8)
@@ -191,7 +199,8 @@ func (j *Job) elements(array value, s span) iter.Seq2[int, value] {
 				}
 				j.spend(4 + count/2)
 			}
-			if element, _ := c.read(int(offsets[i-first])); !yield(i, element) {
+			element, _ := c.read(int(offsets[i-first]))
+			if !yield(i, element) {
 				return
 			}
 		}

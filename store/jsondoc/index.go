@@ -61,7 +61,8 @@ func (x *index) addName(name string, leaf *node) {
 	}
 	x.free--
 	if x.free >= 0 {
-		x.tags[slot], x.leaves[slot] = tag, leaf
+		x.tags[slot] = tag
+		x.leaves[slot] = leaf
 	}
 }
 

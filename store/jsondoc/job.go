@@ -8,8 +8,9 @@ import (
 	"github.com/fakestash/fakestash/store/codec"
 )
 
-// A Job has these allowances, and more in proportion to its documents. So the
-// work that grows with a document is always done, and that which multiplies it is refused.
+// These are the base limits of a Job, which grow with the size of its documents. Work in
+// proportion to a document is thus always allowed, while a path that visits or copies it many
+// times over is refused.
 const (
 	baseSteps   = 4 << 20   // a step is about one visit to a value
 	baseMatches = 1 << 20   // values that a path may match more than once
@@ -17,12 +18,12 @@ const (
 
 	bytesPerStep = 4
 
-	// maxShare bounds the steps that documents add beyond what a few passes over
-	// them take, so that a runaway is soon refused in a big document too.
-	maxShare = 24 << 20
+	// maxExtraSteps caps the steps that big documents add, apart from those for a few passes over
+	// them, so that a runaway path is soon refused in a big document too.
+	maxExtraSteps = 24 << 20
 
-	// maxChanges bounds the places that a job changes. A place counts once more for
-	// each placeBytes of its location, in which a level counts as levelBytes more.
+	// maxChanges bounds the number of values that a job changes. A deep value costs more to change, so
+	// it counts once more for each placeBytes of its location, with levelBytes added for each level.
 	maxChanges = 1 << 20
 	placeBytes = 128
 	levelBytes = 16
@@ -45,10 +46,10 @@ type Job struct {
 	pending  []pending
 	operands codec.Writer // of the pending steps
 
-	first    *Doc          // the first document that has added to the allowances
-	others   map[*Doc]bool // and the others
-	admitted weight        // of those, and of the values that the job stores
-	share    int64         // the steps that they add
+	first      *Doc          // the first document that has added to the allowances
+	others     map[*Doc]bool // and the others
+	admitted   weight        // of those, and of the values that the job stores
+	extraSteps int64         // the steps that they add
 
 	steps, copies, changes int64 // used
 	stored                 int64
@@ -86,14 +87,18 @@ func (j *Job) Undo() {
 	j.forget()
 }
 
-func (j *Job) forget() { j.undo, j.pending, j.operands.Buf = nil, nil, nil }
+func (j *Job) forget() {
+	j.undo = nil
+	j.pending = nil
+	j.operands.Buf = nil
+}
 
 // Visit pays for the caller's own look at a value with the given text, and
 // reports whether the job may go on.
 func (j *Job) Visit(text string) bool { return j.spend(3 + len(text)/bytesPerStep) }
 
-// admit adds a document's share to the allowances, once.
-func (j *Job) admit(d *Doc) {
+// allowDoc raises the job's limits by the size of a document, the first time that the job uses it.
+func (j *Job) allowDoc(d *Doc) {
 	switch {
 	case d == j.first || j.others[d]:
 		return
@@ -110,17 +115,17 @@ func (j *Job) admit(d *Doc) {
 func (j *Job) allow(w weight) {
 	j.admitted = j.admitted.plus(w)
 	values, bytes := j.admitted.values, j.admitted.bytes
-	j.share = min(32*values+8*bytes, maxShare+4*values+bytes/2)
+	j.extraSteps = min(32*values+8*bytes, maxExtraSteps+4*values+bytes/2)
 }
 
 // Steps returns the work done so far. A step is about one visit to a value.
 func (j *Job) Steps() int { return int(j.steps) }
 
-func (j *Job) left() int64 { return max(baseSteps+j.share-j.steps, 0) }
+func (j *Job) left() int64 { return max(baseSteps+j.extraSteps-j.steps, 0) }
 
 func (j *Job) spend(steps int) bool {
 	j.steps += int64(steps)
-	if j.steps > baseSteps+j.share {
+	if j.steps > baseSteps+j.extraSteps {
 		j.Fail(errTooCostly)
 	}
 	return j.err == nil
@@ -129,31 +134,33 @@ func (j *Job) spend(steps int) bool {
 // cost is the bytes that a change at the location counts as.
 func (at location) cost() int { return len(at) + levelBytes*at.depth() }
 
-// reach pays for a change at a location with the given cost. A job pays for its
-// changes before it makes any, so that it is refused with little to undo.
-func (j *Job) reach(cost int) {
+// countChange counts a change at a location with the given cost. A job counts its changes before
+// it makes any, so that a refusal leaves little to undo.
+func (j *Job) countChange(cost int) {
 	j.changes += int64(1 + cost/placeBytes)
 	if j.changes > maxChanges {
 		j.Fail(errTooManyChanges)
 	}
 }
 
-// build parses a value that is to be stored inside so many containers, and will be so
-// many more times after that. It reports whether the job may go on.
+// build parses a value to be stored at the given depth, and reports whether the job may go on.
+// again is the number of further copies that the caller will store.
 func (j *Job) build(t *Text, depth, again int) (value, bool) {
 	if j.err != nil {
 		return value{}, false
 	}
 	v, err := t.parse(MaxDepth - depth)
 	j.Fail(err)
-	j.store(t, v.weight(), again)
+	j.countStored(t, v.weight(), again)
 	return v, j.err == nil
 }
 
-// store pays for one more use of t, and fails early if the uses to come would be too many.
-func (j *Job) store(t *Text, w weight, again int) {
+// countStored counts one more stored copy of t. It fails at once if the further copies, whose
+// number is again, would pass the limit.
+func (j *Job) countStored(t *Text, w weight, again int) {
 	j.stored += w.bytes
-	cost := max(w.cost(), 4*int64(len(t.data))) // the text can be far longer than its value, and it is parsed again
+	// Each copy parses the text again, and the text can be far longer than its value.
+	cost := max(w.cost(), 4*int64(len(t.data)))
 	if t.used {
 		j.copies += cost
 	} else {

@@ -71,3 +71,6 @@ func decode(r *codec.Reader, levels int) (v value) {
 	}
 	return v
 }
+
+// Root returns the whole document, for reading only.
+func (d *Doc) Root() Node { return Node{value: d.root} }

@@ -59,7 +59,7 @@ func requireSound(t testing.TB, d *Doc) {
 	require.Equal(t, fresh.Len(), d.Len())
 	require.Equal(t, fresh.Memory(), d.Memory())
 	var j Job
-	j.admit(d)
+	j.allowDoc(d)
 	require.True(t, j.equal(d.root, fresh.root))
 	require.NoError(t, checkForm(d.root))
 }
@@ -185,7 +185,7 @@ func TestDepthIsLimitedAcrossUpdates(t *testing.T) {
 func TestSmallUpdatesDoNotVisitABigDocument(t *testing.T) {
 	d := document(t, `{"big":`+zeros(10_000)+`,"n":1}`)
 	var j Job
-	j.admit(d)
+	j.allowDoc(d)
 	before := j.steps
 	j.Delete(d, path(t, "$.big[-1]"))
 	j.Pop(&j.FindOnce(d, path(t, "$.big"))[0], 0)
@@ -201,7 +201,8 @@ func randomJSON(rng *rand.Rand, depth int) string {
 	}
 	items := make([]string, rng.IntN(1+14/depth))
 	for i := range items {
-		if items[i] = randomJSON(rng, depth-1); kind > 1 {
+		items[i] = randomJSON(rng, depth-1)
+		if kind > 1 {
 			items[i] = fmt.Sprintf(`"%c":%s`, 'a'+rng.IntN(14), items[i])
 		}
 	}
@@ -213,7 +214,8 @@ func randomJSON(rng *rand.Rand, depth int) string {
 
 // change applies one kind of change to every match that it suits.
 func change(t testing.TB, j *Job, d *Doc, p Path, kind int, value string) {
-	switch kind %= 6; {
+	kind %= 6
+	switch {
 	case kind == 0:
 		j.Set(d, p, text(t, value), Always)
 	case kind == 1:
@@ -257,7 +259,8 @@ func mergeModel(target, patch any) any {
 		merged = map[string]any{}
 	}
 	for name, v := range members {
-		if merged[name] = mergeModel(merged[name], v); v == nil {
+		merged[name] = mergeModel(merged[name], v)
+		if v == nil {
 			delete(merged, name)
 		}
 	}
@@ -266,7 +269,8 @@ func mergeModel(target, patch any) any {
 
 func TestMergeAgreesWithAModel(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
-	d, model := new(Doc), any(nil)
+	d := new(Doc)
+	model := any(nil)
 	for range 1000 {
 		patch := randomJSON(rng, 2)
 		new(Job).Merge(d, path(t, "$"), text(t, patch))
@@ -326,7 +330,8 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := codec.NewReader(string(data))
-		if d := Decode(r); !r.Failed() {
+		d := Decode(r)
+		if !r.Failed() {
 			requireSound(t, d)
 		}
 	})

@@ -6,9 +6,9 @@ import (
 	"github.com/fakestash/fakestash/store/codec"
 )
 
-// location leads from the root, which is "", to one value. For each level it has
-// an element's index plus 1, or 0 and a member's name, in the codec's primitives.
-// Steps store it, so this form never changes.
+// location is the way from the root, which is "", to one value. For each level it holds either an
+// element's index plus 1, or 0 and then a member's name, as package codec writes them. The log
+// stores locations, so this form must never change.
 type location string
 
 // appendTo adds p, whose index is not negative, to the bytes of a location.
@@ -64,7 +64,8 @@ func (at location) depth() (depth int) {
 
 // get returns the value at a location, if there is one.
 func (d *Doc) get(at location) (v value, ok bool) {
-	for v, ok = d.root, true; ok && at != ""; {
+	v, ok = d.root, true
+	for ok && at != "" {
 		var p pick
 		p, at = at.cut()
 		v, ok = v.child(p)
@@ -81,7 +82,8 @@ func (d *Doc) apply(at location, f update) (result value) {
 		result, grown = f(old)
 		return result, grown
 	})
-	d.root, d.grown = root, d.grown.plus(grown)
+	d.root = root
+	d.grown = d.grown.plus(grown)
 	return result
 }
 

@@ -79,7 +79,8 @@ func TestMemory(t *testing.T) {
 			}
 			after, _ := heap()
 			each := float64(after-before) / float64(len(docs))
-			estimate, size := float64(docs[0].Memory())/each, each/float64(len(compact(docs[0])))
+			estimate := float64(docs[0].Memory()) / each
+			size := each / float64(len(compact(docs[0])))
 			t.Logf("%s, %s: the heap is %.2f times the text, and the estimate %.2f times the heap", shape, way, size, estimate)
 			assert.True(t, 1/1.5 < estimate && estimate < 1.5, "%s, %s: the estimate is %.2f times the heap", shape, way, estimate)
 			assert.Less(t, size, 3.0, "%s, %s", shape, way)

@@ -28,7 +28,8 @@ func appendNumber(text []byte, f float64) ([]byte, Type) {
 		return strconv.AppendFloat(text, f, 'f', -1, 64), Number
 	}
 	text = strconv.AppendFloat(text, f, 'e', -1, 64)
-	if end := len(text); string(text[end-4:end-1]) == "e-0" {
+	end := len(text)
+	if string(text[end-4:end-1]) == "e-0" {
 		text = append(text[:end-2], text[end-1])
 	}
 	return text, Number

@@ -18,7 +18,8 @@ type Text struct {
 	data []byte
 	used bool // a Job has built it once, so that more are copies
 
-	// A packed value never changes, so it serves again wherever as many levels are free.
+	// packed caches the parsed value if it is small. Such a value never changes, so it can be reused
+	// wherever at least as many levels of nesting are allowed.
 	packed *value
 	levels int
 }
@@ -50,12 +51,14 @@ func (t *Text) parse(levels int) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	v, _ := chunk{packed: dense.View(p.packed), big: big}.read(0)
-	if cap(p.packed) > len(p.packed)+8 { // a scalar mostly fills the buffer, and can keep it
+	v, _ := chunk{packed: dense.Freeze(p.packed), big: big}.read(0)
+	// The value keeps the buffer only if it nearly fills it, as a scalar usually does.
+	if cap(p.packed) > len(p.packed)+8 {
 		v = v.detach()
 	}
 	if t.used && big == nil {
-		t.packed, t.levels = new(v), levels
+		t.packed = new(v)
+		t.levels = levels
 	}
 	return v, nil
 }
@@ -87,7 +90,7 @@ func (p *parser) pack(v value) *big {
 	return v.big
 }
 
-// value reads a value, as pack would add it.
+// value reads a value onto p.packed, and returns its big part, if it has one.
 func (p *parser) value(levels int) (*big, error) {
 	switch p.peek() {
 	case '[':
@@ -97,15 +100,16 @@ func (p *parser) value(levels int) (*big, error) {
 	case '"':
 		text := p.string()
 		if len(text) > maxChunk {
-			text = bytes.Clone(text)
+			return p.pack(newString(bytes.Clone(text))), nil
 		}
-		return p.pack(newString(text)), nil
+		return p.pack(value{typ: String, body: dense.View(text)}), nil
 	}
 	end := 1
 	for end < len(p.rest) && p.rest[end] > ' ' && p.rest[end] != ',' && p.rest[end] != ']' && p.rest[end] != '}' {
 		end++
 	}
-	switch token := p.take(end); token[0] {
+	token := p.take(end)
+	switch token[0] {
 	case 'n':
 		return p.pack(value{}), nil
 	case 't', 'f':
@@ -123,7 +127,8 @@ func (p *parser) container(t Type, closer byte, levels int) (*big, error) {
 	base := len(p.packed)
 	p.packed = append(p.packed, 0, 0) // room for the header
 	c := open{typ: t, start: len(p.packed)}
-	for p.take(1); p.peek() != closer; {
+	p.take(1)
+	for p.peek() != closer {
 		before := len(p.packed)
 		if t == Object {
 			p.pack(value{typ: String, body: dense.View(p.string())})
@@ -154,7 +159,8 @@ func (p *parser) container(t Type, closer byte, levels int) (*big, error) {
 		v = withoutRepeats(v)
 	}
 	p.packed = p.packed[:base]
-	return p.pack(v), nil // which moves a packed body down to its header
+	// Packing a small container moves its body down, to follow its real header.
+	return p.pack(v), nil
 }
 
 // open is a container that is being read.
@@ -179,7 +185,8 @@ func (p *parser) string() []byte {
 	token := p.take(quotedLen(p.rest))
 	text := token[1 : len(token)-1]
 	if !utf8.Valid(text) {
-		text = bytes.Map(func(r rune) rune { return r }, text) // each bad byte becomes U+FFFD
+		// Map replaces each invalid byte by U+FFFD.
+		text = bytes.Map(func(r rune) rune { return r }, text)
 	}
 	if bytes.IndexByte(text, '\\') < 0 {
 		return text

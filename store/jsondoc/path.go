@@ -25,7 +25,8 @@ var (
 	endOfName = newByteSet(blanks + punctuation + ".")
 )
 
-// byteSet is built once, where the bytes package would build it for each token.
+// byteSet is a set of bytes. It is built once, whereas bytes.IndexAny would build one for each
+// token.
 type byteSet [256]bool
 
 func newByteSet(members string) *byteSet {
@@ -85,7 +86,8 @@ func ParsePath(text []byte) (Path, error) {
 	if len(text) > maxPath {
 		parser.fail("it is longer than %d bytes", maxPath)
 	}
-	if p.steps = parser.steps(); len(parser.rest) > 0 {
+	p.steps = parser.steps()
+	if len(parser.rest) > 0 {
 		parser.unexpected()
 	}
 	if parser.err != nil {
@@ -109,7 +111,8 @@ type pathParser struct {
 
 func (p *pathParser) fail(format string, args ...any) {
 	if p.err == nil {
-		p.rest, p.err = nil, fmt.Errorf(format, args...)
+		p.rest = nil
+		p.err = fmt.Errorf(format, args...)
 	}
 }
 
@@ -169,7 +172,8 @@ func (p *pathParser) steps() []step {
 	steps := make([]step, 0, 2)
 	for {
 		s := step{descend: p.cut("..")}
-		switch dotted := s.descend || p.cut("."); {
+		dotted := s.descend || p.cut(".")
+		switch {
 		case p.cut("["):
 			p.bracket(&s)
 		case !dotted:
@@ -206,9 +210,10 @@ func (p *pathParser) bracket(s *step) {
 	p.expect("]")
 }
 
-// picks reads names and indexes, after a call of index for the first.
+// picks reads a list of names and indexes. The caller has already tried to read the first as an
+// index, and passes the result.
 func (p *pathParser) picks(index bound) (picks []pick) {
-	for ; ; index = p.index() {
+	for {
 		switch {
 		case index.given:
 			picks = append(picks, pick{index: index.n})
@@ -221,6 +226,7 @@ func (p *pathParser) picks(index bound) (picks []pick) {
 		if !p.accept(",") {
 			return picks
 		}
+		index = p.index()
 	}
 }
 

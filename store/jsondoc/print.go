@@ -28,7 +28,8 @@ func (j *Job) Print(format Format, selections ...Selection) []byte {
 			size += s.Matches[i].textSize()
 		}
 	}
-	if size > 2*int64(p.limit) { // far too much, whatever the error of the estimate
+	// The size is only an estimate, so the job fails early only if it is far over the limit.
+	if size > 2*int64(p.limit) {
 		j.Fail(errTooCostly)
 		return nil
 	}
@@ -157,7 +158,8 @@ func (p *printer) line(depth int) {
 		return
 	}
 	if len(p.buf)+size > cap(p.buf) {
-		p.buf = slices.Grow(p.buf, max(size, min(len(p.buf), p.limit-len(p.buf)))) // blank space can be most of the text
+		// Blank space can be most of the text, and the estimate of its size leaves that out.
+		p.buf = slices.Grow(p.buf, max(size, min(len(p.buf), p.limit-len(p.buf))))
 	}
 	p.buf = append(p.buf, p.Newline...)
 	for range depth {

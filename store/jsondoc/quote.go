@@ -29,18 +29,22 @@ func appendUnescaped(out []byte, text string) (_ []byte, ok bool) {
 		if at < 0 {
 			return append(out, text...), true
 		}
-		out, text = append(out, text[:at]...), text[at:]
+		out = append(out, text[:at]...)
+		text = text[at:]
 		if r, ok := hexEscape(text, "uU", 4); ok {
 			text = text[len(`\uXXXX`):]
 			low, _ := hexEscape(text, "uU", 4)
 			if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-				r, text = pair, text[len(`\uXXXX`):]
+				r = pair
+				text = text[len(`\uXXXX`):]
 			}
 			out = utf8.AppendRune(out, r)
 		} else if b, ok := hexEscape(text, "x", 2); ok {
-			out, text = append(out, byte(b)), text[len(`\xXX`):]
+			out = append(out, byte(b))
+			text = text[len(`\xXX`):]
 		} else if i := strings.IndexByte(`btnfr"'\/`, text[1]); i >= 0 {
-			out, text = append(out, "\b\t\n\f\r\"'\\/"[i]), text[2:]
+			out = append(out, "\b\t\n\f\r\"'\\/"[i])
+			text = text[2:]
 		} else {
 			return out, false
 		}

@@ -20,7 +20,8 @@ const (
 // Replay reads one step and applies it. If the step is malformed or does not suit
 // the document, it fails r and changes nothing.
 func (d *Doc) Replay(r *codec.Reader) {
-	number, at := r.Uint(), location(r.String())
+	number := r.Uint()
+	at := location(r.String())
 	target, ok := d.get(at)
 	if r.Failed() || !ok || !d.replay(r, number, at, target) {
 		r.Fail()
@@ -37,8 +38,10 @@ func (d *Doc) replay(r *codec.Reader, number uint64, at location, target value) 
 		}
 		d.assign(at, v)
 	case number == stepAdd && target.typ == Object:
-		name, v := r.String(), decode(r, levels-1)
-		if _, taken := target.seek(pick{named: true, name: name}); taken || r.Failed() || !utf8.ValidString(name) {
+		name := r.String()
+		v := decode(r, levels-1)
+		_, taken := target.seek(pick{named: true, name: name})
+		if taken || r.Failed() || !utf8.ValidString(name) {
 			return false
 		}
 		d.splice(at, target.length(), target.length(), newChild(Object, name, v))
@@ -162,9 +165,12 @@ func (j *Job) replace(n *Node, v value) {
 }
 
 func (j *Job) exchange(n *Node, from, to int, added ...chunk) []chunk {
-	doc, at, end := n.doc, n.at, from+len(added)
+	doc := n.doc
+	at := n.at
+	end := from + len(added)
 	container, removed := doc.splice(at, from, to, added...)
-	if len(removed) == 1 { // many small removals must not each keep a whole chunk alive
+	// Undo holds on to what is removed, and a copy keeps it from holding a whole chunk each time.
+	if len(removed) == 1 {
 		removed[0].packed = strings.Clone(removed[0].packed)
 	}
 	n.value = container

@@ -49,7 +49,8 @@ func checkForm(v value) error {
 
 // randomBigJSON has sizes on both sides of each limit of a chunk.
 func randomBigJSON(rng *rand.Rand, depth int) string {
-	switch kind := rng.IntN(8); {
+	kind := rng.IntN(8)
+	switch {
 	case kind == 0:
 		return `"` + strings.Repeat("s", []int{15, 200, maxChunk - 3, maxChunk + 1}[rng.IntN(4)]) + `"`
 	case depth == 0 || kind < 4:
@@ -111,8 +112,10 @@ func TestBigContainersAgreeWithAModel(t *testing.T) {
 		var model []string
 		for i := range 12_000 {
 			from := rng.IntN(len(model) + 1)
-			if grow := i < 8000; grow == (rng.IntN(10) > 0) {
-				name, v := fmt.Sprint(i), strings.Repeat("s", rng.IntN(2)*rng.IntN(600))
+			grow := i < 8000
+			if grow == (rng.IntN(10) > 0) {
+				name := fmt.Sprint(i)
+				v := strings.Repeat("s", rng.IntN(2)*rng.IntN(600))
 				d.splice("", from, from, newChild(typ, name, newString([]byte(v))))
 				model = slices.Insert(model, from, map[Type]string{Object: `"` + name + `":`}[typ]+`"`+v+`"`)
 			} else {
@@ -141,7 +144,8 @@ const everyStep = "" +
 	"\x05\x03\x00\x01s\x02y\n"
 
 func TestStepsAreFrozen(t *testing.T) {
-	d, replica := document(t, stepsBefore), document(t, stepsBefore)
+	d := document(t, stepsBefore)
+	replica := document(t, stepsBefore)
 	var (
 		j   Job
 		log recorder

@@ -32,8 +32,9 @@ func (p *pathParser) comparison() *term {
 }
 
 func (p *pathParser) operand() *term {
+	p.depth++
 	defer func() { p.depth-- }()
-	if p.depth++; p.depth > MaxDepth {
+	if p.depth > MaxDepth {
 		p.fail("a filter is nested more than %d levels deep", MaxDepth)
 	}
 	switch {

@@ -37,23 +37,25 @@ func (b *big) push(c chunk) {
 // splice puts chunks in the place of the children from one position up to another.
 func (b *big) splice(from, to int, added []chunk) {
 	leaf, start := b.root.leafAt(from)
-	size, count := len(leaf.packed), leaf.count
+	size := len(leaf.packed)
+	count := leaf.count
 	head, tail := leaf.cut(b.typ, from-start)
-	doomed := to - from
-	for doomed > tail.count {
-		doomed -= tail.count
+	toRemove := to - from
+	for toRemove > tail.count {
+		toRemove -= tail.count
 		next := leaf.next()
 		tail = next.chunk
 		b.remove(next)
 	}
-	_, tail = tail.cut(b.typ, doomed)
+	_, tail = tail.cut(b.typ, toRemove)
 
-	first, rest := join(between(make([]chunk, 0, 3), head, added, tail))
+	first, rest := join(appendSpliced(make([]chunk, 0, 3), head, added, tail))
 	if first.count == 0 {
 		b.remove(leaf)
-		b.mend(start)
+		b.joinLeavesAt(start)
 		return
 	}
+	// A simple change stays within the leaf. A roomier leaf may now fit in one with a neighbour.
 	simple := len(rest) == 0 && to <= start+count
 	roomier := len(first.packed) < size || first.count < count || first.big == nil && leaf.big != nil
 	b.fill(leaf, first)
@@ -70,12 +72,12 @@ func (b *big) splice(from, to int, added []chunk) {
 		end += first.count
 	}
 	if roomier || !simple {
-		b.mend(start, end)
+		b.joinLeavesAt(start, end)
 	}
 }
 
-// mend joins the leaves that meet at each position, if they fit in one.
-func (b *big) mend(positions ...int) {
+// joinLeavesAt joins the leaves that meet at each position, if they fit in one.
+func (b *big) joinLeavesAt(positions ...int) {
 	for _, position := range positions {
 		if position == 0 || position == b.root.count {
 			continue
@@ -92,9 +94,10 @@ func (b *big) mend(positions ...int) {
 	}
 }
 
-// settle returns the container after a change, packed if it now fits. Branches and
-// the index never shrink, so they are built again once a third of the memory has gone.
-func (b *big) settle(grown weight) value {
+// finishChange returns the container after a change, packed if it now fits in a chunk. Branches
+// and the index do not shrink by themselves, so it rebuilds them once the container has lost a
+// third of its memory.
+func (b *big) finishChange(grown weight) value {
 	b.weight = b.weight.plus(grown)
 	if b.nested == 0 && fits(int(b.packed), b.root.count) {
 		return newContainer(b.typ, b.value().chunks(0, b.root.count)...)
@@ -193,7 +196,8 @@ func (n *node) leafAt(position int) (leaf *node, start int) {
 	for len(n.kids) > 0 {
 		kids := n.kids
 		if last := kids[len(kids)-1]; position >= start+n.count-last.count {
-			n, start = last, start+n.count-last.count
+			start += n.count - last.count
+			n = last
 			continue
 		}
 		for position >= start+kids[0].count {

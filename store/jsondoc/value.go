@@ -11,9 +11,9 @@ import (
 
 // value is a JSON value. The zero value is null.
 //
-// A container whose children fit in one chunk is packed: its body is that chunk.
-// Any other container, and a string of over maxChunk bytes, is big. So the form
-// of a value follows from its contents, whatever changes led to them.
+// A container whose children fit in one chunk is packed: its body is that chunk. Any other
+// container, and a string of over maxChunk bytes, is big. The form of a value thus depends only on
+// its contents, not on the changes that led to them.
 type value struct {
 	typ  Type
 	body string // a scalar's text, without quotes or escapes, or a container's packed children
@@ -33,7 +33,7 @@ func newBoolean(b bool) value { return value{typ: Boolean, body: strconv.FormatB
 // newString keeps text, whose bytes must not change.
 func newString(text []byte) value {
 	if len(text) <= maxChunk {
-		return value{typ: String, body: dense.View(text)}
+		return value{typ: String, body: dense.Freeze(text)}
 	}
 	return (&big{typ: String, text: text, weight: stringWeight(len(text))}).value()
 }
@@ -53,7 +53,7 @@ func newContainer(t Type, chunks ...chunk) value {
 	return b.value()
 }
 
-func (b *big) value() value { return value{b.typ, dense.View(b.text), b} }
+func (b *big) value() value { return value{b.typ, dense.Freeze(b.text), b} }
 
 func (v value) container() bool { return v.typ == Array || v.typ == Object }
 
@@ -156,14 +156,14 @@ func (v value) replace(s spot, name string, child value, grown weight) value {
 	packed := append(make([]byte, 0, size), s.packed[:s.at]...)
 	packed = append(child.appendTo(packed), s.packed[end:]...)
 	if s.leaf == nil {
-		return value{typ: v.typ, body: dense.View(packed)}
+		return value{typ: v.typ, body: dense.Freeze(packed)}
 	}
-	v.big.fill(s.leaf, chunk{dense.View(packed), s.leaf.big, s.leaf.count})
+	v.big.fill(s.leaf, chunk{dense.Freeze(packed), s.leaf.big, s.leaf.count})
 	if size < len(s.packed) {
 		start := s.leaf.start()
-		v.big.mend(start, start+s.leaf.count)
+		v.big.joinLeavesAt(start, start+s.leaf.count)
 	}
-	return v.big.settle(grown)
+	return v.big.finishChange(grown)
 }
 
 // chunkAt returns the chunk of a container that holds a position, and the chunk's first position.
@@ -180,11 +180,11 @@ func (v value) chunkAt(position int) (c chunk, start int) {
 func (v value) splice(from, to int, added []chunk, grown weight) value {
 	if v.big != nil {
 		v.big.splice(from, to, added)
-		return v.big.settle(grown)
+		return v.big.finishChange(grown)
 	}
 	head, rest := chunk{packed: v.body, count: v.length()}.cut(v.typ, from)
 	_, tail := rest.cut(v.typ, to-from)
-	return newContainer(v.typ, between(make([]chunk, 0, 3), head, added, tail)...)
+	return newContainer(v.typ, appendSpliced(make([]chunk, 0, 3), head, added, tail)...)
 }
 
 // chunks returns a container's children from one position up to another.
@@ -264,14 +264,17 @@ func (c *cursor) next() bool {
 		if c.leaf == nil {
 			return false
 		}
-		if c.leaf = c.leaf.next(); c.leaf == nil {
+		c.leaf = c.leaf.next()
+		if c.leaf == nil {
 			return false
 		}
-		c.chunk, c.at = c.leaf.chunk, 0
+		c.chunk = c.leaf.chunk
+		c.at = 0
 	}
 	if c.named {
 		_, start, end := header(c.chunk.packed, c.at)
-		c.name, c.at = c.chunk.packed[start:end], end
+		c.name = c.chunk.packed[start:end]
+		c.at = end
 	}
 	c.value, c.at = c.chunk.read(c.at)
 	return true

@@ -47,8 +47,8 @@ func (g grant) String() string {
 }
 
 var (
-	// gone is the rules of every deleted user.
-	gone = &rules{}
+	// deletedRules marks a user as deleted, and allows nothing.
+	deletedRules = &rules{}
 
 	anyName    = patterns{"*": glob.Stored("*")}
 	everything = []grant{{allow: true, categories: allCategories}}
@@ -132,7 +132,7 @@ func (r *rules) apply(user, word string, known func(command string) bool) error 
 func (r *rules) applySigned(user string, sign byte, text string, known func(command string) bool) error {
 	switch sign {
 	case '>':
-		owner, password, ok := unwrap(text)
+		owner, password, ok := decodeToken(text)
 		if !ok || owner != user {
 			return ErrNotToken
 		}
@@ -179,7 +179,7 @@ func (r *rules) removePassword(sum string) error {
 	return nil
 }
 
-// addPattern grants keys, or after the sign & channels.
+// addPattern grants a pattern of keys if the sign is ~, or of channels if it is &.
 func (r *rules) addPattern(sign byte, text string, pattern *glob.Pattern) error {
 	granted, errAfterAll := r.keys, errKeyAfterAll
 	if sign == '&' {
@@ -199,11 +199,14 @@ func (r *rules) addPattern(sign byte, text string, pattern *glob.Pattern) error 
 
 func (r *rules) addGrant(allow bool, name string, known func(command string) bool) error {
 	g := grant{allow: allow}
-	switch category, isCategory := strings.CutPrefix(name, "@"); {
+	category, isCategory := strings.CutPrefix(name, "@")
+	switch {
 	case name == "@all":
-		g.categories, r.grants = allCategories, nil
+		g.categories = allCategories
+		r.grants = nil
 	case isCategory:
-		if g.categories = ParseCategory(category); g.categories == 0 {
+		g.categories = ParseCategory(category)
+		if g.categories == 0 {
 			return errUnknown
 		}
 	case strings.Contains(name, "|"):
@@ -213,7 +216,8 @@ func (r *rules) addGrant(allow bool, name string, known func(command string) boo
 	default:
 		g.command = name
 	}
-	// An earlier grant of the same thing decides nothing now, and dropping it bounds the list.
+	// The new grant overrides any earlier one for the same command or category. Dropping that one
+	// keeps the list from growing without bound.
 	r.grants = append(slices.DeleteFunc(r.grants, func(old grant) bool {
 		return old.command == g.command && old.categories == g.categories
 	}), g)

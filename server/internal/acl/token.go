@@ -12,30 +12,30 @@ import (
 	"strings"
 )
 
-// A token is a user's name and password, behind a checksum that tells it from a
-// plain password. It needs no key and no record, so it means the same after a
-// restart, and it is worth nothing until the user is given its password.
+// A token holds a user's name and password, after a checksum that tells it from a plain password.
+// The server keeps no secret key or record for it, so it still works after a restart. It grants
+// nothing until ACL SETUSER gives the user that password.
 const checksumSize = 8
 
 var tokenEncoding = base64.RawURLEncoding.Strict()
 
-func wrap(user, password string) string {
+func encodeToken(user, password string) string {
 	body := user + " " + password
 	return tokenEncoding.EncodeToString([]byte(hash(body)[:checksumSize] + body))
 }
 
-func unwrap(token string) (user, password string, ok bool) {
+func decodeToken(token string) (user, password string, ok bool) {
 	raw, err := tokenEncoding.DecodeString(token)
 	if err != nil || len(raw) < checksumSize {
 		return "", "", false
 	}
 	user, password, _ = strings.Cut(string(raw[checksumSize:]), " ")
-	return user, password, equal(token, wrap(user, password))
+	return user, password, equal(token, encodeToken(user, password))
 }
 
 // passwordIn returns the password in one of the user's tokens. Any other secret is a password already.
 func passwordIn(user, secret string) string {
-	if owner, password, ok := unwrap(secret); ok && owner == user {
+	if owner, password, ok := decodeToken(secret); ok && owner == user {
 		return password
 	}
 	return secret
@@ -52,7 +52,8 @@ func isHash(s string) bool {
 
 func equal(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-// accepts compares in constant time, and with every password.
+// accepts reports whether the user has the password. It compares with all of them in constant
+// time, so that timing reveals nothing.
 func (r *rules) accepts(password string) (ok bool) {
 	sum := hash(password)
 	for known := range r.passwords {
@@ -76,7 +77,7 @@ func NewToken(user, password string) (string, error) {
 	if entropy(password) < minEntropy {
 		return "", errors.New("ERR The password is too weak. Use a longer or more varied one, or leave it out to get a random one")
 	}
-	return wrap(user, password), nil
+	return encodeToken(user, password), nil
 }
 
 // minEntropy, in bits, is a guess: Upstash documents that it has a minimum, but not which.
@@ -127,7 +128,7 @@ func (us *Users) ByToken(token string) (*User, bool) {
 	case equal(token, us.readOnlyToken):
 		return &us.readOnly, true
 	}
-	name, _, ok := unwrap(token)
+	name, _, ok := decodeToken(token)
 	if !ok {
 		return nil, false
 	}
@@ -144,5 +145,5 @@ func (us *Users) RESTToken(name, secret string) (string, error) {
 	if isBuiltIn(name) {
 		return password, nil
 	}
-	return wrap(name, password), nil
+	return encodeToken(name, password), nil
 }

@@ -21,7 +21,7 @@ type User struct {
 	name         string
 	unrestricted bool
 	rules        atomic.Pointer[rules]
-	stopped      *atomic.Bool // that of its Users; nil for one built in, which has no pattern but *
+	stopped      *atomic.Bool // shared with its Users; nil for a built-in user, whose only pattern is *
 }
 
 // Unrestricted returns a user who may do everything, and whom no [Users] lists.
@@ -35,7 +35,7 @@ func Unrestricted(name string) *User {
 func (u *User) Name() string { return u.name }
 
 // Deleted reports whether the user is gone, which ends its connections.
-func (u *User) Deleted() bool { return u.rules.Load() == gone }
+func (u *User) Deleted() bool { return u.rules.Load() == deletedRules }
 
 // MayRun returns NOPERM unless the user may run the command.
 func (u *User) MayRun(cmd Command) error {

@@ -32,14 +32,16 @@ type Users struct {
 // NewUsers returns the users `default` and `default_ro`, with their tokens.
 func NewUsers(token, readOnlyToken string) *Users {
 	us := &Users{token: token, readOnlyToken: readOnlyToken}
-	us.def.name, us.def.unrestricted, us.readOnly.name = DefaultName, true, ReadOnlyName
+	us.def.name = DefaultName
+	us.def.unrestricted = true
+	us.readOnly.name = ReadOnlyName
 	us.def.rules.Store(builtIn(token, everything))
 	us.readOnly.rules.Store(builtIn(readOnlyToken, readOnlyGrants))
 	return us
 }
 
-// Stop fails every check against patterns, whose number multiplies the work of a
-// command. It is for a server that is closing.
+// Stop makes every later check against patterns fail. A closing server calls it, because a command
+// with many keys from a user with many patterns could otherwise hold it up.
 func (us *Users) Stop() { us.stopped.Store(true) }
 
 // Default returns the user `default`, who may do everything.
@@ -84,7 +86,8 @@ func (us *Users) change(name string, words []string, apply func(r *rules, word s
 	}
 	us.mu.Lock()
 	defer us.mu.Unlock()
-	u, next := us.created[name], newRules()
+	u := us.created[name]
+	next := newRules()
 	if u != nil {
 		next = u.rules.Load().clone()
 	}
@@ -113,7 +116,7 @@ func (us *Users) Delete(names []string) (deleted int, err error) {
 	defer us.mu.Unlock()
 	for _, name := range names {
 		if u := us.created[name]; u != nil {
-			u.rules.Store(gone)
+			u.rules.Store(deletedRules)
 			delete(us.created, name)
 			deleted++
 		}
@@ -126,7 +129,7 @@ func (us *Users) Reset() {
 	us.mu.Lock()
 	defer us.mu.Unlock()
 	for _, u := range us.created {
-		u.rules.Store(gone)
+		u.rules.Store(deletedRules)
 	}
 	us.created = nil
 }

@@ -112,7 +112,7 @@ func TestBuiltInUsers(t *testing.T) {
 
 func TestAnEmptyTokenAdmitsNobody(t *testing.T) {
 	us := NewUsers("main", "")
-	for _, token := range []string{"", wrap(ReadOnlyName, "")} {
+	for _, token := range []string{"", encodeToken(ReadOnlyName, "")} {
 		_, ok := us.ByToken(token)
 		assert.False(t, ok)
 	}
@@ -121,7 +121,7 @@ func TestAnEmptyTokenAdmitsNobody(t *testing.T) {
 }
 
 func TestTokensFollowTheirUser(t *testing.T) {
-	for _, revoke := range []string{"off", "resetpass", "reset", "<" + password, "<" + wrap("ann", password), "!" + hash(password)} {
+	for _, revoke := range []string{"off", "resetpass", "reset", "<" + password, "<" + encodeToken("ann", password), "!" + hash(password)} {
 		us, ann, token := withAnn(t, "")
 		for _, secret := range []string{password, token} {
 			u, err := us.Authenticate("ann", secret)
@@ -132,7 +132,7 @@ func TestTokensFollowTheirUser(t *testing.T) {
 			u, _ = us.ByToken(rest)
 			require.Same(t, ann, u)
 		}
-		for _, wrong := range []string{password, token[1:], token + "A", wrap("ann", "other"), wrap(DefaultName, password)} {
+		for _, wrong := range []string{password, token[1:], token + "A", encodeToken("ann", "other"), encodeToken(DefaultName, password)} {
 			_, ok := us.ByToken(wrong)
 			require.False(t, ok, wrong)
 		}
@@ -189,7 +189,8 @@ func TestEveryCategoryHasAName(t *testing.T) {
 }
 
 func BenchmarkDefaultUser(b *testing.B) {
-	u, key := NewUsers("main", "reader").Default(), []byte("key")
+	u := NewUsers("main", "reader").Default()
+	key := []byte("key")
 	for b.Loop() {
 		if u.MayRun(table[0]) != nil || u.MayAccess(key) != nil {
 			b.Fatal("refused")
@@ -204,7 +205,8 @@ func BenchmarkNewUsers(b *testing.B) {
 }
 
 func TestASavedPatternPastTheLimitsStillWorks(t *testing.T) {
-	us, pattern := NewUsers("token", "read-only"), strings.Repeat("?", 2000)
+	us := NewUsers("token", "read-only")
+	pattern := strings.Repeat("?", 2000)
 	require.ErrorContains(t, us.Set("ann", []string{"~" + pattern}, nil), "more wildcards")
 	require.NoError(t, us.Import([]string{"user ann on ~" + pattern}))
 	assert.NoError(t, us.Find("ann").MayAccess(make([]byte, len(pattern))))

@@ -22,9 +22,12 @@ const (
 // near reports whether a figure has used more than half of a limit that is on.
 func near(figure, limit int64) bool { return figure > limit>>1 && limit > 0 }
 
-// size checks how big a change has left a value.
-func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
-	key, kind, size, members := ch.Key.Name, ch.Key.Kind, ch.Key.Size, ch.Key.Len()
+// checkSize checks how big a change has left a value.
+func (c *Collector) checkSize(ch *Change, trimmed bool, plan *limits.Plan) {
+	key := ch.Key.Name
+	kind := ch.Key.Kind
+	size := ch.Key.Size
+	members := ch.Key.Len()
 	whole := kind == store.String || kind == store.JSON
 	switch {
 	case whole && (size > maxValue || near(size, plan.RequestSize)):
@@ -32,10 +35,12 @@ func (c *Collector) size(ch *Change, trimmed bool, plan *limits.Plan) {
 	case near(ch.Key.RecordSize(), plan.RecordSize):
 		c.add(bigRecord, &sighting{by: ch.Call, key: key, kind: kind, figure: ch.Key.RecordSize(), limit: plan.RecordSize})
 	}
-	if kind == store.Vector { // it is meant to be big, and no command reads it whole
+	// A vector index is meant to be big, and no command reads it whole.
+	if kind == store.Vector {
 		return
 	}
-	// A stream may be bounded at any length. A list that is trimmed to the advised one overshoots it between trims.
+	// A trimmed stream is fine at any length. A list that is trimmed to the advised length gets some
+	// slack, because it passes that length between trims.
 	bounded := trimmed && (kind == store.Stream || int64(members) <= maxMembers+upstash.TrimSlack(maxMembers)+1)
 	if members > maxMembers && !whole && !bounded {
 		c.add(bigCollection,
@@ -60,18 +65,19 @@ func (c *Collector) Change(ch *Change, plan *limits.Plan) {
 		c.growth.keyEvent(ch)
 		return
 	}
-	kind, trimmed := ch.Key.Kind, false
+	kind := ch.Key.Kind
+	trimmed := false
 	if kind == store.List || kind == store.Stream {
 		trimmed = c.followGrowth(ch, plan)
 	}
-	c.size(ch, trimmed, plan)
+	c.checkSize(ch, trimmed, plan)
 	if ch.Payload > maxValue && kind != store.String && kind != store.JSON && kind != store.Vector && ch.Event != event.Restore {
-		c.elements(ch, kind, plan)
+		c.checkElements(ch, kind, plan)
 	}
 }
 
-// elements looks for a big value among those that a command put in a collection.
-func (c *Collector) elements(ch *Change, kind store.Kind, plan *limits.Plan) {
+// checkElements looks for a big value among those that a command put in a collection.
+func (c *Collector) checkElements(ch *Change, kind store.Kind, plan *limits.Plan) {
 	size := int64(len(slices.MaxFunc(ch.Call.Args, byLength)))
 	if size > maxValue && size <= ch.Key.Size {
 		c.add(bigElement, &sighting{by: ch.Call, key: ch.Key.Name, kind: kind, figure: size, limit: plan.RequestSize})
@@ -89,7 +95,8 @@ func firstKey(keys []command.Key) []byte {
 
 // Notes checks what the handler of a command that succeeded has noted.
 func (c *Collector) Notes(call *command.Call, keys []command.Key) {
-	name, notes := call.Spec.Name(), &call.Notes
+	name := call.Spec.Name()
+	notes := &call.Notes
 	if notes.Trims {
 		c.growth.trim(keys[0].Name)
 	}
@@ -107,7 +114,8 @@ func (c *Collector) Notes(call *command.Call, keys []command.Key) {
 
 // Reply checks the size of a reply of several elements that went to a client.
 func (c *Collector) Reply(call *command.Call, keys []command.Key, size int64) {
-	if limit := call.Plan.RequestSize; near(size, limit) && call.Spec.Is(command.Reads|command.Writes|command.Scripted) {
+	limit := call.Plan.RequestSize
+	if near(size, limit) && call.Spec.Is(command.Reads|command.Writes|command.Scripted) {
 		c.add(bigReply, &sighting{by: call, key: firstKey(keys), figure: size, limit: limit})
 	}
 }
@@ -134,7 +142,8 @@ func (c *Collector) Refusal(call *command.Call, keys []command.Key, refusal *ups
 			f = keyLimit
 		}
 	case limits.RecordSize:
-		f, s.kind = keyLimit, call.Keys.Peek(s.key).Kind
+		f = keyLimit
+		s.kind = call.Keys.Peek(s.key).Kind
 	case limits.KeySize, limits.PendingEntries:
 		f = keyLimit
 	}

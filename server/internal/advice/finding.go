@@ -72,7 +72,8 @@ func (c *Collector) Findings(q Query) (r Result, err error) {
 }
 
 func describe(f form, g *group) Finding {
-	d, w := &descriptions[f], &g.worst
+	d := &descriptions[f]
+	w := &g.worst
 	out := Finding{
 		Kind: d.kind, Failed: f <= cutRange, Group: printable.Text(strings.TrimSpace(g.id.topic + " " + g.id.shape)),
 		Key: w.name(), Command: printable.Text(w.command), Library: w.library, Count: g.count, Figure: w.figure, Limit: w.limit,
@@ -82,7 +83,8 @@ func describe(f form, g *group) Finding {
 		out.Figure = g.count
 	}
 	out.Message, out.Ahead, out.Fix = d.words(w)
-	switch like := printable.Text(g.id.shape); {
+	like := printable.Text(g.id.shape)
+	switch {
 	case g.count == 1:
 	case d.by == byKey && g.saturated():
 		out.Message += fmt.Sprintf(` It is the worst of at least %s keys like "%s".`, humanize.Comma(g.count), like)

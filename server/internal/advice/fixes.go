@@ -120,7 +120,7 @@ func readLess(command string) string {
 	return "Read less at once: " + how + "."
 }
 
-// scriptFix returns the fix for a script of the user's own. That of a library is not theirs to edit.
+// scriptFix returns the fix for a script of the user's own. A library's script is not theirs to edit, so it gets other advice.
 func (s *sighting) scriptFix(own string) string {
 	if s.library == "" {
 		return own

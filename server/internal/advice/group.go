@@ -43,7 +43,7 @@ func groupsOf(f form, found []*cases) []*group {
 			g.count = g.countKeys()
 		}
 	}
-	slices.SortFunc(groups, byGravity)
+	slices.SortFunc(groups, bySeverity)
 	return groups
 }
 
@@ -60,24 +60,27 @@ func (g *group) saturated() bool {
 	return slices.ContainsFunc(g.members, func(c *cases) bool { return c.focus != sameKey })
 }
 
-// byGravity puts the more serious of two groups of one form first.
-func byGravity(a, b *group) int {
+// bySeverity puts the more serious of two groups of one form first.
+func bySeverity(a, b *group) int {
 	return cmp.Or(cmp.Compare(b.worst.figure, a.worst.figure), cmp.Compare(b.count, a.count),
 		strings.Compare(a.id.topic, b.id.topic), strings.Compare(a.id.shape, b.id.shape))
 }
 
-// family is how many shapes must differ in one part alone for that part to be taken for an id.
-const family = 5
+// minFamily is how many shapes must differ in the same single part before that part counts as an
+// id.
+const minFamily = 5
 
-// mergeFamilies joins groups such as user:ann:cart and user:bob:cart, whose ids
-// are plain words, which only their number gives away.
+// mergeFamilies joins groups such as user:ann:cart and user:bob:cart. Their ids are plain words,
+// which can be told from fixed parts only because there are many of them.
 func mergeFamilies(groups []*group) []*group {
 	for part := 1; ; part++ {
-		families, deeper := map[groupID][]*group{}, false
+		families := map[groupID][]*group{}
+		deeper := false
 		for _, g := range groups {
 			id := g.id
 			if parts := strings.Split(id.shape, ":"); part < len(parts) {
-				parts[part], deeper = "*", true
+				parts[part] = "*"
+				deeper = true
 				id.shape = strings.Join(parts, ":")
 			}
 			families[id] = append(families[id], g)
@@ -87,7 +90,7 @@ func mergeFamilies(groups []*group) []*group {
 		}
 		groups = groups[:0]
 		for id, relatives := range families {
-			if len(relatives) >= family {
+			if len(relatives) >= minFamily {
 				relatives = []*group{merge(id, relatives)}
 			}
 			groups = append(groups, relatives...)

@@ -17,27 +17,27 @@ const longList = 1000
 // growth follows long lists and streams, to find those that only grow. A trim or
 // a TTL may come at any time, so they are judged when a report is asked for.
 //
-// A tidy workload comes here too, so the table has no mutex. A key's hash picks
-// a bucket; when that is full of keys that still exist, the key is not followed.
+// Well-behaved workloads reach this table too, so it has no mutex. A key's hash picks a bucket. If
+// that bucket is full of keys that still exist, the key is not followed.
 type growth struct {
 	table atomic.Pointer[[2048]bucket] // nil until some list is long
 }
 
 type bucket [8]atomic.Pointer[series]
 
-// series is the past of one key.
+// series is what is known of the growth of one key.
 type series struct {
 	hash uint64
 	keys span
 	kind store.Kind
 
 	peak    atomic.Int64 // the most that it reached by additions while it was long
-	grewAt  atomic.Int64 // the mark under which it did
+	grewAt  atomic.Int64 // the latest mark when it reached that peak
 	first   atomic.Pointer[firstAddition]
 	trimmed atomic.Bool
 	drained atomic.Bool // a client has popped from it or deleted it
 	expires atomic.Bool
-	gone    atomic.Bool // so its place can be taken
+	gone    atomic.Bool // the key was removed, so another may take its slot
 }
 
 // firstAddition is the one that took a series past the length from which it is followed.
@@ -67,7 +67,8 @@ func (g *growth) follow(key *store.Handle) {
 	table := g.table.Load()
 	if table == nil {
 		table = new([2048]bucket)
-		if !g.table.CompareAndSwap(nil, table) {
+		won := g.table.CompareAndSwap(nil, table)
+		if !won {
 			g.follow(key)
 			return
 		}
@@ -86,22 +87,23 @@ func (g *growth) follow(key *store.Handle) {
 	}
 }
 
-// trim sees LTRIM, XTRIM or an XADD that trims, even if it removed nothing.
+// trim notes an LTRIM, an XTRIM or an XADD that trims, even if it removed nothing.
 func (g *growth) trim(key []byte) {
 	if s := g.find(store.HashName(dense.View(key))); s != nil {
-		set(&s.trimmed, true)
+		storeIfChanged(&s.trimmed, true)
 	}
 }
 
-// followGrowth sees a change to a list or stream, and reports whether it may be
-// past its bound only until the next trim.
+// followGrowth notes a change to a list or stream. It reports whether the key is being trimmed, in
+// which case any excess length lasts only until the next trim.
 func (c *Collector) followGrowth(ch *Change, plan *limits.Plan) (overshoots bool) {
 	g := &c.growth
-	adds, length := ch.Event.Does == event.Appends, ch.Key.Len()
+	adds := ch.Event.Does == event.Appends
+	length := ch.Key.Len()
 	switch {
 	case ch.Event.Does == event.Drains:
 		if s := g.find(ch.Key.Hash()); s != nil {
-			set(&s.drained, true)
+			storeIfChanged(&s.drained, true)
 			return s.trimmed.Load()
 		}
 	case ch.Event == event.LTrim:
@@ -111,14 +113,15 @@ func (c *Collector) followGrowth(ch *Change, plan *limits.Plan) (overshoots bool
 	if length < longList {
 		return false
 	}
-	s, trims := g.find(ch.Key.Hash()), ch.Call != nil && ch.Call.Notes.Trims
+	s := g.find(ch.Key.Hash())
+	trims := ch.Call != nil && ch.Call.Notes.Trims
 	if s == nil {
 		if adds {
 			g.follow(ch.Key)
 		}
 		return trims
 	}
-	set(&s.gone, false)
+	storeIfChanged(&s.gone, false)
 	if adds && !trims && !ch.Seeded && !s.bounded() && int64(length) > s.peak.Load() {
 		if s.first.Load() == nil {
 			recordSize := plan.RecordSize
@@ -133,21 +136,22 @@ func (c *Collector) followGrowth(ch *Change, plan *limits.Plan) (overshoots bool
 	return trims || s.trimmed.Load()
 }
 
-// keyEvent sees the end of a key of any type, or a change to its TTL.
+// keyEvent notes that a key of any type was removed, or that its TTL changed.
 func (g *growth) keyEvent(ch *Change) {
 	s := g.find(ch.Key.Hash())
 	switch {
 	case s == nil:
 	case ch.Op == db.TTLChanged:
-		set(&s.expires, ch.Key.ExpireAt() != 0)
+		storeIfChanged(&s.expires, ch.Key.ExpireAt() != 0)
 	case ch.Event == event.Expired || !ch.Seeded && ch.Event != event.Evicted:
-		set(&s.drained, true)
-		set(&s.gone, true)
+		storeIfChanged(&s.drained, true)
+		storeIfChanged(&s.gone, true)
 	}
 }
 
-// set spares the other cores' caches when nothing changes.
-func set(flag *atomic.Bool, to bool) {
+// storeIfChanged writes the flag only if it differs, since a write would evict it from other
+// cores' caches.
+func storeIfChanged(flag *atomic.Bool, to bool) {
 	if flag.Load() != to {
 		flag.Store(to)
 	}
@@ -172,7 +176,8 @@ func (g *growth) unbounded() iter.Seq2[Mark, *cases] {
 }
 
 func (s *series) cases() *cases {
-	first, key := s.first.Load(), []byte(s.keys.start)
+	first := s.first.Load()
+	key := []byte(s.keys.start)
 	return &cases{
 		shape: shape(key), keys: s.keys, count: 1, first: first.Cause,
 		worst: sighting{

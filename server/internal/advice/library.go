@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// libraries knows published scripts by lines that only they have, which outlast a change of version where a SHA1 does not.
+// libraries recognizes the scripts of published libraries by lines that only they have. Such lines
+// usually survive a new version, which a SHA1 does not.
 var libraries = []struct {
 	name  string
 	marks []string // all are in the script

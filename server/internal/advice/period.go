@@ -21,8 +21,8 @@ type Mark int64
 // lastReset stands for the mark of the latest reset, or else of the start.
 const lastReset Mark = -1
 
-// period holds what was found from one mark up to the one after another. There is
-// none for a time in which nothing was found.
+// period holds what was found while the latest mark was between from and to, both included. No
+// period is made for a time in which nothing was found.
 type period struct {
 	from, to Mark // guarded by the collector's mutex
 	tallies  [forms]tally
@@ -58,8 +58,8 @@ func (c *Collector) nextMark() Mark {
 	return Mark(c.mark.Add(1))
 }
 
-// Reset makes a mark that lasts, and that lastReset stands for. The lists
-// and streams of before are gone, so they are judged for good.
+// Reset makes the mark that lastReset stands for, which is never lost by joining periods. A reset
+// removes all keys, so it also records the lists and streams that only grew.
 func (c *Collector) Reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,8 +124,8 @@ func (c *Collector) since(mark Mark) (found [forms][]*cases, err error) {
 	return found, nil
 }
 
-// crowded reports whether the periods take too much memory. The last four are always
-// left, which keeps joinOldest away from those that a command may still be adding to.
+// crowded reports whether the periods take too much memory. Four periods never count as too many,
+// so that joinOldest does not touch one that a command may still be adding to.
 func (c *Collector) crowded() bool {
 	var records int32
 	for _, p := range c.periods {
@@ -138,7 +138,7 @@ func (c *Collector) crowded() bool {
 	return len(c.periods) > maxPeriods || len(c.periods) > 4 && records > maxRecords
 }
 
-// joinOldest joins the first two periods that the latest reset does not part.
+// joinOldest joins the two oldest periods that lie on the same side of the latest reset.
 func (c *Collector) joinOldest() {
 	i := 0
 	if c.firstFrom(c.reset) == 1 {

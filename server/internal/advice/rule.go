@@ -19,7 +19,8 @@ type Rule struct {
 // ParseRule reads KIND or KIND:GLOB.
 func ParseRule(text string) (r Rule, err error) {
 	kind, pattern, narrow := strings.Cut(text, ":")
-	r.kind, r.text = strings.ToLower(strings.TrimSpace(kind)), pattern
+	r.kind = strings.ToLower(strings.TrimSpace(kind))
+	r.text = pattern
 	switch {
 	case !slices.Contains(kinds(), r.kind):
 		return r, fmt.Errorf("%.64q is no kind of finding: give KIND or KIND:GLOB, where KIND is one of %s", kind, strings.Join(kinds(), ", "))
@@ -28,7 +29,8 @@ func ParseRule(text string) (r Rule, err error) {
 	case pattern == "":
 		return r, fmt.Errorf("%q has no glob after its colon: give one, or %s alone for the whole kind", text, r.kind)
 	}
-	if r.glob, err = glob.Compile(pattern); err != nil {
+	r.glob, err = glob.Compile(pattern)
+	if err != nil {
 		return r, fmt.Errorf("%.64q: %s", text, strings.TrimPrefix(err.Error(), "ERR "))
 	}
 	return r, nil
@@ -56,13 +58,15 @@ func (r Rule) accepts(f form, c *cases) bool {
 	case descriptions[f].unit == "runs" && (matches(printable.Text(w.topic)) || matches(w.library)):
 		return true
 	}
-	// A name in lower case must be spelled out, or s*, which is meant for keys, would accept all that SET did.
+	// A glob is matched against the command in upper case only. Otherwise s*, which is meant for keys,
+	// would accept all that SET did. A name spelled out in full matches in any case.
 	return matches(printable.Text(w.command)) || strings.EqualFold(r.text, w.command) || strings.EqualFold(r.text, w.topic)
 }
 
 // rule returns a narrow rule that accepts the whole group, and is likely to do so in the next run too.
 func (g *group) rule(f form) string {
-	kind, w := descriptions[f].kind, &g.worst
+	kind := descriptions[f].kind
+	w := &g.worst
 	var globs []string
 	switch {
 	case f == lacking:

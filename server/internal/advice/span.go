@@ -14,14 +14,14 @@ type span struct {
 	start, end string
 	least      int  // the length of the shortest key
 	varies     bool // the keys differ, or are too long to keep
-	any        bool
+	hasKeys    bool
 }
 
 // spanOf returns the span of one key, with which it shares memory.
 func spanOf(key string) span {
 	return span{
 		start: printable.Cut(key, nameLength), end: key[max(0, len(key)-nameLength):],
-		least: len(key), varies: len(key) > nameLength, any: true,
+		least: len(key), varies: len(key) > nameLength, hasKeys: true,
 	}
 }
 
@@ -31,7 +31,7 @@ func (s *span) coverKey(key []byte) {
 }
 
 func (s *span) cover(o *span) {
-	if !s.any {
+	if !s.hasKeys {
 		*s = *o
 		s.start, s.end = strings.Clone(o.start), strings.Clone(o.end)
 		return

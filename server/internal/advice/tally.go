@@ -56,7 +56,8 @@ const (
 	sameForm
 )
 
-// room bounds a tally's records. A sighting that finds no room at one focus goes to the next.
+// room bounds the number of a tally's records at each focus. A sighting that finds no room at one
+// focus is recorded at the next, wider one.
 var room = [sameForm]int32{sameKey: 16_384, sameStem: 1024, sameTopic: 1024}
 
 // id names the record that takes s at a focus.
@@ -86,7 +87,8 @@ type cases struct {
 	first Cause
 }
 
-// include adds n sightings, of which s is the worst. A key that keeps growing allocates nothing.
+// include adds n sightings, of which s is the worst. It reuses its buffers, so that repeated
+// sightings of a growing key allocate nothing.
 func (c *cases) include(s *sighting, n int64) {
 	c.count += n
 	w := &c.worst
@@ -94,16 +96,24 @@ func (c *cases) include(s *sighting, n int64) {
 		return
 	}
 	if c.count == n || s.keyHash != w.keyHash {
-		w.key, w.keySize, w.keyHash = append(w.key[:0], printable.Cut(s.key, nameLength)...), s.keySize, s.keyHash
+		w.key = append(w.key[:0], printable.Cut(s.key, nameLength)...)
+		w.keySize = s.keySize
+		w.keyHash = s.keyHash
 		c.shape = ""
 	}
 	if s.topic != w.topic {
-		w.topic, w.library = strings.Clone(printable.Cut(s.topic, nameLength)), cmp.Or(s.library, libraryOf(s.text))
+		w.topic = strings.Clone(printable.Cut(s.topic, nameLength))
+		w.library = cmp.Or(s.library, libraryOf(s.text))
 	}
 	if text := printable.Cut(s.text, textLength); text != w.text {
 		w.text = strings.Clone(text) // it may be part of something large
 	}
-	w.command, w.fix, w.kind, w.figure, w.limit, w.other = s.command, s.fix, s.kind, s.figure, s.limit, s.other
+	w.command = s.command
+	w.fix = s.fix
+	w.kind = s.kind
+	w.figure = s.figure
+	w.limit = s.limit
+	w.other = s.other
 }
 
 // absorb adds other cases.
@@ -147,7 +157,8 @@ func (t *tally) find(s *sighting, from focus) *record {
 
 // add records a sighting.
 func (c *Collector) add(f form, s *sighting) {
-	s.keySize, s.keyHash = len(s.key), xxh3.Hash(s.key)
+	s.keySize = len(s.key)
+	s.keyHash = xxh3.Hash(s.key)
 	if s.command == "" {
 		s.command = commandOf(s.by)
 	}

@@ -14,9 +14,11 @@ func Bytes(n int64) string {
 	if n < limits.KiB {
 		return humanize.Comma(n) + " bytes"
 	}
-	size, units := float64(n)/limits.KiB, "KMGTPE"
+	size := float64(n) / limits.KiB
+	units := "KMGTPE"
 	for size >= limits.KiB {
-		size, units = size/limits.KiB, units[1:]
+		size /= limits.KiB
+		units = units[1:]
 	}
 	return fmt.Sprintf("%s %cB", strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0"), units[0])
 }

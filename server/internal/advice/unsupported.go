@@ -28,16 +28,19 @@ var probes = []string{
 	"CLUSTER",                    // rueidis, valkey-go, StackExchange.Redis
 }
 
-// clusterBound is the libraries that send CLUSTER only when they are set up for a cluster, and then cannot do without.
-var clusterBound = []string{"go-redis", "ioredis", "node-redis", "redis-py", "jedis", "lettuce"}
+// clusterClients lists the libraries that send CLUSTER only when they are set up for a cluster.
+// They cannot work without it, so their use of it is no mere probe.
+var clusterClients = []string{"go-redis", "ioredis", "node-redis", "redis-py", "jedis", "lettuce"}
 
 // Expected reports whether a client made a use of its own accord, knowing that it may fail.
 func Expected(client *command.Client, use *unsupported.Error, connecting bool) bool {
-	if use.What == "SUNSUBSCRIBE" { // rueidis tidies a connection with it; an SSUBSCRIBE before it would be found
+	// rueidis sends SUNSUBSCRIBE to clean up a connection. Real use of shard channels is still found,
+	// by its SSUBSCRIBE.
+	if use.What == "SUNSUBSCRIBE" {
 		return true
 	}
 	library := strings.ToLower(client.Label().Library)
-	if use.What == "CLUSTER" && slices.ContainsFunc(clusterBound, func(name string) bool { return strings.HasPrefix(library, name) }) {
+	if use.What == "CLUSTER" && slices.ContainsFunc(clusterClients, func(name string) bool { return strings.HasPrefix(library, name) }) {
 		return false
 	}
 	return connecting && slices.Contains(probes, use.What)
@@ -52,12 +55,15 @@ func lackWords(s *sighting) (message, ahead, fix string) {
 	return message, "It fails on Upstash, even if your code hides the error: " + printable.Text(text), cmp.Or(s.fix, instead(s.topic))
 }
 
-// instead returns what to use in place of a command, by the longest start of it that has an entry.
+// instead returns what to use in place of a command. It looks for the full name, then its first
+// word, then its family, such as FT.*.
 func instead(what string) string {
 	name, overREST := strings.CutSuffix(what, unsupported.OverREST)
-	table, otherwise := substitutes, "Check its spelling, or do without it: https://upstash.com/docs/redis/overall/rediscompatibility lists what Upstash has."
+	table := substitutes
+	otherwise := "Check its spelling, or do without it: https://upstash.com/docs/redis/overall/rediscompatibility lists what Upstash has."
 	if overREST {
-		table, otherwise = restSubstitutes, "Leave it out, as a REST request has no connection to act on. Or use a client of the Redis protocol."
+		table = restSubstitutes
+		otherwise = "Leave it out, as a REST request has no connection to act on. Or use a client of the Redis protocol."
 	}
 	first, _, _ := strings.Cut(name, " ")
 	family, _, _ := strings.Cut(name, ".")

@@ -13,10 +13,10 @@ import (
 	"github.com/fakestash/fakestash/store"
 )
 
-// subject is as in `The hash "users"`.
+// subject names the key, as in `The hash "users"`.
 func (s *sighting) subject() string { return fmt.Sprintf(`The %s "%s"`, s.kind.Noun(), s.name()) }
 
-// call is as in `HGETALL on "users"`.
+// call names the command and its key, as in `HGETALL on "users"`.
 func (s *sighting) call() string {
 	if s.keySize == 0 {
 		return cmp.Or(s.command, "A command")
@@ -39,8 +39,8 @@ func (s *sighting) script() string {
 	return fmt.Sprintf("The script %s (%s)", s.topic, printable.Text(text))
 }
 
-// bound returns a sentence about a limit in bytes, unless the limit is off.
-func bound(format string, limit int64) string {
+// limitSentence returns a sentence about a limit in bytes, unless the limit is off.
+func limitSentence(format string, limit int64) string {
 	if limit == 0 {
 		return ""
 	}
@@ -54,16 +54,19 @@ func diskWords(s *sighting) (message, ahead, fix string) {
 }
 
 func limitWords(s *sighting) (message, ahead, fix string) {
-	limit, who := limits.Limit(s.topic), s.call()
+	limit := limits.Limit(s.topic)
+	who := s.call()
 	r := refusals[limit]
-	figure, most := humanize.Comma(s.figure)+" "+r.unit, humanize.Comma(s.limit)+" "+r.unit
+	figure := humanize.Comma(s.figure) + " " + r.unit
+	most := humanize.Comma(s.limit) + " " + r.unit
 	switch limit {
 	case limits.Connections:
 		who = "A connection"
 	case limits.RecordSize:
 		r.fix = s.recordFix()
 	case limits.ScriptTime:
-		figure, most = time.Duration(s.figure).String(), time.Duration(s.limit).String()
+		figure = time.Duration(s.figure).String()
+		most = time.Duration(s.limit).String()
 	}
 	text, _, _ := strings.Cut(s.text, " See https://")
 	return fmt.Sprintf("%s hit the %s limit, at %s.", who, limit, figure),
@@ -111,7 +114,7 @@ const streamAhead = "Every entry counts towards the database's size, and XRANGE 
 
 func collectionWords(s *sighting) (message, ahead, fix string) {
 	ahead = fmt.Sprintf("Past about %s, reading it whole is slow, and all its clients wait whenever it comes back from disk.", humanize.Comma(s.limit)) +
-		bound("A reply over %s fails.", s.other)
+		limitSentence("A reply over %s fails.", s.other)
 	if s.kind == store.Stream {
 		ahead = streamAhead
 	}
@@ -121,7 +124,7 @@ func collectionWords(s *sighting) (message, ahead, fix string) {
 func valueWords(s *sighting) (message, ahead, fix string) {
 	return fmt.Sprintf("%s reached %s.", s.subject(), Bytes(s.figure)),
 		fmt.Sprintf("A thousand reads of it send %s, which takes time and counts as bandwidth.", Bytes(1000*s.figure)) +
-			bound("Over %s it cannot be written or read in one command.", s.limit), s.smallerFix()
+			limitSentence("Over %s it cannot be written or read in one command.", s.limit), s.smallerFix()
 }
 
 func elementWords(s *sighting) (message, ahead, fix string) {
@@ -140,10 +143,11 @@ func recordWords(s *sighting) (message, ahead, fix string) {
 }
 
 func untrimmedWords(s *sighting) (message, ahead, fix string) {
-	ahead = fmt.Sprintf("Past about %s it gets slow.", humanize.Comma(s.limit)) + bound("Over %s, adding to it fails.", s.other)
+	ahead = fmt.Sprintf("Past about %s it gets slow.", humanize.Comma(s.limit)) + limitSentence("Over %s, adding to it fails.", s.other)
 	how := trimList
 	if s.kind == store.Stream {
-		ahead, how = streamAhead, trimStream
+		ahead = streamAhead
+		how = trimStream
 	}
 	return fmt.Sprintf("%s grew to %s %s. It has no TTL, and nothing was trimmed or removed from it.",
 			s.subject(), humanize.Comma(s.figure), s.kind.Elements()),

@@ -38,7 +38,7 @@ func aclSetUser(c *Call) error {
 			Text: fmt.Sprintf("ERR ACL users need a paid plan, and this database is on the '%s' plan", c.Plan.Name),
 		}
 	}
-	known := func(command string) bool { return named(byName, []byte(command)) != nil }
+	known := func(command string) bool { return byName.find([]byte(command)) != nil }
 	if err := c.Users.Set(name, c.wordsFrom(3), known); err != nil {
 		return err
 	}
@@ -130,7 +130,8 @@ const defaultPasswordBits = 256
 
 // ACL GENPASS [bits]
 func aclGenPass(c *Call) error {
-	p, bits := c.parse(2), int64(defaultPasswordBits)
+	p := c.parse(2)
+	bits := int64(defaultPasswordBits)
 	if p.more() {
 		bits = p.int()
 	}

@@ -10,15 +10,20 @@ import (
 
 // Errors that several families give, in Redis's words.
 var (
-	errWrongType   = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
-	errSyntax      = errors.New("ERR syntax error")
-	errNotInteger  = errors.New("ERR value is not an integer or out of range")
-	errNotFloat    = errors.New("ERR value is not a valid float")
-	errNotPositive = errors.New("ERR value is out of range, must be positive")
-	errNumKeys     = errors.New("ERR numkeys should be greater than 0")
-	errNoSuchKey   = errors.New("ERR no such key")
-	errOverflow    = errors.New("ERR increment or decrement would overflow")
-	errNoOpposite  = fmt.Errorf("ERR value is out of range, value must between %d and %d", -math.MaxInt64, math.MaxInt64)
+	errWrongType        = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
+	errSyntax           = errors.New("ERR syntax error")
+	errNotInteger       = errors.New("ERR value is not an integer or out of range")
+	errNotFloat         = errors.New("ERR value is not a valid float")
+	errNotPositive      = errors.New("ERR value is out of range, must be positive")
+	errNumKeys          = errors.New("ERR numkeys should be greater than 0")
+	errTooFewKeys       = errors.New("ERR Number of keys can't be greater than number of args")
+	errCountNotPositive = errors.New("ERR COUNT must be > 0")
+	errNoSuchKey        = errors.New("ERR no such key")
+	errOverflow         = errors.New("ERR increment or decrement would overflow")
+	errNoOpposite       = fmt.Errorf("ERR value is out of range, value must between %d and %d", -math.MaxInt64, math.MaxInt64)
+
+	errTimeoutNegative = errors.New("ERR timeout is negative")
+	errTimeoutRange    = errors.New("ERR timeout is out of range")
 )
 
 // parser reads a command's arguments in order. It keeps its first error and
@@ -71,8 +76,8 @@ func (p *parser) either(first, second string) bool {
 	return is(word, second)
 }
 
-// switchOn sets a flag if its word is next, and reports whether it was.
-func (p *parser) switchOn(word string, flag *bool) bool {
+// setIfFlag sets a flag if its word is next, and reports whether it was.
+func (p *parser) setIfFlag(word string, flag *bool) bool {
 	found := p.flag(word)
 	*flag = *flag || found
 	return found
@@ -118,7 +123,8 @@ func (p *parser) atLeast(least int64, err error) int64 {
 	return n
 }
 
-// negatable reads an integer whose sign is a direction or a mode, so whose opposite must exist.
+// negatable reads an integer whose sign picks a direction or a mode. It refuses the lowest int64,
+// which cannot be negated.
 func (p *parser) negatable() int64 {
 	n := p.int()
 	if n == math.MinInt64 {
@@ -145,7 +151,8 @@ func (p *parser) timeout(now int64) int64 {
 	seconds, err := parseFloat(arg)
 	if err != nil { // Redis reads a long double, which has a wider range
 		var wide *big.Float
-		if wide, err = parseLongDouble(arg); err == nil {
+		wide, err = parseLongDouble(arg)
+		if err == nil {
 			seconds, _ = wide.Float64()
 		}
 	}
@@ -154,9 +161,9 @@ func (p *parser) timeout(now int64) int64 {
 	case err != nil:
 		p.fail(errors.New("ERR timeout is not a float or out of range"))
 	case ms < 0:
-		p.fail(errors.New("ERR timeout is negative"))
+		p.fail(errTimeoutNegative)
 	case ms >= float64(math.MaxInt64-now):
-		p.fail(errors.New("ERR timeout is out of range"))
+		p.fail(errTimeoutRange)
 	}
 	return int64(ms)
 }
@@ -168,9 +175,9 @@ func (p *parser) timeoutMillis(now int64) int64 {
 	case err != nil:
 		p.fail(errors.New("ERR timeout is not an integer or out of range"))
 	case ms < 0:
-		p.fail(errors.New("ERR timeout is negative"))
+		p.fail(errTimeoutNegative)
 	case ms > math.MaxInt64-max(now, 0):
-		p.fail(errors.New("ERR timeout is out of range"))
+		p.fail(errTimeoutRange)
 	}
 	return ms
 }

@@ -143,7 +143,9 @@ func (c *Call) writeWithHoles(a *array.Array, start, end uint64) {
 // ARSCAN key start end [LIMIT count]
 func arscan(c *Call) error {
 	p := c.parse(2)
-	start, end, limit := p.arrayIndex(), p.arrayIndex(), int64(math.MaxInt64)
+	start := p.arrayIndex()
+	end := p.arrayIndex()
+	limit := int64(math.MaxInt64)
 	switch {
 	case !p.more():
 	case len(p.rest) != 2:
@@ -172,14 +174,14 @@ func arscan(c *Call) error {
 	return nil
 }
 
-// fits reports whether n values, one or more, have slots from an index on.
-func fits(index uint64, n int) bool { return index <= array.MaxIndex-uint64(n-1) }
+// slotsFit reports whether n values, one or more, have slots from an index on.
+func slotsFit(index uint64, n int) bool { return index <= array.MaxIndex-uint64(n-1) }
 
 // ARSET key index value [value ...]
 func arset(c *Call) error {
 	p := c.parse(2)
 	index := p.arrayIndex()
-	if p.more() && !fits(index, len(p.rest)) {
+	if p.more() && !slotsFit(index, len(p.rest)) {
 		p.fail(errArrayIndex)
 	}
 	a, err := c.openArray(&p)

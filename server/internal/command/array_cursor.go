@@ -41,7 +41,7 @@ func arinsert(c *Call) error {
 	if err != nil {
 		return err
 	}
-	if !fits(a.Next(), len(c.Args)-2) {
+	if !slotsFit(a.Next(), len(c.Args)-2) {
 		return errors.New("ERR insert index overflow")
 	}
 	c.appendValues(a, a.Next(), math.MaxUint64, c.Args[2:], event.ARInsert)
@@ -81,7 +81,9 @@ func arring(c *Call) error {
 	}
 	c.Notes.Trims = true
 	// The old size is not stored. As in Redis, it is taken to be the span.
-	ring, span, next := uint64(size), a.Span(), a.Next()
+	ring := uint64(size)
+	span := a.Span()
+	next := a.Next()
 	wrapped := 0 < next && next < span
 	if ring < span || ring > span && wrapped {
 		c.workOn(a.Len(), compareTime)
@@ -115,13 +117,15 @@ func arlastitems(c *Call) error {
 	if n == 0 {
 		return nil
 	}
-	// The walk goes down to index 0, and on from the highest.
-	last, top := newest(a), a.Span()-1
+	// From the newest item, the walk goes down to index 0, and then wraps around to the highest index.
+	last := newest(a)
+	top := a.Span() - 1
 	before := min(n, last+1)
 	if newestFirst {
 		c.writeWithHoles(a, last, last+1-before)
 	}
-	switch after := n - before; {
+	after := n - before
+	switch {
 	case after == 0:
 	case newestFirst:
 		c.writeWithHoles(a, top, top+1-after)

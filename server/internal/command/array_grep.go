@@ -18,8 +18,9 @@ const (
 	maxPredicates = 250
 	maxRegexText  = 2048
 
-	// One call's regular expressions may take so many steps, and more for each byte that
-	// it reads. So work that grows with the array is done, and a runaway is soon refused.
+	// The regular expressions of one call may take baseRegexSteps, and regexStepsPerByte more for each
+	// byte that the call reads. Work in proportion to the array is thus allowed, and a runaway is soon
+	// refused.
 	baseRegexSteps    = 64 << 20
 	regexStepsPerByte = 64
 
@@ -108,7 +109,7 @@ func (g *grep) parse(p *parser) {
 			g.predicates = append(g.predicates, predicate{word: word, text: text})
 		case p.option("LIMIT", 1):
 			g.limit = p.arrayLimit()
-		case p.switchOn("NOCASE", &g.noCase), p.switchOn("WITHVALUES", &g.withValues):
+		case p.setIfFlag("NOCASE", &g.noCase), p.setIfFlag("WITHVALUES", &g.withValues):
 		default:
 			g.all = p.either("OR", "AND")
 		}
@@ -176,7 +177,7 @@ func (g *grep) spend(steps int) bool {
 	if g.steps > g.allowed {
 		g.err = errRegexTooCostly
 	} else if g.steps/stepsBetweenStop != before/stepsBetweenStop {
-		g.err = g.call.closing()
+		g.err = g.call.errIfClosing()
 	}
 	return g.err == nil
 }
@@ -189,7 +190,7 @@ func (g *grep) matches(value string) bool {
 	}
 	for _, p := range g.predicates {
 		if g.err == nil {
-			g.err = g.call.closing()
+			g.err = g.call.errIfClosing()
 		}
 		g.call.workOn(1, elementTime)
 		if !is(p.word, "EXACT") {

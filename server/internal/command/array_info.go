@@ -40,7 +40,8 @@ func layoutOf(a *array.Array) (l arrayLayout) {
 		last = slice
 	}
 	if last < slicesInABlock {
-		l.directory, l.blocks = 1<<bits.Len64(last), 0
+		l.directory = 1 << bits.Len64(last)
+		l.blocks = 0
 	} else {
 		l.directory = max(fewestBlocks, 1<<bits.Len(uint(l.blocks-1)))
 	}

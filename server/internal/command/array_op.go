@@ -15,7 +15,9 @@ import (
 // AROP key start end SUM | MIN | MAX | AND | OR | XOR | USED | MATCH value
 func arop(c *Call) error {
 	p := c.parse(2)
-	start, end, op := p.arrayIndex(), p.arrayIndex(), strings.ToUpper(clip(p.next()))
+	start := p.arrayIndex()
+	end := p.arrayIndex()
+	op := strings.ToUpper(clip(p.next()))
 	switch op {
 	case "MATCH":
 		if len(p.rest) != 1 {
@@ -43,7 +45,7 @@ func arop(c *Call) error {
 	default:
 		c.foldNumbers(op, c.numbersIn(a, start, end))
 	}
-	return c.closing()
+	return c.errIfClosing()
 }
 
 func countEqual(slots iter.Seq2[uint64, string], wanted string) (n int) {
@@ -72,7 +74,10 @@ func (c *Call) numbersIn(a *array.Array, start, end uint64) iter.Seq[*big.Float]
 			} else {
 				f, err = parseLongDouble([]byte(value))
 			}
-			if err == nil && !yield(f) || c.closing() != nil {
+			if err == nil && !yield(f) {
+				return
+			}
+			if c.errIfClosing() != nil {
 				return
 			}
 		}
@@ -126,7 +131,8 @@ func (c *Call) foldNumbers(op string, numbers iter.Seq[*big.Float]) {
 		return
 	}
 	rounded, _ := result.Float64()
-	switch _, exact := result.Int64(); {
+	_, exact := result.Int64()
+	switch {
 	case result.IsInt() && exact == big.Exact:
 		c.Out.String(result.Text('f', 0))
 	case math.IsInf(rounded, 0) && !result.IsInf():

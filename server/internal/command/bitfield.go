@@ -50,7 +50,8 @@ func bitfield(c *Call) error {
 	c.Out.Array(len(steps))
 	written := make([]db.Range, 0, 8)
 	for _, step := range steps {
-		changed = c.runBitStep(s, step) || changed
+		stepChanged := c.runBitStep(s, step)
+		changed = changed || stepChanged
 		if step.sets || step.adds {
 			written = append(written, bitRange(step.offset, step.width))
 		}
@@ -95,7 +96,8 @@ func (f bitStep) result(old int64) (value int64, fits bool) {
 	}
 	sum, err := addInts(old, f.operand)
 	value = f.wrap(uint64(old + f.operand))
-	if fits = err == nil && value == sum; fits || f.overflow != overflowSaturates {
+	fits = err == nil && value == sum
+	if fits || f.overflow != overflowSaturates {
 		return value, fits
 	}
 	least, most := int64(0), f.wrap(math.MaxUint64)

@@ -50,14 +50,15 @@ func setbit(c *Call) error {
 		return err
 	}
 	bit, err := parseInt(c.Args[3])
-	if err != nil || bit&^1 != 0 {
+	if err != nil || bit != 0 && bit != 1 {
 		return errors.New("ERR bit is not an integer or out of range")
 	}
 	s, err := open[str.String](c, c.Args[1])
 	if err != nil {
 		return err
 	}
-	size, old := s.Size(), int64(s.Bits(offset, 1))
+	size := s.Size()
+	old := int64(s.Bits(offset, 1))
 	if err := c.padString(s, offset/8+1); err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func bitcount(c *Call) error {
 func bitpos(c *Call) error {
 	p := c.parse(2)
 	bit := p.int()
-	if bit&^1 != 0 {
+	if bit != 0 && bit != 1 {
 		return errors.New("ERR The bit argument must be 1 or 0.")
 	}
 	start, end, unit, bounded := p.bitposRange()
@@ -122,14 +123,16 @@ func bitpos(c *Call) error {
 	}
 	s, err := find[str.String](c, c.Args[1])
 	if s == nil {
-		c.Out.Int(-bit) // a missing key is all zeros
+		// A missing key is all zeros, so a 0 is found at position 0, and a 1 is not found (-1).
+		c.Out.Int(-bit)
 		return err
 	}
 	from, to := clampedWindow(start, end, s.Size()*8/unit)
 	if !bounded && from < to {
 		to++ // without an end, the zeros after the string count
 	}
-	found, last := s.FindBit(bit == 1, from*unit, to*unit), to*unit
+	found := s.FindBit(bit == 1, from*unit, to*unit)
+	last := to * unit
 	if found >= 0 {
 		last = found
 	}

@@ -49,7 +49,8 @@ func bitop(c *Call) error {
 	}
 	sources := make([][]byte, len(keys))
 	for i, key := range keys {
-		if sources[i], err = c.stringBytes(key); err != nil {
+		sources[i], err = c.stringBytes(key)
+		if err != nil {
 			return err
 		}
 		c.workOnBytes(len(sources[i]))

@@ -28,7 +28,7 @@ type Shared struct {
 	Search  search.Catalog
 	Users   *acl.Users
 	Server  Server
-	Dialect Dialect // nil, but under package miniredis
+	Dialect Dialect // nil unless package miniredis made the server
 }
 
 // Server is what a handler asks of the server as a whole.
@@ -115,7 +115,7 @@ type Call struct {
 	TrimSlack func(threshold int64) int64
 
 	program *script.Program // resolved by Script
-	text    str.String      // lends an argument to the keyspace
+	text    str.String      // wraps a short argument for the keyspace to copy, which saves an allocation
 	pcg     rand.PCG
 	rng     *rand.Rand
 }
@@ -166,8 +166,33 @@ func (c *Call) seed() uint64 {
 
 // CheckSize refuses a command or reply of the given size if it is over the plan's limit or our own.
 func (c *Call) CheckSize(size int64) error {
-	if err := upstash.CheckRequest(c.Plan, size); err != nil || size <= resp.MaxSize {
+	if err := upstash.CheckRequest(c.Plan, size); err != nil {
 		return err
 	}
+	if size <= resp.MaxSize {
+		return nil
+	}
 	return fmt.Errorf("ERR %d bytes is more than fakestash handles in one command or reply, which is %d", size, resp.MaxSize)
+}
+
+// ok answers OK, unless err is an error.
+func (c *Call) ok(err error) error {
+	if err == nil {
+		c.Out.OK()
+	}
+	return err
+}
+
+// errIfClosing returns an error once the server has begun to close.
+func (c *Call) errIfClosing() error {
+	if ctx := c.Server.Context(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// Stop cuts short the matching of patterns, for a server that is closing.
+func (s *Shared) Stop() {
+	s.Hub.Stop()
+	s.Users.Stop()
 }

@@ -28,7 +28,7 @@ type Client struct {
 	Quitting bool
 
 	worked    time.Duration // the total of [Call.workOn]
-	explained time.Duration // the total of [Call.noteUse]
+	explained time.Duration // the total of [Call.explainTime]
 
 	mu    sync.Mutex // guards label
 	label Label

@@ -71,7 +71,9 @@ func resetConnection(c *Call) error {
 	c.Session.Reset()
 	c.Hub.Leave(&c.Client.Subscriber)
 	label := c.Client.Label()
-	label.Name, label.RESP3, c.Out.RESP3 = "", false, false
+	label.Name = ""
+	label.RESP3 = false
+	c.Out.RESP3 = false
 	c.Client.SetLabel(label)
 	c.Out.Status("RESET")
 	return nil

@@ -33,7 +33,8 @@ func clientSetName(c *Call) error {
 
 // CLIENT SETINFO <LIB-NAME | LIB-VER> value
 func clientSetInfo(c *Call) error {
-	label, value := c.Client.Label(), string(c.Args[3])
+	label := c.Client.Label()
+	value := string(c.Args[3])
 	switch {
 	case is(c.Args[2], "LIB-NAME"):
 		label.Library = value
@@ -67,7 +68,9 @@ func clientList(c *Call) error {
 
 // appendLine appends those of Redis's fields that do not describe its own sockets and buffers.
 func (c *Client) appendLine(b []byte, now int64) []byte {
-	label, last, user := c.Label(), "NULL", acl.DefaultName
+	label := c.Label()
+	last := "NULL"
+	user := acl.DefaultName
 	if spec := c.Last.Load(); spec != nil {
 		last = spec.ACL.Name
 	}

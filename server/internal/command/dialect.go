@@ -37,7 +37,8 @@ func (c *Call) timeOfDay() time.Time {
 	return time.UnixMicro(c.Tx.Micros())
 }
 
-// epoch returns what the database's clock read when the time of day was 1970.
+// epoch returns the start of 1970 by the time of day, as a reading of the database's clock. It is
+// 0 without a dialect.
 func (c *Call) epoch() int64 {
 	if c.Dialect != nil {
 		return c.Now - c.Dialect.Now().UnixMilli()

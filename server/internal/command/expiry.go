@@ -60,7 +60,8 @@ func (c *Call) positiveDeadline(form timeForm, arg []byte) (int64, error) {
 		return 0, c.errExpireTime()
 	}
 	at, err := c.deadline(form, n)
-	return max(at, 1), err // a dialect's epoch can put it lower, where it would mean no TTL
+	// Under a dialect the deadline can come out as 0 or less, which would mean no TTL.
+	return max(at, 1), err
 }
 
 func (c *Call) errExpireTime() error {
@@ -72,21 +73,25 @@ func (c *Call) errExpireTime() error {
 type ttlOption struct {
 	form timeForm // zero unless a time was given
 	time []byte
-	word bool
+
+	keepOrPersist bool // KEEPTTL or PERSIST was given
 }
 
 // parse reads the option, and reports whether it was next.
 func (o *ttlOption) parse(p *parser, word string) bool {
-	if p.flag(word) {
-		o.word = true
-	} else if form, ok := p.timeForm(); !ok {
-		return false
-	} else if o.timed() && form != o.form {
+	form, timed := p.timeForm()
+	switch {
+	case timed && o.timed() && form != o.form:
 		p.fail(errSyntax)
-	} else {
-		o.form, o.time = form, p.next()
+	case timed:
+		o.form = form
+		o.time = p.next()
+	case p.flag(word):
+		o.keepOrPersist = true
+	default:
+		return false
 	}
-	if o.word && o.timed() {
+	if o.keepOrPersist && o.timed() {
 		p.fail(errSyntax)
 	}
 	return true
@@ -99,7 +104,7 @@ func (o *ttlOption) expireAt(c *Call) (int64, error) {
 	switch {
 	case o.timed():
 		return c.positiveDeadline(o.form, o.time)
-	case o.word:
+	case o.keepOrPersist:
 		return store.KeepTTL, nil
 	}
 	return 0, nil

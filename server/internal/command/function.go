@@ -68,13 +68,17 @@ func functionFlush(c *Call) error {
 
 // FUNCTION LIST [LIBRARYNAME pattern] [WITHCODE]
 func functionList(c *Call) error {
-	pattern, named, withCode := "*", false, false
+	pattern := "*"
+	named := false
+	withCode := false
 	for p := c.parse(2); p.more(); {
 		switch {
 		case !withCode && p.flag("WITHCODE"):
 			withCode = true
 		case !named && p.flag("LIBRARYNAME"):
-			if pattern, named = strings.ToLower(string(p.next())), true; p.err != nil {
+			pattern = strings.ToLower(string(p.next()))
+			named = true
+			if p.err != nil {
 				return errors.New("ERR library name argument was not given")
 			}
 		default:
@@ -126,7 +130,8 @@ func writeLibrary(out *resp.Reply, library *script.Library, withCode bool) {
 
 // FUNCTION STATS
 func functionStats(c *Call) error {
-	libraries, functions := c.Scripts.List(), 0
+	libraries := c.Scripts.List()
+	functions := 0
 	for _, library := range libraries {
 		functions += len(library.Functions)
 	}

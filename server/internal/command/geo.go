@@ -49,7 +49,8 @@ func geodist(c *Call) error {
 	if len(c.Args) > 5 {
 		return errSyntax
 	}
-	p, unit := c.parse(4), 1.0
+	p := c.parse(4)
+	unit := 1.0
 	if p.more() {
 		unit = p.unit()
 	}
@@ -139,9 +140,10 @@ func writePoint(out *resp.Reply, p geo.Point) {
 // writeDistance writes four decimal places, as a string in both protocols.
 func writeDistance(out *resp.Reply, distance float64) {
 	var scratch [24]byte
-	// With a leading 1, the fraction keeps its zeros; the point then takes that digit's place.
 	n := int64(math.RoundToEven(distance * 1e4))
-	text := strconv.AppendInt(strconv.AppendInt(scratch[:0], n/1e4, 10), 1e4+n%1e4, 10)
+	text := strconv.AppendInt(scratch[:0], n/1e4, 10)
+	// The fraction is written with a leading 1 to keep its zeros, and the point replaces that digit.
+	text = strconv.AppendInt(text, 1e4+n%1e4, 10)
 	text[len(text)-5] = '.'
 	out.Bulk(text)
 }

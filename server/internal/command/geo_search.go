@@ -54,7 +54,7 @@ func georadius(c *Call) error {
 	q, p := newGeoQuery(c, 1)
 	q.area.Center = p.point()
 	q.parseRadius(&p)
-	return q.finishRadius(c, &p)
+	return q.runRadius(c, &p)
 }
 
 // GEORADIUSBYMEMBER[_RO] key member radius unit [option ...] [STORE key | STOREDIST key]
@@ -67,15 +67,16 @@ func georadiusbymember(c *Call) error {
 		p.next()
 		p.next()
 	}
-	return q.finishRadius(c, &p)
+	return q.runRadius(c, &p)
 }
 
-// finishRadius reads the options of the GEORADIUS commands, and runs the search.
-func (q *geoQuery) finishRadius(c *Call, p *parser) error {
+// runRadius reads the options of the GEORADIUS commands, and runs the search.
+func (q *geoQuery) runRadius(c *Call, p *parser) error {
 	for p.more() {
 		storeDist := is(p.rest[0], "STOREDIST")
 		if c.Spec.Is(Writes) && (p.option("STORE", 1) || p.option("STOREDIST", 1)) {
-			q.destination, q.storeDist = len(c.Args)-len(p.rest), storeDist
+			q.destination = len(c.Args) - len(p.rest)
+			q.storeDist = storeDist
 			p.next()
 		} else {
 			q.parseOption(p)
@@ -104,7 +105,8 @@ func geosearch(c *Call) error {
 			fromMember = true
 			q.parseMember(&p)
 		case !fromMember && p.option("FROMLONLAT", 2):
-			fromPoint, q.area.Center = true, p.point()
+			fromPoint = true
+			q.area.Center = p.point()
 		case !q.area.Box && p.option("BYRADIUS", 2):
 			byRadius = true
 			q.parseRadius(&p)
@@ -116,7 +118,8 @@ func geosearch(c *Call) error {
 			q.parseOption(&p)
 		}
 	}
-	switch p.fail(q.checkStore("GEOSEARCHSTORE")); {
+	p.fail(q.checkStore("GEOSEARCHSTORE"))
+	switch {
 	case p.err != nil:
 		return p.err
 	case !fromMember && !fromPoint:
@@ -162,22 +165,25 @@ func (q *geoQuery) parseBox(p *parser) {
 		p.fail(errors.New("ERR height or width cannot be negative"))
 	}
 	q.unit = p.unit()
-	q.area.Box, q.area.Width, q.area.Height = true, width*q.unit, height*q.unit
+	q.area.Box = true
+	q.area.Width = width * q.unit
+	q.area.Height = height * q.unit
 }
 
 // parseOption reads one of the options that all searches share:
 // WITHCOORD, WITHDIST, WITHHASH, COUNT count, ANY, ASC or DESC.
 func (q *geoQuery) parseOption(p *parser) {
 	switch {
-	case p.switchOn("WITHDIST", &q.withDist), p.switchOn("WITHHASH", &q.withHash),
-		p.switchOn("WITHCOORD", &q.withCoord), p.switchOn("ANY", &q.any):
+	case p.setIfFlag("WITHDIST", &q.withDist), p.setIfFlag("WITHHASH", &q.withHash),
+		p.setIfFlag("WITHCOORD", &q.withCoord), p.setIfFlag("ANY", &q.any):
 	case p.flag("ASC"):
 		q.order = 1
 	case p.flag("DESC"):
 		q.order = -1
 	case p.option("COUNT", 1):
-		if q.count = p.int(); q.count <= 0 {
-			p.fail(errors.New("ERR COUNT must be > 0"))
+		q.count = p.int()
+		if q.count <= 0 {
+			p.fail(errCountNotPositive)
 		}
 	default:
 		p.fail(errSyntax)
@@ -229,7 +235,8 @@ type geoMatch struct {
 func (q *geoQuery) search(c *Call) []geoMatch {
 	var matches []geoMatch
 	for m := range q.area.Search(q.places) {
-		if matches = append(matches, geoMatch{m, len(matches)}); q.any && int64(len(matches)) == q.count {
+		matches = append(matches, geoMatch{m, len(matches)})
+		if q.any && int64(len(matches)) == q.count {
 			break
 		}
 	}
@@ -238,7 +245,9 @@ func (q *geoQuery) search(c *Call) []geoMatch {
 	if order == 0 && q.count > 0 && !q.any {
 		order = 1
 	}
-	if order != 0 { // a stable sort would take O(n log² n)
+	// Ties keep the order in which they were found. SortStableFunc would do that too, but in O(n log²
+	// n).
+	if order != 0 {
 		slices.SortFunc(matches, func(a, b geoMatch) int {
 			return cmp.Or(order*cmp.Compare(a.Distance, b.Distance), a.found-b.found)
 		})

@@ -141,11 +141,13 @@ func hincrby(c *Call) error {
 	}
 	var n int64
 	if value, ok := h.Get(c.Args[2]); ok {
-		if n, err = parseInt([]byte(value)); err != nil {
+		n, err = parseInt([]byte(value))
+		if err != nil {
 			return errors.New("ERR hash value is not an integer")
 		}
 	}
-	if n, err = addInts(n, increment); err != nil {
+	n, err = addInts(n, increment)
+	if err != nil {
 		return err
 	}
 	var scratch [20]byte
@@ -170,7 +172,8 @@ func hincrbyfloat(c *Call) error {
 	}
 	current := new(big.Float)
 	if value, ok := h.Get(c.Args[2]); ok {
-		if current, err = parseLongDouble([]byte(value)); err != nil {
+		current, err = parseLongDouble([]byte(value))
+		if err != nil {
 			return errors.New("ERR hash value is not a float")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strings"
 
 	"github.com/fakestash/fakestash/store/hash"
@@ -25,7 +26,8 @@ func (c *Call) openFields() (*hash.Hash, [][]byte, error) {
 	if !p.flag("FIELDS") {
 		p.fail(errors.New("ERR Mandatory argument FIELDS is missing or not at the right position"))
 	}
-	if n := p.atLeast(1, errors.New("ERR Number of fields must be a positive integer")); n != int64(len(p.rest)) {
+	n := p.atLeast(1, errors.New("ERR Number of fields must be a positive integer"))
+	if n != int64(len(p.rest)) {
 		p.fail(errors.New("ERR The `numfields` parameter must match the number of arguments"))
 	}
 	return h, p.rest, p.err
@@ -79,7 +81,7 @@ func (p *parser) conditionalFields() (condition expiryCondition, fields [][]byte
 	if fields == nil {
 		p.fail(errFieldsMissing)
 	}
-	if condition&(condition-1) != 0 {
+	if bits.OnesCount8(uint8(condition)) > 1 {
 		p.fail(errors.New("ERR Multiple condition flags specified"))
 	}
 	return condition, fields
@@ -87,21 +89,25 @@ func (p *parser) conditionalFields() (condition expiryCondition, fields [][]byte
 
 // fieldOptions are the arguments of HGETEX and HSETEX, which come in any order.
 type fieldOptions struct {
-	fields   [][]byte // in HSETEX, each is followed by its value
-	timed    bool
-	at       int64
-	word     bool // PERSIST in HGETEX, KEEPTTL in HSETEX
-	fnx, fxx bool
+	fields        [][]byte // in HSETEX, each is followed by its value
+	timed         bool
+	at            int64
+	keepOrPersist bool // PERSIST in HGETEX, KEEPTTL in HSETEX
+	fnx, fxx      bool
 }
 
 // parseFieldOptions reads the arguments of HSETEX, or else those of HGETEX.
 func (c *Call) parseFieldOptions(withValues bool) (o fieldOptions, err error) {
-	p, word, width := c.parse(2), "PERSIST", int64(1)
+	p := c.parse(2)
+	word := "PERSIST"
+	width := int64(1)
 	if withValues {
-		word, width = "KEEPTTL", 2
+		word = "KEEPTTL"
+		width = 2
 	}
 	for p.more() {
-		switch arg := p.rest[0]; {
+		arg := p.rest[0]
+		switch {
 		case p.flag("FIELDS"):
 			if o.fields != nil {
 				p.fail(errFieldsTwice)
@@ -131,13 +137,14 @@ func (o *fieldOptions) parseTTL(c *Call, p *parser, word string) {
 	switch {
 	case !timed && !lacksTime && !p.flag(word):
 		p.failUnknownArgument()
-	case o.timed || o.word:
+	case o.timed || o.keepOrPersist:
 		p.fail(fmt.Errorf("ERR Only one of EX, PX, EXAT, PXAT or %s arguments can be specified", word))
 	case lacksTime:
 		p.fail(errors.New("ERR missing expire time"))
 	case timed:
-		o.timed, o.at = true, c.fieldDeadline(p, form)
+		o.timed = true
+		o.at = c.fieldDeadline(p, form)
 	default:
-		o.word = true
+		o.keepOrPersist = true
 	}
 }

@@ -62,7 +62,8 @@ func hexpire(form timeForm) func(*Call) error {
 		if err != nil {
 			return err
 		}
-		p, form := c.parse(2), form
+		p := c.parse(2)
+		form := form // a copy, since all calls share the outer one
 		if h.Len() == 0 && form == atSeconds {
 			form = atMillis // on a missing key, Upstash lets a time in milliseconds pass
 		}
@@ -130,7 +131,9 @@ func hgetdel(c *Call) error {
 		return err
 	}
 	c.eachField(h, fields, func(field []byte) event.Event {
-		if c.Out.StringOrNull(h.Get(field)); h.Delete(field) {
+		c.Out.StringOrNull(h.Get(field))
+		deleted := h.Delete(field)
+		if deleted {
 			return event.HDel
 		}
 		return nil
@@ -153,7 +156,7 @@ func hgetex(c *Call) error {
 		c.Out.StringOrNull(value, ok)
 		if ok && o.timed {
 			_, why = c.expireField(h, field, o.at)
-		} else if o.word {
+		} else if o.keepOrPersist {
 			_, why = persistField(h, field)
 		}
 		return why
@@ -172,7 +175,8 @@ func hsetex(c *Call) error {
 		return err
 	}
 	for pair := range slices.Chunk(o.fields, 2) {
-		if exists := h.Has(pair[0]); exists && o.fnx || !exists && o.fxx {
+		exists := h.Has(pair[0])
+		if exists && o.fnx || !exists && o.fxx {
 			c.Out.Flag(false)
 			return nil
 		}
@@ -184,7 +188,7 @@ func hsetex(c *Call) error {
 
 func (c *Call) setFieldsWithTTL(h *hash.Hash, o fieldOptions) {
 	for pair := range slices.Chunk(o.fields, 2) {
-		if o.word {
+		if o.keepOrPersist {
 			h.Update(pair[0], pair[1])
 		} else {
 			h.Set(pair[0], pair[1])

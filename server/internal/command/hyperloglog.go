@@ -18,7 +18,8 @@ var hyperLogLogCommands = []row{
 
 // sketch returns the string at key, or a new one, and the HyperLogLog in it.
 func (c *Call) sketch(key []byte) (s *str.String, sketch hll.Sketch, created bool, err error) {
-	if s, err = find[str.String](c, key); err != nil {
+	s, err = find[str.String](c, key)
+	if err != nil {
 		return nil, nil, false, err
 	}
 	if s == nil {
@@ -50,17 +51,19 @@ func (c *Call) mergedSketch(keys [][]byte) (hll.Sketch, error) {
 	return all.Sketch(), nil
 }
 
-// From manyElements on, a whole sketch is shorter in the log than the places that they change.
+// A PFADD with manyElements arguments or more logs the whole sketch, which is then shorter than a
+// list of the registers that changed.
 const manyElements = 1000
 
 // PFADD key [element ...]
 func pfadd(c *Call) error {
-	s, sketch, changed, err := c.sketch(c.Args[1])
+	s, sketch, created, err := c.sketch(c.Args[1])
 	if err != nil {
 		return err
 	}
 	inPlace := sketch.Dense() && c.Tx.Logged()
-	changed = sketch.AddAll(c.Args[2:]) || changed
+	added := sketch.AddAll(c.Args[2:])
+	changed := created || added
 	s.Bytes = sketch
 	switch {
 	case changed && inPlace && len(c.Args) < manyElements:

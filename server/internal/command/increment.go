@@ -43,15 +43,20 @@ func parseLongDouble(text []byte) (*big.Float, error) {
 		return new(big.Float).SetInf(text[0] == '-'), nil
 	}
 	s := strings.ToLower(string(unsigned))
-	base, foreign, exponent := 10, "_p", "e" // foreign is what Go's syntax has and C's lacks
+	base := 10
+	foreign := "_p" // what Go's syntax has and C's lacks
+	exponent := "e"
 	if strings.HasPrefix(s, "0x") {
-		base, foreign, exponent = 0, "_", "p"
+		base = 0
+		foreign = "_"
+		exponent = "p"
 	}
 	f, _, err := big.ParseFloat(string(text), base, longDoubleBits, big.ToNearestEven)
 	if err != nil || strings.ContainsAny(s, foreign) || tooBigForLongDouble(f) || f.MantExp(nil) < longDoubleMinExp {
 		return nil, errNotFloat
 	}
-	if digits, _, _ := strings.Cut(s, exponent); f.Sign() == 0 && strings.Trim(digits, "0.x") != "" {
+	digits, _, _ := strings.Cut(s, exponent)
+	if f.Sign() == 0 && strings.Trim(digits, "0.x") != "" {
 		return nil, errNotFloat // too small even for a big.Float
 	}
 	return f, nil

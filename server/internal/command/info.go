@@ -65,9 +65,11 @@ func (t *infoText) number(name string, n int64) { t.field(name, fmt.Sprint(n)) }
 // size writes a number of bytes twice, the second time like 64.000MB.
 func (t *infoText) size(name string, bytes int64) {
 	t.number(name, bytes)
-	human, scaled := fmt.Sprintf("%dB", bytes), float64(bytes)
+	human := fmt.Sprintf("%dB", bytes)
+	scaled := float64(bytes)
 	for _, unit := range "KMGT" {
-		if scaled /= 1024; scaled >= 1 {
+		scaled /= 1024
+		if scaled >= 1 {
 			human = fmt.Sprintf("%.3f%cB", scaled, unit)
 		}
 	}

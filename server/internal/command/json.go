@@ -6,7 +6,6 @@ import (
 
 	"github.com/fakestash/fakestash/internal/upstash"
 	"github.com/fakestash/fakestash/server/internal/event"
-	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/jsondoc"
 )
 
@@ -64,9 +63,9 @@ func jsonMSetKeys(keys []Key, args [][]byte) []Key {
 	return keys
 }
 
-// jsonCall is a call of a JSON command. How many values a path matches is known
-// only as the work goes on, so unlike other handlers these may fail after a
-// change, which is then taken back. They store nothing until settle has passed.
+// jsonCall is a call of a JSON command. How many values a path matches is known only as the work
+// goes on. So, unlike other handlers, these may fail after a change, which is then undone. They
+// save nothing until checkChanges has passed.
 type jsonCall struct {
 	*Call
 	job  jsondoc.Job
@@ -76,7 +75,8 @@ type jsonCall struct {
 func withJSON(run func(*jsonCall) error) func(*Call) error {
 	return func(call *Call) error {
 		c := &jsonCall{Call: call, args: call.parse(2)}
-		if c.job.Fail(run(c)); c.job.Err() != nil {
+		c.job.Fail(run(c))
+		if c.job.Err() != nil {
 			c.job.Undo()
 		} else {
 			c.job.Commit()
@@ -86,8 +86,8 @@ func withJSON(run func(*jsonCall) error) func(*Call) error {
 	}
 }
 
-// settle returns the error, if any, for which the changes must be taken back.
-func (c *jsonCall) settle() error {
+// checkChanges returns the error, if any, for which the changes must be taken back.
+func (c *jsonCall) checkChanges() error {
 	if err := c.job.Err(); err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (c *jsonCall) settle() error {
 
 // commit saves the first key's document, if it has changed.
 func (c *jsonCall) commit(doc *jsondoc.Doc, why event.Event) error {
-	err := c.settle()
+	err := c.checkChanges()
 	if err == nil && c.job.Changed() {
 		c.save(c.Args[1], doc, why)
 	}
@@ -164,15 +164,6 @@ func (c *jsonCall) existing() (*jsondoc.Doc, error) {
 	return doc, err
 }
 
-// holdsDoc reports whether there is a document at key, without reloading it.
-func (c *jsonCall) holdsDoc(key []byte) (bool, error) {
-	kind := c.entry(key).Kind
-	if kind != store.None && kind != store.JSON {
-		return false, errWrongType
-	}
-	return kind == store.JSON, nil
-}
-
 // selection returns what a path matches. A legacy path must match.
 func (c *jsonCall) selection(path jsondoc.Path, matches []jsondoc.Node) jsondoc.Selection {
 	if path.Legacy && len(matches) == 0 {
@@ -181,8 +172,8 @@ func (c *jsonCall) selection(path jsondoc.Path, matches []jsondoc.Node) jsondoc.
 	return jsondoc.Selection{Matches: matches, Bare: path.Legacy && len(matches) > 0}
 }
 
-// answer has reply write the result for each match, in an array. A legacy path
-// gets that of its first match alone.
+// answer calls reply to write the result for each match, in an array. A legacy path gets only the
+// result of its first match, with no array.
 func (c *jsonCall) answer(doc *jsondoc.Doc, path jsondoc.Path, reply func(*jsondoc.Node)) {
 	s := c.selection(path, c.job.Find(doc, path))
 	if s.Bare {
@@ -195,7 +186,8 @@ func (c *jsonCall) answer(doc *jsondoc.Doc, path jsondoc.Path, reply func(*jsond
 	}
 }
 
-// only narrows reply to one type. Another gets null, or an error from a legacy path.
+// only wraps reply so that it sees only values of the wanted type. A value of another type gets
+// null, or an error if the path is a legacy one.
 func (c *jsonCall) only(want jsondoc.Type, path jsondoc.Path, reply func(*jsondoc.Node)) func(*jsondoc.Node) {
 	return func(n *jsondoc.Node) {
 		switch {
@@ -210,8 +202,8 @@ func (c *jsonCall) only(want jsondoc.Type, path jsondoc.Path, reply func(*jsondo
 	}
 }
 
-// update has change alter each match of one type and write its result, in an
-// array. A legacy path gets only the last result.
+// update calls change on each match of the wanted type, to alter it and write its result in an
+// array. A legacy path gets only the last result, with no array.
 func (c *jsonCall) update(path jsondoc.Path, want jsondoc.Type, why event.Event, change func(*jsondoc.Node)) error {
 	doc, err := c.existing()
 	if err != nil {

@@ -10,7 +10,10 @@ func jsonArrLen(c *jsonCall) error { return c.inspectArrays(c.listPath(), c.leng
 
 // JSON.ARRINDEX key path value [start [stop]]
 func jsonArrIndex(c *jsonCall) error {
-	path, value, start, stop := c.listPath(), c.operand(c.text()), c.index(0), c.index(0)
+	path := c.listPath()
+	value := c.operand(c.text())
+	start := c.index(0)
+	stop := c.index(0)
 	return c.inspectArrays(path, func(n *jsondoc.Node) { c.Out.Count(c.job.Index(n, value, start, stop)) })
 }
 
@@ -29,7 +32,8 @@ func jsonArrAppend(c *jsonCall) error {
 
 // JSON.ARRINSERT key path index value [value ...]
 func jsonArrInsert(c *jsonCall) error {
-	path, index := c.listPath(), c.index(0)
+	path := c.listPath()
+	index := c.index(0)
 	return c.insert(path, event.JSONArrInsert, func(*jsondoc.Node) int { return index })
 }
 
@@ -47,9 +51,11 @@ func (c *jsonCall) insert(path jsondoc.Path, why event.Event, index func(*jsondo
 
 // JSON.ARRPOP key [path [index]]
 func jsonArrPop(c *jsonCall) error {
-	path, index := c.listPath(), c.index(-1)
+	path := c.listPath()
+	index := c.index(-1)
 	return c.update(path, jsondoc.Array, event.JSONArrPop, func(n *jsondoc.Node) {
-		if popped := c.job.Pop(n, index); popped != nil {
+		popped := c.job.Pop(n, index)
+		if popped != nil {
 			c.Out.Bulk(c.job.Print(jsondoc.Format{}, jsondoc.Selection{Matches: []jsondoc.Node{*popped}, Bare: true}))
 		} else {
 			c.Out.Null()
@@ -59,7 +65,9 @@ func jsonArrPop(c *jsonCall) error {
 
 // JSON.ARRTRIM key path start stop
 func jsonArrTrim(c *jsonCall) error {
-	path, start, stop := c.listPath(), c.args.int(), c.args.int()
+	path := c.listPath()
+	start := c.args.int()
+	stop := c.args.int()
 	return c.update(path, jsondoc.Array, event.JSONArrTrim, func(n *jsondoc.Node) {
 		from, to := window(start, stop, n.Len())
 		c.job.Trim(n, from, to)

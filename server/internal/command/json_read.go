@@ -42,7 +42,9 @@ func jsonGetOptions(c *jsonCall) (format jsondoc.Format, names []string, paths [
 			c.args.next()
 		default:
 			name := string(c.args.rest[0])
-			seen[name], names, paths = true, append(names, name), append(paths, c.path())
+			seen[name] = true
+			names = append(names, name)
+			paths = append(paths, c.path())
 		}
 	}
 	if paths == nil {
@@ -64,9 +66,13 @@ func jsonMGet(c *jsonCall) error {
 		if err != nil {
 			return err
 		}
-		if doc, ok := v.(*jsondoc.Doc); !ok {
+		doc, ok := v.(*jsondoc.Doc)
+		if !ok {
 			c.Out.Null()
-		} else if matches := c.job.Find(doc, path); path.Legacy && len(matches) == 0 {
+			continue
+		}
+		matches := c.job.Find(doc, path)
+		if path.Legacy && len(matches) == 0 {
 			c.Out.Null()
 		} else {
 			c.Out.Bulk(c.job.Print(jsondoc.Format{}, c.selection(path, matches)))
@@ -155,8 +161,10 @@ func (c *jsonCall) resp(n *jsondoc.Node) {
 
 // JSON.DEBUG MEMORY key [path]
 func jsonDebugMemory(c *jsonCall) error {
-	key, path := c.args.next(), c.path()
-	switch doc, err := c.doc(key); {
+	key := c.args.next()
+	path := c.path()
+	doc, err := c.doc(key)
+	switch {
 	case err != nil:
 		return err
 	case doc != nil:

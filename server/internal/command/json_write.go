@@ -2,12 +2,16 @@ package command
 
 import (
 	"github.com/fakestash/fakestash/server/internal/event"
+	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/jsondoc"
 )
 
 // JSON.SET key path value [NX | XX]
 func jsonSet(c *jsonCall) error {
-	key, path, text, when := c.Args[1], c.path(), c.text(), jsondoc.Always
+	key := c.Args[1]
+	path := c.path()
+	text := c.text()
+	when := jsondoc.Always
 	if c.args.flag("NX") {
 		when = jsondoc.IfMissing
 	} else if c.args.flag("XX") {
@@ -37,7 +41,7 @@ func jsonSet(c *jsonCall) error {
 // exists. For the root that is a new document.
 func (c *jsonCall) destination(key []byte, path jsondoc.Path) (*jsondoc.Doc, bool, error) {
 	if path.Root() {
-		exists, err := c.holdsDoc(key)
+		exists, err := c.hasKind(key, store.JSON)
 		return new(jsondoc.Doc), exists, err
 	}
 	doc, err := find[jsondoc.Doc](c.Call, key)
@@ -53,9 +57,13 @@ func jsonMSet(c *jsonCall) error {
 		return c.Spec.errArity()
 	}
 	docs := map[string]*jsondoc.Doc{} // a triple sees the work of those before it
-	for c.args = c.parse(1); c.args.more() && c.job.Err() == nil; {
-		key, path, text := c.args.next(), c.path(), c.text()
-		doc, err := docs[string(key)], c.args.err
+	c.args = c.parse(1)
+	for c.args.more() && c.job.Err() == nil {
+		key := c.args.next()
+		path := c.path()
+		text := c.text()
+		doc := docs[string(key)]
+		err := c.args.err
 		if doc == nil && err == nil {
 			doc, _, err = c.destination(key, path)
 		}
@@ -65,7 +73,7 @@ func jsonMSet(c *jsonCall) error {
 		docs[string(key)] = doc
 		c.job.Set(doc, path, text, jsondoc.Always)
 	}
-	if err := c.settle(); err != nil {
+	if err := c.checkChanges(); err != nil {
 		return err
 	}
 	for i := 1; i < len(c.Args); i += 3 {
@@ -77,7 +85,8 @@ func jsonMSet(c *jsonCall) error {
 
 // JSON.MERGE key path value
 func jsonMerge(c *jsonCall) error {
-	path, patch := c.path(), c.text()
+	path := c.path()
+	patch := c.text()
 	doc, err := c.doc(c.Args[1])
 	switch {
 	case err != nil:
@@ -95,9 +104,10 @@ func jsonMerge(c *jsonCall) error {
 // JSON.DEL key [path]
 // JSON.FORGET key [path]
 func jsonDel(c *jsonCall) error {
-	key, path := c.Args[1], c.path()
+	key := c.Args[1]
+	path := c.path()
 	if path.Root() && c.args.done() == nil {
-		exists, err := c.holdsDoc(key)
+		exists, err := c.hasKind(key, store.JSON)
 		if exists {
 			c.Tx.Remove(key, event.JSONDel)
 		}
@@ -134,7 +144,8 @@ func jsonToggle(c *jsonCall) error {
 
 // JSON.STRAPPEND key path value
 func jsonStrAppend(c *jsonCall) error {
-	path, text := c.path(), c.text()
+	path := c.path()
+	text := c.text()
 	suffix := c.operand(text)
 	if suffix != nil && suffix.Type() != jsondoc.String {
 		return errJSONType(jsondoc.String, suffix)
@@ -149,7 +160,8 @@ func jsonStrAppend(c *jsonCall) error {
 // JSON.NUMMULTBY key path value
 func jsonCalculate(why event.Event, apply func(j *jsondoc.Job, n, by *jsondoc.Node)) func(*jsonCall) error {
 	return func(c *jsonCall) error {
-		path, by := c.path(), c.operand(c.text())
+		path := c.path()
+		by := c.operand(c.text())
 		if by != nil && !by.Type().Numeric() {
 			return errJSONType(jsondoc.Number, by)
 		}

@@ -32,8 +32,8 @@ var keyCommands = []row{
 	{"WAITAOF", 4, 0, nil, waitaof},
 }
 
-// inspect is entry for a command that only reads, which counts as a hit or a miss.
-func (c *Call) inspect(key []byte) *store.Entry {
+// readEntry is entry for a command that only reads, which counts as a hit or a miss.
+func (c *Call) readEntry(key []byte) *store.Entry {
 	e := c.entry(key)
 	if e.Exists() {
 		c.Notes.Hits++
@@ -60,7 +60,7 @@ func del(c *Call) error { return c.countKeys(c.remove) }
 
 // EXISTS key [key ...]
 func existsKeys(c *Call) error {
-	return c.countKeys(func(key []byte) bool { return c.inspect(key).Exists() })
+	return c.countKeys(func(key []byte) bool { return c.readEntry(key).Exists() })
 }
 
 // TOUCH key [key ...]
@@ -68,13 +68,14 @@ func touch(c *Call) error { return c.countKeys(c.Tx.Touch) }
 
 // TYPE key
 func keyType(c *Call) error {
-	c.Out.Status(c.inspect(c.Args[1]).Kind.String())
+	c.Out.Status(c.readEntry(c.Args[1]).Kind.String())
 	return nil
 }
 
 // MEMORY USAGE key [SAMPLES count]
 func memoryUsage(c *Call) error {
-	key, p := c.Args[2], c.parse(3)
+	key := c.Args[2]
+	p := c.parse(3)
 	for p.option("SAMPLES", 1) {
 		if p.int() < 0 {
 			p.fail(errSyntax)
@@ -97,7 +98,8 @@ func rename(c *Call) error {
 // RENAMENX key newkey
 func renamenx(c *Call) error {
 	taken := c.exists(c.Args[1]) && c.exists(c.Args[2])
-	if c.Out.Flag(!taken); taken {
+	c.Out.Flag(!taken)
+	if taken {
 		return nil
 	}
 	return c.moveKey(c.Args[1], c.Args[2])

@@ -15,7 +15,9 @@ import (
 
 // COPY source destination [DB 0] [REPLACE]
 func copyKey(c *Call) error {
-	from, to, p := c.Args[1], c.Args[2], c.parse(3)
+	from := c.Args[1]
+	to := c.Args[2]
+	p := c.parse(3)
 	overwrite := false
 	for p.more() {
 		switch {
@@ -110,11 +112,13 @@ func parseRestoreOptions(p parser) (overwrite bool, form timeForm, err error) {
 		case p.flag("ABSTTL"):
 			form = atMillis
 		case !frequency && p.option("IDLETIME", 1):
-			if idle = true; p.int() < 0 {
+			idle = true
+			if p.int() < 0 {
 				p.fail(errors.New("ERR Invalid IDLETIME value, must be >= 0"))
 			}
 		case !idle && p.option("FREQ", 1):
-			if frequency = true; uint64(p.int()) > math.MaxUint8 {
+			frequency = true
+			if n := p.int(); n < 0 || n > math.MaxUint8 {
 				p.fail(errors.New("ERR Invalid FREQ value, must be >= 0 and <= 255"))
 			}
 		default:

@@ -76,14 +76,16 @@ func (c *Call) persistKey(key []byte) bool {
 // TTL key, and PTTL, EXPIRETIME and PEXPIRETIME
 func keyTTL(form timeForm) func(*Call) error {
 	return func(c *Call) error {
-		switch e := c.inspect(c.Args[1]); {
+		e := c.readEntry(c.Args[1])
+		switch {
 		case !e.Exists():
 			c.Out.Int(-2)
 		case e.ExpireAt() == 0:
 			c.Out.Int(-1)
 		default:
 			ms := e.ExpireAt() - form.origin(c)
-			c.Out.Int(ms/form.unit + ms%form.unit*2/form.unit) // to the nearest, without overflow
+			// This rounds to the nearest unit. Adding half a unit first could overflow.
+			c.Out.Int(ms/form.unit + ms%form.unit*2/form.unit)
 		}
 		return nil
 	}

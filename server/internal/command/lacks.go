@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/fakestash/fakestash/internal/upstash"
@@ -11,8 +12,8 @@ import (
 // nil. The arguments fit the command's arity. Any other mistake is the handler's to find.
 type lack func(args [][]byte) *unsupported.Error
 
-// lacks is checked when a command is admitted. A handler may still take what is
-// refused here, since a data directory of the first release can hold it.
+// lacks is checked when a client's command is admitted. A handler may still accept what is refused
+// here, because a data directory of the first release can hold such commands.
 var lacks = map[string]lack{
 	"CLIENT LIST":   clientFilter,
 	"COMMAND":       commandQuery,
@@ -46,7 +47,7 @@ func commandQuery(args [][]byte) *unsupported.Error {
 		return nil
 	}
 	return &unsupported.Error{
-		What: "COMMAND " + strings.ToUpper(clip(args[1])), Text: named(byName, args[0]).errArity().Error(),
+		What: "COMMAND " + strings.ToUpper(clip(args[1])), Text: byName.find(args[0]).errArity().Error(),
 		Instead: "Leave it out. Upstash describes its commands only in its documentation.",
 	}
 }
@@ -124,4 +125,18 @@ func firstOf(args [][]byte, words ...string) string {
 		}
 	}
 	return ""
+}
+
+// unavailable returns Upstash's refusal of a command that it lacks.
+func unavailable(words [][]byte) error {
+	const see = "See https://upstash.com/docs/redis/overall/rediscompatibility for details"
+	var parts []string
+	for _, word := range words {
+		parts = append(parts, strings.ToUpper(clip(word)))
+	}
+	name := strings.Join(parts, " ")
+	if strings.HasPrefix(name, "FT.") {
+		return &unsupported.Error{What: name, Text: "ERR Upstash Redis does not support FT.* commands. " + see}
+	}
+	return &unsupported.Error{What: name, Text: fmt.Sprintf("ERR Command is not available: '%s'. %s", name, see)}
 }

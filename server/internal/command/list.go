@@ -106,7 +106,8 @@ func (c *Call) listWindow() (l *list.List, from, to int, err error) {
 	if p.err != nil {
 		return nil, 0, 0, p.err
 	}
-	if l, err = open[list.List](c, c.Args[1]); err == nil {
+	l, err = open[list.List](c, c.Args[1])
+	if err == nil {
 		from, to = window(start, stop, l.Len())
 	}
 	return l, from, to, err
@@ -199,11 +200,13 @@ type listSearch struct {
 }
 
 func (c *Call) parseListSearch() (listSearch, error) {
-	o, p := listSearch{rank: 1, count: -1}, c.parse(3)
+	o := listSearch{rank: 1, count: -1}
+	p := c.parse(3)
 	for p.more() {
 		switch {
 		case p.option("RANK", 1):
-			if o.rank = p.negatable(); o.rank == 0 {
+			o.rank = p.negatable()
+			if o.rank == 0 {
 				p.fail(errors.New("ERR RANK can't be zero: use 1 to start from the first match, " +
 					"2 from the second ... or use negative to start from the end of the list"))
 			}
@@ -223,11 +226,13 @@ func (o listSearch) write(c *Call, l *list.List) (n int) {
 	skip := max(o.rank, -o.rank) - 1
 	depth := int(min(zeroIsAll(o.maxLen), int64(l.Len())))
 	for index := range l.Find(listEnd(o.rank < 0), dense.View(c.Args[2]), depth) {
-		if skip--; skip >= 0 {
+		skip--
+		if skip >= 0 {
 			continue
 		}
 		c.Out.Count(index)
-		if n++; o.count < 0 || int64(n) == o.count {
+		n++
+		if o.count < 0 || int64(n) == o.count {
 			depth = index
 			if o.rank < 0 {
 				depth = l.Len() - index

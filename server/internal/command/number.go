@@ -13,7 +13,8 @@ import (
 // parseInt accepts only an integer's canonical text, as Redis does: not 007, +1 or -0.
 func parseInt(arg []byte) (int64, error) {
 	s := dense.View(arg)
-	if digits := strings.TrimPrefix(s, "-"); s != "0" && (digits == "" || digits[0] < '1' || len(s) > 20) {
+	digits := strings.TrimPrefix(s, "-")
+	if s != "0" && (digits == "" || digits[0] < '1' || len(s) > 20) {
 		return 0, errNotInteger
 	}
 	n, err := strconv.ParseInt(s, 10, 64)
@@ -34,10 +35,14 @@ const cSpace = " \t\n\v\f\r"
 
 // parseFloat accepts what C's strtod does, but for NaN and a number beyond the range of a float64.
 func parseFloat(arg []byte) (float64, error) {
-	s, exponent, digits := dense.View(arg), "eE", "123456789"
+	s := dense.View(arg)
+	exponent := "eE"
+	digits := "123456789"
 	if strings.Contains(s, "x") || strings.Contains(s, "X") { // ContainsAny costs more than the parsing
-		if exponent, digits = "pP", "123456789abcdefABCDEF"; !strings.ContainsAny(s, exponent) {
-			s += "p0" // which Go demands of a hexadecimal number
+		exponent = "pP"
+		digits = "123456789abcdefABCDEF"
+		if !strings.ContainsAny(s, exponent) {
+			s += "p0" // Go demands an exponent in a hexadecimal number
 		}
 	}
 	f, err := strconv.ParseFloat(s, 64)
@@ -67,7 +72,8 @@ func window(start, stop int64, n int) (from, to int) {
 	if stop < 0 {
 		stop += int64(n)
 	}
-	if stop = min(stop, int64(n)-1); start > stop {
+	stop = min(stop, int64(n)-1)
+	if start > stop {
 		return 0, 0
 	}
 	return int(start), int(stop) + 1
@@ -89,7 +95,8 @@ func clampedWindow(start, end, n int64) (from, to int64) {
 	if end < 0 {
 		end = max(end+n, 0)
 	}
-	if end = min(end, n-1); start > end {
+	end = min(end, n-1)
+	if start > end {
 		return 0, 0
 	}
 	return start, end + 1

@@ -32,7 +32,8 @@ type multiPop struct {
 // parseMultiPop reads `[timeout] numkeys key [key ...] end [COUNT count]`, where
 // end is one of two words. Only a command that blocks has the timeout.
 func (c *Call) parseMultiPop(firstEnd, secondEnd string) (multiPop, error) {
-	m, p := multiPop{count: 1}, c.parse(1)
+	m := multiPop{count: 1}
+	p := c.parse(1)
 	if c.Spec.Is(Blocks) {
 		p.next()
 	}
@@ -41,7 +42,8 @@ func (c *Call) parseMultiPop(firstEnd, secondEnd string) (multiPop, error) {
 	if p.option("COUNT", 1) {
 		m.count = p.atLeast(1, errors.New("ERR count should be greater than 0"))
 	}
-	if err := p.done(); err != nil || !c.Spec.Is(Blocks) {
+	err := p.done()
+	if err != nil || !c.Spec.Is(Blocks) {
 		return m, err
 	}
 	p = c.parse(1) // Redis checks the timeout last

@@ -46,7 +46,7 @@ func publish(c *Call) error {
 	matched := c.Hub.Publish(c.Args[1], c.Args[2])
 	c.workOn(matched+c.Hub.PatternCount(), elementTime)
 	c.Out.Count(matched)
-	return c.closing()
+	return c.errIfClosing()
 }
 
 // PUBSUB CHANNELS [pattern]

@@ -27,7 +27,8 @@ type openServer struct{ Server }
 func (openServer) Context() context.Context { return context.Background() }
 
 func newRig(t *testing.T, lines ...string) *rig {
-	r, database := &rig{t: t}, db.New(db.Config{Clock: db.ManualClock(time.UnixMilli(1))})
+	r := &rig{t: t}
+	database := db.New(db.Config{Clock: db.ManualClock(time.UnixMilli(1))})
 	database.Start(nil)
 	t.Cleanup(func() { require.NoError(t, database.Close()) })
 	r.Call = Call{
@@ -50,7 +51,10 @@ func (r *rig) try(args [][]byte) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Args, r.Notes, r.events, r.keys = args, Notes{}, r.events[:0], r.Spec.AppendKeys(r.keys[:0], args)
+	r.Args = args
+	r.Notes = Notes{}
+	r.events = r.events[:0]
+	r.keys = r.Spec.AppendKeys(r.keys[:0], args)
 	r.Out.Reset()
 	defer r.Tx.End()
 	if err := r.Tx.Begin(store.ItsKeys, r.keys...); err != nil {

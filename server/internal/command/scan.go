@@ -30,7 +30,8 @@ func parseKeyScan(p parser) (keyScan, error) {
 		switch {
 		case o.parse(&p):
 		case p.option("TYPE", 1):
-			o.kind, o.byKind = dense.View(p.next()), true
+			o.kind = dense.View(p.next())
+			o.byKind = true
 		case p.flag("WITHTYPE"):
 			o.withType = true
 		default:
@@ -59,7 +60,8 @@ func scanKeys(c *Call) error {
 	var page []string
 	budget := max(keysPerScan, room)
 	c.writeCursor(c.Keys.Scan(cursor, c.Now, func(name string, e *store.Entry) bool {
-		if budget--; budget < 0 {
+		budget--
+		if budget < 0 {
 			return false
 		}
 		c.workOn(1, keyTime)
@@ -67,10 +69,12 @@ func scanKeys(c *Call) error {
 		if o.byKind && !strings.EqualFold(o.kind, e.Kind.String()) || !o.pattern.Match(name) {
 			return true
 		}
-		if room--; room < 0 {
+		room--
+		if room < 0 {
 			return false
 		}
-		if page = append(page, name); o.withType {
+		page = append(page, name)
+		if o.withType {
 			page = append(page, e.Kind.String())
 		}
 		return true
@@ -95,9 +99,9 @@ func matchKeys(c *Call) error {
 		if pattern.Match(name) {
 			names = append(names, name)
 		}
-		return c.closing() == nil
+		return c.errIfClosing() == nil
 	})
-	if err := c.closing(); err != nil {
+	if err := c.errIfClosing(); err != nil {
 		return err
 	}
 	slices.Sort(names)

@@ -34,7 +34,8 @@ func (c *Call) Script() (rules ScriptRules, err error) {
 	case "EVAL_RO", "EVALSHA_RO", "FCALL_RO":
 		rules.ReadOnly = true
 	}
-	if c.program, err = c.findProgram(); err != nil {
+	c.program, err = c.findProgram()
+	if err != nil {
 		return rules, err
 	}
 	rules.KeyLocking = c.program.Flags&script.KeyLocking != 0
@@ -72,7 +73,7 @@ func (c *Call) scriptKeyCount() (int, error) {
 	case n < 0:
 		return 0, errors.New("ERR Number of keys can't be negative")
 	case n > int64(len(c.Args)-3):
-		return 0, errors.New("ERR Number of keys can't be greater than number of args")
+		return 0, errTooFewKeys
 	}
 	return int(n), err
 }

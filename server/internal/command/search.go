@@ -12,7 +12,7 @@ import (
 	"github.com/fakestash/fakestash/store/schema"
 )
 
-// Those that read every key, or change what a name means, take the global lock.
+// The commands that read every key, or change what a name refers to, take the global lock.
 var searchCommands = []row{
 	{"SEARCH.AGGREGATE", 4, Reads, first(Read), searchAggregate},
 	{"SEARCH.ALIASADD", 3, Writes | Global, span(1, 2, 1, Peek), searchAliasAdd},
@@ -28,11 +28,11 @@ var searchCommands = []row{
 	{"SEARCH.WAITINDEXING", 2, Reads, first(Read), searchWaitIndexing},
 }
 
-// index returns the index that the first argument names, by an alias or not, or nil.
-func (c *Call) index() (*search.Index, error) {
+// searchIndex returns the index that the first argument names, by an alias or not, or nil.
+func (c *Call) searchIndex() (*search.Index, error) {
 	name := c.Search.Resolve(string(c.Args[1]))
 	if name == string(c.Args[1]) {
-		return c.indexAt(c.Args[1])
+		return c.searchIndexAt(c.Args[1])
 	}
 	if err := c.Client.User.Load().MayAccess([]byte(name)); err != nil {
 		return nil, err
@@ -40,21 +40,23 @@ func (c *Call) index() (*search.Index, error) {
 	return c.Search.Named(name, c.Now), nil
 }
 
-// indexAt returns the index at one of the command's keys, or nil.
-func (c *Call) indexAt(key []byte) (*search.Index, error) {
-	if e := c.entry(key); e.Exists() && e.Kind != store.Search {
-		return nil, errWrongType
+// searchIndexAt returns the index at one of the command's keys, or nil.
+func (c *Call) searchIndexAt(key []byte) (*search.Index, error) {
+	if _, err := c.hasKind(key, store.Search); err != nil {
+		return nil, err
 	}
 	return c.Search.Named(string(key), c.Now), nil
 }
 
-// settle makes visible what has waited for the lag, and returns how many updates have not.
-// The lag is the server's even for the Go API, which would otherwise hide it from everyone.
-func (c *Call) settle(ix *search.Index) int { return ix.Settle(c.Now, c.Search.Plan().IndexLag) }
+// catchUp applies the index's updates that are older than the lag, and returns how many are still
+// pending. It uses the server's lag even for the Go API, whose calls would otherwise apply the
+// updates early for every client.
+func (c *Call) catchUp(ix *search.Index) int { return ix.Settle(c.Now, c.Search.Plan().IndexLag) }
 
 // SEARCH.CREATE name ON type (PREFIX count prefix... | key) [LANGUAGE l] [SKIPINITIALSCAN] [EXISTSOK] SCHEMA field...
 func searchCreate(c *Call) error {
-	name, p := c.Args[1], c.parse(2)
+	name := c.Args[1]
+	p := c.parse(2)
 	s := &schema.Schema{Language: "english"}
 	var skipScan, existsOK bool
 	for p.err == nil && !p.flag("SCHEMA") {
@@ -68,13 +70,13 @@ func searchCreate(c *Call) error {
 			s.Prefixes = p.words(1)
 		case p.flag("LANGUAGE"):
 			s.Language = strings.ToLower(string(p.next()))
-		case p.switchOn("SKIPINITIALSCAN", &skipScan), p.switchOn("EXISTSOK", &existsOK):
+		case p.setIfFlag("SKIPINITIALSCAN", &skipScan), p.setIfFlag("EXISTSOK", &existsOK):
 		default:
 			p.fail(errSyntax)
 		}
 	}
 	for p.more() {
-		s.Fields = append(s.Fields, p.field())
+		s.Fields = append(s.Fields, p.schemaField())
 	}
 	if len(s.Fields) == 0 || len(s.Prefixes) == 0 || s.On == "STREAM" && len(s.Prefixes) > 1 {
 		p.fail(errSyntax)
@@ -85,7 +87,7 @@ func searchCreate(c *Call) error {
 	if err := search.Check(s); err != nil {
 		return err
 	}
-	existing, err := c.indexAt(name)
+	existing, err := c.searchIndexAt(name)
 	switch {
 	case err != nil:
 		return err
@@ -114,8 +116,8 @@ func (p *parser) words(least int64) []string {
 	return words
 }
 
-// field reads: name type [FAST] [NOSTEM] [NOTOKENIZE] [FROM source]
-func (p *parser) field() schema.Field {
+// schemaField reads: name type [FAST] [NOSTEM] [NOTOKENIZE] [FROM source]
+func (p *parser) schemaField() schema.Field {
 	f := schema.Field{Name: string(p.next()), Type: fieldType(p.next())}
 	if !f.Type.Known() {
 		p.fail(fmt.Errorf("ERR Unknown field type: %s", f.Type))
@@ -123,9 +125,9 @@ func (p *parser) field() schema.Field {
 	for p.more() && !p.atField() {
 		switch {
 		case f.Type == schema.Keyword && p.flag("FAST"):
-		case f.Type.Scalar() && p.switchOn("FAST", &f.Fast):
-		case f.Type.Textual() && p.switchOn("NOSTEM", &f.NoStem):
-		case f.Type == schema.Text && p.switchOn("NOTOKENIZE", &f.NoTokenize):
+		case f.Type.Scalar() && p.setIfFlag("FAST", &f.Fast):
+		case f.Type.Textual() && p.setIfFlag("NOSTEM", &f.NoStem):
+		case f.Type == schema.Text && p.setIfFlag("NOTOKENIZE", &f.NoTokenize):
 		case f.From == "" && p.option("FROM", 1):
 			f.From = string(p.next())
 		default:
@@ -137,9 +139,9 @@ func (p *parser) field() schema.Field {
 
 func fieldType(arg []byte) schema.Type { return schema.Type(strings.ToUpper(clip(arg))) }
 
-// atField reports whether the next field starts here. Fields are often named "date", "text"
-// or "from", so a word that spells an option is one, unless it is in lower case and a
-// type in upper case follows it.
+// atField reports whether the next field starts here. A word that spells an option is normally
+// that option. But a field may have such a name, as "from" does, so the word starts a field if it
+// is not in upper case and a type in upper case follows it.
 func (p *parser) atField() bool {
 	for _, option := range []string{"FAST", "NOSTEM", "NOTOKENIZE", "FROM"} {
 		if is(p.rest[0], option) {
@@ -151,7 +153,7 @@ func (p *parser) atField() bool {
 
 // SEARCH.DROP name
 func searchDrop(c *Call) error {
-	if _, err := c.indexAt(c.Args[1]); err != nil {
+	if _, err := c.searchIndexAt(c.Args[1]); err != nil {
 		return err
 	}
 	c.Out.Flag(c.remove(c.Args[1]))
@@ -160,7 +162,7 @@ func searchDrop(c *Call) error {
 
 // SEARCH.REINDEX name
 func searchReindex(c *Call) error {
-	ix, err := c.index()
+	ix, err := c.searchIndex()
 	c.Out.Flag(ix != nil)
 	if ix == nil {
 		return err
@@ -170,7 +172,7 @@ func searchReindex(c *Call) error {
 
 // SEARCH.WAITINDEXING name
 func searchWaitIndexing(c *Call) error {
-	ix, err := c.index()
+	ix, err := c.searchIndex()
 	if ix != nil {
 		ix.Settle(c.Now, 0)
 	}
@@ -180,12 +182,13 @@ func searchWaitIndexing(c *Call) error {
 
 // SEARCH.DESCRIBE name
 func searchDescribe(c *Call) error {
-	ix, err := c.index()
+	ix, err := c.searchIndex()
 	if ix == nil {
 		c.Out.Null()
 		return err
 	}
-	s, pending := ix.Schema, c.settle(ix)
+	s := ix.Schema
+	pending := c.catchUp(ix)
 	var fields [][]string
 	for _, f := range s.Fields {
 		fields = append(fields, append([]string{f.Name, string(f.Type)}, f.Options()...))
@@ -202,13 +205,14 @@ func searchDescribe(c *Call) error {
 	if slices.ContainsFunc(s.Fields, func(f schema.Field) bool { return f.Type == schema.Hybrid }) {
 		description = append(description, search.Member{Name: "embeddings", Value: "fakestash has " + search.StandIn})
 	}
-	c.writeResult(description)
+	c.writeSearchValue(description)
 	return nil
 }
 
 // SEARCH.LISTINDEXES [MATCH glob] [LIMIT n] [OFFSET n]
 func searchListIndexes(c *Call) error {
-	p, pattern := c.parse(1), glob.Stored("*")
+	p := c.parse(1)
+	pattern := glob.Stored("*")
 	var limit, offset int64
 	for p.more() {
 		switch {
@@ -237,7 +241,7 @@ func searchListIndexes(c *Call) error {
 			list = append(list, search.Object{{Name: "name", Value: ix.Name}, {Name: "type", Value: ix.Schema.On}})
 		}
 	}
-	c.writeResult(list)
+	c.writeSearchValue(list)
 	return nil
 }
 
@@ -260,23 +264,23 @@ func searchAliasDel(c *Call) error {
 
 // SEARCH.LISTALIASES
 func searchListAliases(c *Call) error {
-	c.writeResult(slices.Collect(slices.Chunk(c.Search.Aliases(), 2)))
+	c.writeSearchValue(slices.Collect(slices.Chunk(c.Search.Aliases(), 2)))
 	return nil
 }
 
-// writeResult writes a [search.Object], or a value that one can hold.
-func (c *Call) writeResult(v any) {
+// writeSearchValue writes a [search.Object], or a value that one can hold.
+func (c *Call) writeSearchValue(v any) {
 	switch v := v.(type) {
 	case search.Object:
 		c.Out.Map(len(v))
 		for _, member := range v {
 			c.Out.String(member.Name)
-			c.writeResult(member.Value)
+			c.writeSearchValue(member.Value)
 		}
 	case []search.Object:
 		c.Out.Array(len(v))
 		for _, object := range v {
-			c.writeResult(object)
+			c.writeSearchValue(object)
 		}
 	case [][]string:
 		c.Out.Array(len(v))

@@ -16,14 +16,16 @@ func (c *Call) CheckIndexes(keys []Key) error {
 	var kind store.Kind
 	var written []string
 	var removed string
-	switch name := c.Spec.name; name {
+	name := c.Spec.name
+	switch name {
 	case "DUMP":
 		return c.checkMovable(nil)
 	case "COPY", "RENAME", "RENAMENX":
 		if err := c.checkMovable(c.wordsFrom(1)[:2]); err != nil {
 			return err
 		}
-		kind, written = c.entry(c.Args[1]).Kind, []string{string(c.Args[2])}
+		kind = c.entry(c.Args[1]).Kind
+		written = []string{string(c.Args[2])}
 		if name != "COPY" {
 			removed = string(c.Args[1])
 		}

@@ -20,12 +20,12 @@ var (
 	errSearchOffset = fmt.Errorf("ERR offset should be a non-negative number less than %d", searchOffset)
 )
 
-// queriedIndex is index for a command that reads the contents. It notes the updates that it cannot see.
+// queriedIndex is searchIndex for a command that reads the contents. It notes the updates that it cannot see.
 func (c *Call) queriedIndex() (*search.Index, error) {
-	ix, err := c.index()
+	ix, err := c.searchIndex()
 	if ix != nil {
-		c.Notes.Unindexed = c.settle(ix)
-		c.noteUse(c.Keys.DataSize())
+		c.Notes.Unindexed = c.catchUp(ix)
+		c.explainTime(c.Keys.DataSize())
 	}
 	return ix, err
 }
@@ -50,7 +50,7 @@ func searchAggregate(c *Call) error {
 	}
 	result, err := ix.Aggregate(c.Args[2], c.Args[3])
 	if err == nil {
-		c.writeResult(result)
+		c.writeSearchValue(result)
 	}
 	return err
 }
@@ -137,7 +137,7 @@ func parseQuery(p parser) (q *search.Query, noContent bool, err error) {
 		case q.Order == nil && p.flag("ORDERBY"):
 			q.Order = &search.Order{Field: string(p.next())}
 			q.Order.Ascending = !p.flag("DESC") && p.flag("ASC")
-		case p.switchOn("NOCONTENT", &noContent):
+		case p.setIfFlag("NOCONTENT", &noContent):
 		case p.flag("SELECT"):
 			q.Select = p.words(0)
 		case p.flag("HIGHLIGHT"):

@@ -73,12 +73,16 @@ func smove(c *Call) error {
 		return err
 	}
 	member := dense.View(c.Args[3])
-	c.Out.Flag(source.Has(member))
-	if !bytes.Equal(c.Args[1], c.Args[2]) && source.Remove(member) {
-		c.save(c.Args[1], source, event.SRem)
-		if destination.Add(member) {
-			c.save(c.Args[2], destination, event.SAdd)
-		}
+	present := source.Has(member)
+	c.Out.Flag(present)
+	if !present || bytes.Equal(c.Args[1], c.Args[2]) {
+		return nil
+	}
+	source.Remove(member)
+	c.save(c.Args[1], source, event.SRem)
+	added := destination.Add(member)
+	if added {
+		c.save(c.Args[2], destination, event.SAdd)
 	}
 	return nil
 }

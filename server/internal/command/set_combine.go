@@ -15,14 +15,16 @@ var setOperations = [...]set.Operation{union: set.Union, intersection: set.Inter
 
 // combineSets combines the sets at keys. A missing one is empty.
 func (c *Call) combineSets(op combination, keys [][]byte) (members iter.Seq[string], err error) {
-	sets, inputs := make([]*set.Set, len(keys)), make([]store.Value, len(keys))
+	sets := make([]*set.Set, len(keys))
+	inputs := make([]store.Value, len(keys))
 	for i, key := range keys {
-		if sets[i], err = open[set.Set](c, key); err != nil {
+		sets[i], err = open[set.Set](c, key)
+		if err != nil {
 			return nil, err
 		}
 		inputs[i] = sets[i]
 	}
-	return weighed(c, op, inputs, setOperations[op](sets)), nil
+	return countingWork(c, op, inputs, setOperations[op](sets)), nil
 }
 
 // SDIFF | SINTER | SUNION key [key ...]
@@ -61,10 +63,9 @@ func storeSets(op combination, why event.Event) func(*Call) error {
 //
 // SUNIONCARD also takes APPROX, as a flag.
 func countSets(op combination, flags ...string) func(*Call) error {
-	tooFew := errors.New("ERR Number of keys can't be greater than number of args")
 	return func(c *Call) error {
 		p := c.parse(1)
-		keys := p.list(p.atLeast(1, errNumKeys), tooFew)
+		keys := p.list(p.atLeast(1, errNumKeys), errTooFewKeys)
 		count := countExactly[string]
 		if slices.ContainsFunc(p.rest, func(arg []byte) bool { return is(arg, "APPROX") }) {
 			count = countRoughly
@@ -96,15 +97,16 @@ func (p *parser) cardLimit(flags ...string) (limit int64) {
 
 func countExactly[M any](members iter.Seq[M], limit int64) (n int64) {
 	for range members {
-		if n++; n == limit {
+		n++
+		if n == limit {
 			break
 		}
 	}
 	return n
 }
 
-// countRoughly saves nothing here. It errs as an estimate on Upstash does, so
-// that code which takes one for exact fails here too.
+// countRoughly is no faster than an exact count. It is there to be as inexact as an estimate on
+// Upstash, so that code which relies on an exact count fails here too.
 func countRoughly(members iter.Seq[string], limit int64) int64 {
 	sketch := hll.New()
 	var element []byte

@@ -47,7 +47,8 @@ func xadd(c *Call) error {
 			break
 		}
 	}
-	switch p.fail(trim.check()); {
+	p.fail(trim.check())
+	switch {
 	case p.err != nil:
 		return p.err
 	case len(p.rest) == 0 || len(p.rest)%2 != 0:
@@ -67,7 +68,7 @@ func xadd(c *Call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.affordTrim(s, &trim); err != nil {
+	if err := c.checkTrimWork(s, &trim); err != nil {
 		return err
 	}
 	s.Add(id, p.rest)

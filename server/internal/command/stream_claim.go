@@ -1,7 +1,6 @@
 package command
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -78,17 +77,19 @@ func xclaim(c *Call) error {
 	p := c.parse(4)
 	terms := c.parseClaim(&p)
 	ids := p.leadingStreamIDs()
-	if c.parseClaimOptions(&p, &terms); p.err != nil {
+	c.parseClaimOptions(&p, &terms)
+	if p.err != nil {
 		return p.err
 	}
 	if g.LastID().Less(terms.lastID) {
 		g.MoveTo(terms.lastID, g.Read())
 	}
-	consumer := c.seeConsumer(c.Args[1], s, g, c.Args[3])
+	consumer := c.touchConsumer(c.Args[1], s, g, c.Args[3])
 	entries := s.Finder()
 	claimed := ids[:0]
 	for _, id := range ids {
-		if taken, _ := terms.take(&entries, g, consumer, id, c.Now); taken {
+		taken, _ := terms.take(&entries, g, consumer, id, c.Now)
+		if taken {
 			claimed = append(claimed, id)
 		}
 	}
@@ -146,12 +147,13 @@ func xautoclaim(c *Call) error {
 	if err != nil {
 		return err
 	}
-	consumer := c.seeConsumer(c.Args[1], s, g, c.Args[3])
+	consumer := c.touchConsumer(c.Args[1], s, g, c.Args[3])
 	entries := s.Finder()
 	var claimed, dropped []stream.ID
 	id, d := g.Pending.First(span)
 	for tries := count * claimTries; d != nil && tries > 0 && int64(len(claimed)+len(dropped)) < count; tries-- {
-		if taken, gone := terms.take(&entries, g, consumer, id, c.Now); taken {
+		taken, gone := terms.take(&entries, g, consumer, id, c.Now)
+		if taken {
 			claimed = append(claimed, id)
 		} else if gone {
 			dropped = append(dropped, id)
@@ -171,13 +173,15 @@ const claimTries = 10
 
 func (p *parser) autoClaimOptions(terms *streamClaim) (count int64) {
 	const most = math.MaxInt64 / 16 // Redis's bound
-	for count = 100; p.more(); {
+	count = 100
+	for p.more() {
 		switch {
 		case p.flag("JUSTID"):
 			terms.justID = true
 		case p.option("COUNT", 1):
-			if count = p.atLeast(1, errClaimCount); count > most {
-				p.fail(errClaimCount)
+			count = p.atLeast(1, errCountNotPositive)
+			if count > most {
+				p.fail(errCountNotPositive)
 			}
 		default:
 			p.fail(errSyntax)
@@ -185,5 +189,3 @@ func (p *parser) autoClaimOptions(terms *streamClaim) (count int64) {
 	}
 	return count
 }
-
-var errClaimCount = errors.New("ERR COUNT must be > 0")

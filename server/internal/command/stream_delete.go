@@ -104,7 +104,7 @@ func (c *Call) deleteEntries(s *stream.Stream, p parser, remove func(stream.ID, 
 	if err != nil {
 		return err
 	}
-	if err := c.affordGroups(s, policy, int64(len(ids))); err != nil {
+	if err := c.checkGroupWork(s, policy, int64(len(ids))); err != nil {
 		return err
 	}
 	length, size := s.Len(), s.Size()

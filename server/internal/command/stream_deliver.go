@@ -22,12 +22,13 @@ func xreadgroup(c *Call) error {
 	if err != nil {
 		return err
 	}
-	if err := r.afford(); err != nil {
+	if err := r.checkRepeats(); err != nil {
 		return err
 	}
 	sources := make([]groupSource, len(r.keys))
 	for i, key := range r.keys {
-		if sources[i], err = c.openGroupSource(key, r.group, r.ids[i]); err != nil {
+		sources[i], err = c.openGroupSource(key, r.group, r.ids[i])
+		if err != nil {
 			return err
 		}
 	}
@@ -64,7 +65,7 @@ func (c *Call) openGroupSource(key, group, id []byte) (groupSource, error) {
 			"The %[1]s ID would just return an empty result set.", id)
 	default:
 		from.after, err = parseStreamID(id, 0)
-		from.history = from.after != stream.MaxID // which Redis takes for >
+		from.history = from.after != stream.MaxID // Redis reads the highest ID as >
 	}
 	return from, err
 }
@@ -81,7 +82,8 @@ func (c *Call) checkPendingLimit(r *streamRead, sources []groupSource) error {
 		if from.history {
 			continue
 		}
-		pending, requested := earlier[from.group], r.count
+		pending := earlier[from.group]
+		requested := r.count
 		if requested == 0 {
 			requested = min(int64(from.stream.Above(from.group.LastID()))-pending, c.streamCount(0))
 		}
@@ -103,7 +105,7 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bo
 	known := !r.noAck || g.Consumer(dense.View(r.consumer)) != nil
 	var consumer *stream.Consumer
 	if known {
-		consumer = c.seeConsumer(from.key, s, g, r.consumer)
+		consumer = c.touchConsumer(from.key, s, g, r.consumer)
 	} else {
 		consumer = new(stream.Consumer) // on Upstash, NOACK adds no consumer to the group
 	}
@@ -111,7 +113,8 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bo
 	if !from.history {
 		from.after = g.LastID()
 	}
-	if served = from.history || from.hasEntries(); served {
+	served = from.history || from.hasEntries()
+	if served {
 		c.writeStreamName(from.key)
 		if from.history {
 			c.deliverAgain(r, from, consumer)
@@ -122,8 +125,10 @@ func (c *Call) serveConsumer(r *streamRead, from groupSource, at int) (served bo
 	if known || served && !from.history {
 		c.save(from.key, s, event.Silent)
 	}
-	if now := int64(consumer.Pending.Len()); held > 0 && now > max(held, c.Notes.Pending) {
-		c.Notes.Pending, c.Notes.PendingAt = now, at
+	pending := int64(consumer.Pending.Len())
+	if held > 0 && pending > max(held, c.Notes.Pending) {
+		c.Notes.Pending = pending
+		c.Notes.PendingAt = at
 	}
 	return served
 }

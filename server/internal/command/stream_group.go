@@ -69,7 +69,8 @@ func (c *Call) parseEntriesRead() (int64, error) {
 	p := c.parse(5)
 	read := int64(stream.Unknown)
 	if p.option("ENTRIESREAD", 1) {
-		if read = p.int(); read < stream.Unknown {
+		read = p.int()
+		if read < stream.Unknown {
 			p.fail(errors.New("ERR value for ENTRIESREAD must be positive or -1"))
 		}
 	}
@@ -108,7 +109,7 @@ func xgroupCreateConsumer(c *Call) error {
 	}
 	missing := g.Consumer(dense.View(c.Args[4])) == nil
 	if missing {
-		c.seeConsumer(c.Args[2], s, g, c.Args[4])
+		c.touchConsumer(c.Args[2], s, g, c.Args[4])
 	}
 	c.Out.Flag(missing)
 	return nil
@@ -129,9 +130,9 @@ func xgroupDelConsumer(c *Call) error {
 	return nil
 }
 
-// seeConsumer returns a consumer, which it creates if need be, and notes that it
+// touchConsumer returns a consumer, which it creates if need be, and notes that it
 // was seen now. The caller saves the stream when it is done with it.
-func (c *Call) seeConsumer(key []byte, s *stream.Stream, g *stream.Group, name []byte) *stream.Consumer {
+func (c *Call) touchConsumer(key []byte, s *stream.Stream, g *stream.Group, name []byte) *stream.Consumer {
 	consumer := g.Consumer(dense.View(name))
 	if consumer == nil {
 		consumer = g.AddConsumer(string(name), c.Now)

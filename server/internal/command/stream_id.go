@@ -98,7 +98,8 @@ func (p *parser) newStreamID() newStreamID {
 	}
 	text, anySeq := bytes.CutSuffix(p.next(), []byte("-*"))
 	id, err := parseStreamID(text, 0)
-	if p.fail(err); anySeq && bytes.Contains(text, []byte("-")) {
+	p.fail(err)
+	if anySeq && bytes.Contains(text, []byte("-")) {
 		p.fail(errStreamID)
 	}
 	return newStreamID{id: id, anySeq: anySeq}

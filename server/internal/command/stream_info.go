@@ -55,7 +55,8 @@ func xinfoStream(c *Call) error {
 		return cmp.Or(err, errNoSuchKey)
 	}
 	p := c.parse(3)
-	full, count := p.flag("FULL"), int64(-1)
+	full := p.flag("FULL")
+	count := int64(-1)
 	if full && len(p.rest) == 2 && p.flag("COUNT") {
 		count = p.int()
 	}

@@ -22,7 +22,8 @@ func (c *Call) rangeEntries(start, end []byte, backward bool) error {
 	var count int64
 	counted := false
 	for p.option("COUNT", 1) {
-		count, counted = p.int(), true
+		count = p.int()
+		counted = true
 	}
 	if err := p.done(); err != nil {
 		return err
@@ -48,7 +49,7 @@ func (c *Call) writeStreamPage(items stream.Range, count int64, write func(strea
 	c.noteCut(more, count)
 }
 
-// noteCut tells the engine if it was the plan's default count that left more unread.
+// noteCut tells the session when the plan's default count, and not the client's, left entries unread.
 func (c *Call) noteCut(more bool, count int64) {
 	if more && count == 0 {
 		c.Notes.Cut = true
@@ -61,7 +62,8 @@ func (c *Call) streamCount(count int64) int64 { return zeroIsAll(cmp.Or(count, c
 func (c *Call) writeStreamItems(items stream.Range, most int64, write func(stream.ID, stream.Fields)) (more bool) {
 	c.Out.Later(c.Out.Array, func() (n int) {
 		for id, item := range items.All {
-			if more = int64(n) >= most; more {
+			more = int64(n) >= most
+			if more {
 				break
 			}
 			write(id, item)
@@ -107,9 +109,12 @@ func parseStreamRead(args [][]byte, now int64) (r streamRead, err error) {
 		case p.option("COUNT", 1):
 			r.count = max(p.int(), 0)
 		case p.option("BLOCK", 1):
-			r.timeout, r.blocks = p.timeoutMillis(now), true
+			r.timeout = p.timeoutMillis(now)
+			r.blocks = true
 		case p.option("GROUP", 2):
-			r.group, r.consumer, r.grouped = p.next(), p.next(), true
+			r.group = p.next()
+			r.consumer = p.next()
+			r.grouped = true
 			onlyInGroup("GROUP")
 		case p.flag("NOACK"):
 			r.noAck = true
@@ -119,7 +124,8 @@ func parseStreamRead(args [][]byte, now int64) (r streamRead, err error) {
 		}
 	}
 	const unbalanced = "ERR Unbalanced '%s' list of streams: for each stream key an %s must be specified."
-	switch odd := len(p.rest)%2 != 0; {
+	odd := len(p.rest)%2 != 0
+	switch {
 	case odd && inGroup:
 		p.fail(fmt.Errorf(unbalanced, "xreadgroup", "ID or '>'"))
 	case odd:
@@ -177,7 +183,8 @@ func xread(c *Call) error {
 			return err
 		}
 		if r.blocks && is(r.ids[i], "$") {
-			r.ids[i] = from.after.Append(nil) // in c.Args, so that a later run sees what came since
+			// This replaces $ in c.Args itself, so that the run after the wait sees what was added meanwhile.
+			r.ids[i] = from.after.Append(nil)
 		}
 		if from.hasEntries() {
 			ready = append(ready, from)
@@ -192,7 +199,8 @@ func xread(c *Call) error {
 // writeStreams writes the reply of XREAD. Naming one big stream many times would
 // make a short command endless work, so each repeat checks the size so far.
 func (c *Call) writeStreams(ready []streamSource, count int64) error {
-	start, seen := c.Out.Size(resp.Mark{}), map[*stream.Stream]bool{}
+	start := c.Out.Size(resp.Mark{})
+	seen := map[*stream.Stream]bool{}
 	c.writeStreamCount(len(ready))
 	for _, from := range ready {
 		c.writeStreamName(from.key)

@@ -20,14 +20,15 @@ func xtrim(c *Call) error {
 	if trim.by == trimNothing && trim.limit == 0 {
 		p.fail(errors.New("ERR syntax error, XTRIM must be called with a trimming strategy"))
 	}
-	if p.fail(trim.check()); p.err != nil {
+	p.fail(trim.check())
+	if p.err != nil {
 		return p.err
 	}
 	s, err := open[stream.Stream](c, c.Args[1])
 	if err != nil {
 		return err
 	}
-	if err := c.affordTrim(s, &trim); err != nil {
+	if err := c.checkTrimWork(s, &trim); err != nil {
 		return err
 	}
 	c.Notes.Trims = true
@@ -59,14 +60,17 @@ func (t *streamTrim) parse(p *parser) bool {
 	switch {
 	case p.option("MAXLEN", 1):
 		t.choose(p, trimByLength)
-		if t.maxLen = p.int(); t.maxLen < 0 {
+		t.maxLen = p.int()
+		if t.maxLen < 0 {
 			p.fail(errors.New("ERR The MAXLEN argument must be >= 0."))
 		}
 	case p.option("MINID", 1):
 		t.choose(p, trimByID)
 		t.minID = p.streamID()
 	case p.option("LIMIT", 1):
-		if t.limit, t.limited = p.int(), true; t.limit < 0 {
+		t.limit = p.int()
+		t.limited = true
+		if t.limit < 0 {
 			p.fail(errors.New("ERR The LIMIT argument must be >= 0."))
 		}
 	default:
@@ -79,7 +83,9 @@ func (t *streamTrim) choose(p *parser, by trimStrategy) {
 	if t.by != trimNothing {
 		p.fail(errors.New("ERR syntax error, MAXLEN and MINID options at the same time are not compatible"))
 	}
-	if t.by, t.rough = by, p.option("~", 1); !t.rough {
+	t.by = by
+	t.rough = p.option("~", 1)
+	if !t.rough {
 		p.option("=", 1)
 	}
 }
@@ -99,7 +105,9 @@ func (t *streamTrim) check() error {
 // Redis's ~ drops whole blocks. Upstash's waits until the excess is large and then
 // trims exactly. MINID gets the slack of a MAXLEN that would keep the same entries.
 func (t *streamTrim) apply(c *Call, s *stream.Stream) int64 {
-	length, excess, last := int64(s.Len()), t.excess(s), stream.MaxID
+	length := int64(s.Len())
+	excess := t.excess(s)
+	last := stream.MaxID
 	if t.by == trimByID {
 		last, _ = t.minID.Prev()
 	}

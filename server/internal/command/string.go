@@ -107,14 +107,18 @@ func getdel(c *Call) error {
 // GETEX key [EX seconds | PX milliseconds | EXAT time | PXAT time | PERSIST]
 func getex(c *Call) error {
 	var ttl ttlOption
-	key, p := c.Args[1], c.parse(2)
+	key := c.Args[1]
+	p := c.parse(2)
 	for ttl.parse(&p, "PERSIST") {
 	}
 	if err := p.done(); err != nil {
 		return err
 	}
-	if err := get(c); err != nil || !c.exists(key) {
+	if err := get(c); err != nil {
 		return err
+	}
+	if !c.exists(key) {
+		return nil
 	}
 	if ttl.timed() {
 		at, err := ttl.expireAt(c)
@@ -122,7 +126,7 @@ func getex(c *Call) error {
 			return err
 		}
 		c.expireKey(key, at)
-	} else if ttl.word {
+	} else if ttl.keepOrPersist {
 		c.persistKey(key)
 	}
 	return nil

@@ -55,7 +55,8 @@ func (c *Call) incrementString(by int64) error {
 	if err != nil {
 		return err
 	}
-	if n, err = addInts(n, by); err != nil {
+	n, err = addInts(n, by)
+	if err != nil {
 		return err
 	}
 	s.Bytes = strconv.AppendInt(s.Bytes[:0], n, 10)
@@ -72,7 +73,8 @@ func incrbyfloat(c *Call) error {
 	}
 	var terms [2]*big.Float
 	for i, text := range [...][]byte{s.Bytes, c.Args[2]} {
-		if terms[i], err = parseLongDouble(text); err != nil {
+		terms[i], err = parseLongDouble(text)
+		if err != nil {
 			return err
 		}
 	}

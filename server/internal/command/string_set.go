@@ -150,7 +150,8 @@ func (c *Call) setWith(o *setOptions, key, value []byte) error {
 	}
 	var old *str.String
 	if o.needsValue() {
-		if old, err = find[str.String](c, key); err != nil {
+		old, err = find[str.String](c, key)
+		if err != nil {
 			return err
 		}
 	}
@@ -192,8 +193,10 @@ func (c *Call) storeString(key, value []byte, expireAt int64) {
 	}
 	s, reused := c.entry(key).Value.(*str.String)
 	switch {
-	case store.Short(value): // which the keyspace copies
-		c.text.Bytes, s = value, &c.text
+	// The keyspace copies a short string, so the argument itself can be passed.
+	case store.Short(value):
+		c.text.Bytes = value
+		s = &c.text
 	case reused:
 		s.Set(value)
 	default:
@@ -286,10 +289,14 @@ func delex(c *Call) error {
 		return err
 	}
 	var condition comparison
-	if p := c.parse(2); !condition.parse(&p) {
+	p := c.parse(2)
+	if !condition.parse(&p) {
 		return errors.New("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE")
 	}
 	wanted, err := condition.holds(s)
-	c.Out.Flag(wanted && c.remove(key))
+	if wanted {
+		c.remove(key)
+	}
+	c.Out.Flag(wanted)
 	return err
 }

@@ -8,7 +8,6 @@
 package command
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/fakestash/fakestash/server/internal/acl"
@@ -57,17 +56,17 @@ type Spec struct {
 
 	lack        lack
 	word        string // the last of the name
-	subcommands index
+	subcommands specTable
 }
 
 // Name returns the name in upper case, such as "GET" or "XGROUP CREATE".
 func (s *Spec) Name() string { return s.name }
 
-// Arity returns the number of arguments, name included; -n means n or more.
-func (s *Spec) Arity() int { return s.arity }
-
 // Is reports whether the command has any of the flags.
 func (s *Spec) Is(flags Flag) bool { return s.flags&flags != 0 }
+
+// HasKeys reports whether the command can name a key.
+func (s *Spec) HasKeys() bool { return s.keys != nil }
 
 // AppendKeys appends the keys that args name. It finds none in malformed
 // arguments, which the handler then refuses.
@@ -80,7 +79,7 @@ func (s *Spec) AppendKeys(keys []Key, args [][]byte) []Key {
 
 var (
 	specs  []*Spec
-	byName = index{}
+	byName = specTable{}
 )
 
 // The table is built in init because handlers such as ACL CAT refer back to it.
@@ -126,10 +125,10 @@ func register(s *Spec) {
 		byName.add(s)
 		return
 	}
-	parent := named(byName, []byte(name))
+	parent := byName.find([]byte(name))
 	if parent == nil {
 		r := row{name: name, arity: -2}
-		parent = &Spec{row: r, ACL: r.acl(0), subcommands: index{}}
+		parent = &Spec{row: r, ACL: r.acl(0), subcommands: specTable{}}
 		byName.add(parent)
 	}
 	parent.subcommands.add(s)
@@ -152,49 +151,3 @@ func (r row) acl(categories acl.Category) acl.Command {
 
 // All returns every command, by family.
 func All() []*Spec { return specs }
-
-// Lookup returns the command that args call, or the error for a command that
-// Upstash lacks or that has the wrong number of arguments. With the second
-// error the command is returned too. args is not empty.
-func Lookup(args [][]byte) (*Spec, error) {
-	s := named(byName, args[0])
-	if s == nil {
-		return nil, unavailable(args[:1])
-	}
-	if len(args) > 1 && s.subcommands != nil {
-		if s = named(s.subcommands, args[1]); s == nil {
-			return nil, unavailable(args[:2])
-		}
-	}
-	if len(args) != s.arity && (s.arity > 0 || len(args) < -s.arity) {
-		return s, s.errArity()
-	}
-	return s, nil
-}
-
-// index finds commands by a hash of their names that ignores case. A map of strings would
-// need a copy in upper case first, which takes three times as long.
-type index map[uint64]*Spec
-
-func (x index) add(s *Spec) {
-	s.word = s.name[strings.IndexByte(s.name, ' ')+1:]
-	x[hashWord([]byte(s.word))] = s
-}
-
-func hashWord(word []byte) (hash uint64) {
-	for _, b := range word {
-		hash = 127*hash + uint64(b|0x20)
-	}
-	return hash
-}
-
-func named(x index, word []byte) *Spec {
-	if s := x[hashWord(word)]; s != nil && is(word, s.word) {
-		return s
-	}
-	return nil
-}
-
-func (s *Spec) errArity() error {
-	return fmt.Errorf("ERR wrong number of arguments for '%s' command", s.ACL.Name)
-}

@@ -41,6 +41,16 @@ func (c *Call) entry(key []byte) *store.Entry { return &c.Tx.Key(key).Entry }
 // exists reports whether key holds a value of any type.
 func (c *Call) exists(key []byte) bool { return c.entry(key).Exists() }
 
+// hasKind reports whether key holds a value of the given kind, without reloading it. It fails if
+// key holds another kind.
+func (c *Call) hasKind(key []byte, kind store.Kind) (bool, error) {
+	e := c.entry(key)
+	if e.Exists() && e.Kind != kind {
+		return false, errWrongType
+	}
+	return e.Exists(), nil
+}
+
 // value returns the value at key, of any type, or nil.
 func (c *Call) value(key []byte) (store.Value, error) {
 	v, err := c.Tx.Value(key)
@@ -49,7 +59,7 @@ func (c *Call) value(key []byte) (store.Value, error) {
 	}
 	if v != nil {
 		c.Notes.Hits++
-		c.noteUse(v.Size())
+		c.explainTime(v.Size())
 		return v, nil
 	}
 	c.Notes.Misses++

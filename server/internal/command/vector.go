@@ -107,7 +107,8 @@ func (c *Call) vectorIndex(p *parser) (*vector.Index, error) {
 // vectorIndexFor is vectorIndex, and also checks that v suits the index.
 func (c *Call) vectorIndexFor(p *parser, v []float32) (*vector.Index, error) {
 	x, err := c.vectorIndex(p)
-	switch square := vector.SquaredLength(v); {
+	square := vector.SquaredLength(v)
+	switch {
 	case err != nil:
 	case len(v) != x.Dimension():
 		err = fmt.Errorf("ERR vector dimension mismatch: expected %d, got %d", x.Dimension(), len(v))
@@ -124,14 +125,16 @@ func vectorCreate(c *Call) error {
 	var dimension int
 	var metric vector.Metric
 	var hasMetric, existsOK bool
-	key, p := c.Args[1], c.parse(2)
+	key := c.Args[1]
+	p := c.parse(2)
 	for p.more() {
 		switch {
 		case p.option("DIM", 1):
 			dimension = p.within("DIM", vector.MaxDimension)
 		case p.option("METRIC", 1):
-			metric, hasMetric = p.metric(), true
-		case !p.switchOn("EXISTSOK", &existsOK):
+			metric = p.metric()
+			hasMetric = true
+		case !p.setIfFlag("EXISTSOK", &existsOK):
 			p.fail(errSyntax)
 		}
 	}
@@ -158,8 +161,8 @@ func vectorCreate(c *Call) error {
 
 // VECTOR.DROP key
 func vectorDrop(c *Call) error {
-	if e := c.entry(c.Args[1]); e.Exists() && e.Kind != store.Vector {
-		return errWrongType
+	if _, err := c.hasKind(c.Args[1], store.Vector); err != nil {
+		return err
 	}
 	c.Out.Flag(c.remove(c.Args[1]))
 	return nil
@@ -183,7 +186,8 @@ func vectorInfo(c *Call) error {
 // VECTOR.ADD key id vector
 func vectorAdd(c *Call) error {
 	p := c.parse(2)
-	id, v := p.vectorID(), p.vector()
+	id := p.vectorID()
+	v := p.vector()
 	x, err := c.vectorIndexFor(&p, v)
 	if err != nil {
 		return err

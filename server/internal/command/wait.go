@@ -19,7 +19,8 @@ func wait(c *Call) error {
 // Upstash stores every write on disk, so the local count is always 1.
 func waitaof(c *Call) error {
 	p := c.parse(1)
-	if local := p.int(); local != 0 && local != 1 {
+	local := p.int()
+	if local != 0 && local != 1 {
 		p.fail(errors.New("ERR value is out of range, value must between 0 and 1"))
 	}
 	replicas := p.atLeast(0, errNotPositive)

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"context"
 	"iter"
 	"slices"
 	"time"
@@ -9,8 +8,7 @@ import (
 	"github.com/fakestash/fakestash/store"
 )
 
-// This file holds the model of a command's work, which counts towards a script's
-// time limit, and the means to stop work that has no bound.
+// This file holds the model of a command's work, which counts towards a script's time limit.
 
 // The times err low, so that a script is not stopped for time that it did not use.
 const (
@@ -37,9 +35,10 @@ func (c *Call) workOn(elements int, each time.Duration) {
 	c.Client.worked += time.Duration(elements) * each
 }
 
-// noteUse counts the most real time that the use of a value of some size can
-// explain, for the work that has no model. A Fast command explains no long pause.
-func (c *Call) noteUse(size int64) {
+// explainTime adds the most real time that a command could need for a value of the given size. A
+// script is not stopped for a pause that this explains, which covers the work that has no model. A
+// Fast command explains only a short pause.
+func (c *Call) explainTime(size int64) {
 	most := time.Duration(size) * slowestByte
 	if c.Spec.Is(Fast) {
 		most = min(most, slowestFast)
@@ -92,9 +91,9 @@ func (c *Call) workToCombine(how combination, inputs []store.Value) {
 	}
 }
 
-// weighed returns the members of a combination, and counts its work as they are
+// countingWork returns the members of a combination, and counts its work as they are
 // read, since a LIMIT may spare most of it.
-func weighed[M any](c *Call, how combination, inputs []store.Value, members iter.Seq[M]) iter.Seq[M] {
+func countingWork[M any](c *Call, how combination, inputs []store.Value, members iter.Seq[M]) iter.Seq[M] {
 	return func(yield func(M) bool) {
 		read := 0
 		for member := range members {
@@ -106,18 +105,4 @@ func weighed[M any](c *Call, how combination, inputs []store.Value, members iter
 		}
 		c.workToCombine(how, inputs)
 	}
-}
-
-// closing returns an error once the server has begun to close.
-func (c *Call) closing() error {
-	if ctx := c.Server.Context(); ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return nil
-}
-
-// Stop cuts short the matching of patterns, for a server that is closing.
-func (s *Shared) Stop() {
-	s.Hub.Stop()
-	s.Users.Stop()
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // This file refuses the writes to streams whose work is a product of two sizes.
-// A write cannot stop halfway, so each is weighed before its first change.
+// A write cannot stop halfway, so its work is checked before its first change.
 
 const (
 	maxGroupChecks = 1 << 26   // of one entry against one group
@@ -24,8 +24,8 @@ var (
 		"are more than fakestash handles in one XREADGROUP, which is %d bytes", maxNameBytes)
 )
 
-// affordGroups counts the work of applying a policy to some entries, or refuses it.
-func (c *Call) affordGroups(s *stream.Stream, policy stream.Policy, entries int64) error {
+// checkGroupWork counts the work of applying a policy to some entries, or refuses it.
+func (c *Call) checkGroupWork(s *stream.Stream, policy stream.Policy, entries int64) error {
 	if policy == stream.KeepRefs {
 		return nil
 	}
@@ -37,8 +37,8 @@ func (c *Call) affordGroups(s *stream.Stream, policy stream.Policy, entries int6
 	return nil
 }
 
-// affordTrim is affordGroups for a trim, which asks the groups only about pending entries.
-func (c *Call) affordTrim(s *stream.Stream, t *streamTrim) error {
+// checkTrimWork is checkGroupWork for a trim, which asks the groups only about pending entries.
+func (c *Call) checkTrimWork(s *stream.Stream, t *streamTrim) error {
 	if t.refs.policy == stream.KeepRefs {
 		return nil
 	}
@@ -50,11 +50,11 @@ func (c *Call) affordTrim(s *stream.Stream, t *streamTrim) error {
 	if t.refs.policy == stream.OnlyAcked && reach > 0 { // it goes on past the entries that it must keep
 		reach = int64(s.Len())
 	}
-	return c.affordGroups(s, t.refs.policy, min(reach, pending))
+	return c.checkGroupWork(s, t.refs.policy, min(reach, pending))
 }
 
-// afford refuses an XREADGROUP that repeats its work too often.
-func (r *streamRead) afford() error {
+// checkRepeats refuses an XREADGROUP that repeats its work too often.
+func (r *streamRead) checkRepeats() error {
 	if int64(len(r.keys))*int64(len(r.group)+len(r.consumer)) > maxNameBytes {
 		return errNameBytes
 	}

@@ -55,7 +55,7 @@ type zaddOptions struct{ nx, xx, gt, lt, ch, incr bool }
 // ZINCRBY key increment member
 func (o zaddOptions) zadd(c *Call) error {
 	p := c.parse(2)
-	for o.parseShared(&p) || p.switchOn("GT", &o.gt) || p.switchOn("LT", &o.lt) || p.switchOn("INCR", &o.incr) {
+	for o.parseShared(&p) || p.setIfFlag("GT", &o.gt) || p.setIfFlag("LT", &o.lt) || p.setIfFlag("INCR", &o.incr) {
 	}
 	switch {
 	case !p.more() || len(p.rest)%2 != 0:
@@ -79,7 +79,7 @@ func (o zaddOptions) zadd(c *Call) error {
 
 // parseShared reads NX, XX or CH, and reports whether one was next.
 func (o *zaddOptions) parseShared(p *parser) bool {
-	return p.switchOn("NX", &o.nx) || p.switchOn("XX", &o.xx) || p.switchOn("CH", &o.ch)
+	return p.setIfFlag("NX", &o.nx) || p.setIfFlag("XX", &o.xx) || p.setIfFlag("CH", &o.ch)
 }
 
 // add puts elements into the command's key, as far as the flags allow, and replies.
@@ -88,16 +88,24 @@ func (o zaddOptions) add(c *Call, elements []zset.Element) error {
 	if err != nil {
 		return err
 	}
-	before, changed, allowed, score := z.Len(), 0, false, 0.0
+	before := z.Len()
+	changed := 0
+	allowed := false
+	score := 0.0
 	for _, e := range elements {
 		old, exists := z.Score(e.Member)
-		if score = e.Score; o.incr && exists && !o.nx {
+		score = e.Score
+		if o.incr && exists && !o.nx {
 			score += old
 		}
 		if math.IsNaN(score) {
 			return errors.New("ERR resulting score is not a number (NaN)")
 		}
-		allowed = !exists && !o.xx || exists && !o.nx && (!o.gt || score > old) && (!o.lt || score < old)
+		if exists {
+			allowed = !o.nx && (!o.gt || score > old) && (!o.lt || score < old)
+		} else {
+			allowed = !o.xx
+		}
 		if allowed && (!exists || score != old) {
 			z.Put(e.Member, score)
 			changed++

@@ -55,7 +55,7 @@ func zintercard(c *Call) error {
 	if p.err != nil {
 		return p.err
 	}
-	c.Out.Int(countExactly(weighed(c, intersection, inputs, zset.Intersection(sources, zset.Sum)), limit))
+	c.Out.Int(countExactly(countingWork(c, intersection, inputs, zset.Intersection(sources, zset.Sum)), limit))
 	return nil
 }
 
@@ -111,10 +111,12 @@ func parseZsetSources(c *Call, p *parser) (sources []zset.Source, inputs []store
 		p.fail(fmt.Errorf("ERR at least 1 input key is needed for '%s' command", c.Spec.ACL.Name))
 	}
 	keys := p.list(n, errSyntax)
-	sources, inputs = make([]zset.Source, len(keys)), make([]store.Value, len(keys))
+	sources = make([]zset.Source, len(keys))
+	inputs = make([]store.Value, len(keys))
 	for i, key := range keys {
 		v, err := c.value(key)
-		sources[i].Weight, inputs[i] = 1, v
+		sources[i].Weight = 1
+		inputs[i] = v
 		switch v := v.(type) {
 		case nil:
 			inputs[i] = new(zset.Set)
@@ -125,7 +127,8 @@ func parseZsetSources(c *Call, p *parser) (sources []zset.Source, inputs []store
 		default:
 			err = errWrongType
 		}
-		if p.fail(err); err != nil {
+		if err != nil {
+			p.fail(err)
 			return nil, nil
 		}
 	}

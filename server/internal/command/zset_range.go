@@ -97,7 +97,8 @@ func (by zrangeBy) ranks(c *Call, key, lower, upper []byte) (z *zset.Set, from, 
 	if err != nil {
 		return nil, 0, 0, err
 	}
-	if z, err = open[zset.Set](c, key); err != nil {
+	z, err = open[zset.Set](c, key)
+	if err != nil {
 		return nil, 0, 0, err
 	}
 	if by == byRank {
@@ -179,7 +180,8 @@ func (q *zrangeQuery) ranks(c *Call, pos int) (z *zset.Set, from, to int, err er
 	if q.reverse && q.by != byRank {
 		lower, upper = upper, lower
 	}
-	if z, from, to, err = q.by.ranks(c, c.Args[pos], lower, upper); err != nil {
+	z, from, to, err = q.by.ranks(c, c.Args[pos], lower, upper)
+	if err != nil {
 		return nil, 0, 0, err
 	}
 	if q.reverse && q.by == byRank {
@@ -219,7 +221,8 @@ func (q *zrangeQuery) parse(p parser) error {
 	}
 	// Upstash's ZRANGE and ZRANGESTORE take LIMIT by rank. ZREVRANGE is as in Redis.
 	if q.by == byRank && !q.general {
-		if q.offset = 0; q.count != -1 {
+		q.offset = 0
+		if q.count != -1 {
 			p.fail(errors.New("ERR syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX"))
 		}
 	}

@@ -66,8 +66,8 @@ func (a audience) send(m Message) {
 	}
 }
 
-// Stop ends delivery to patterns, whose number multiplies the work of a command.
-// It is for a server that is closing.
+// Stop ends delivery to patterns. A closing server calls it, because matching a channel against
+// very many patterns could otherwise hold it up.
 func (h *Hub) Stop() { h.stopped.Store(true) }
 
 // Subscribe subscribes s to all the names and confirms each, or to none if one
@@ -76,22 +76,24 @@ func (h *Hub) Subscribe(s *Subscriber, user *acl.User, scope Scope, names []stri
 	patterns := make([]*glob.Pattern, len(names))
 	if scope == Patterns {
 		for i, name := range names {
-			if patterns[i], err = glob.Compile(name); err != nil {
+			patterns[i], err = glob.Compile(name)
+			if err != nil {
 				return err
 			}
 		}
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	// Checked under the lock, or a change of rules could slip between this and DropForbidden.
+	// Permissions are checked under the lock, so that a change of rules either is seen here or is
+	// followed by a DropForbidden that sees the subscription.
 	for _, name := range names {
 		if err := scopes[scope].check(user, name); err != nil {
 			return err
 		}
 	}
-	h.admit(s, user)
+	h.addListener(s, user)
 	for i, name := range names {
-		h.join(s, scope, name, patterns[i])
+		h.addSubscription(s, scope, name, patterns[i])
 		s.enqueue(Message{Kind: scopes[scope].joined, Channel: name, Count: s.Count()})
 	}
 	return nil
@@ -108,7 +110,7 @@ func (h *Hub) Unsubscribe(s *Subscriber, scope Scope, names []string) {
 		s.enqueue(Message{Kind: scopes[scope].left, NoChannel: true, Count: s.Count()})
 	}
 	for _, name := range names {
-		h.part(s, scope, name)
+		h.removeSubscription(s, scope, name)
 		s.enqueue(Message{Kind: scopes[scope].left, Channel: name, Count: s.Count()})
 	}
 	if !s.Listening() {
@@ -138,7 +140,7 @@ func (h *Hub) DropForbidden() {
 	}
 }
 
-func (h *Hub) admit(s *Subscriber, user *acl.User) {
+func (h *Hub) addListener(s *Subscriber, user *acl.User) {
 	s.user = user
 	h.listeners.add(s)
 }
@@ -146,7 +148,7 @@ func (h *Hub) admit(s *Subscriber, user *acl.User) {
 func (h *Hub) leave(s *Subscriber) {
 	for scope := range Scope(len(scopes)) {
 		for _, name := range s.subscriptions(scope) {
-			h.part(s, scope, name)
+			h.removeSubscription(s, scope, name)
 		}
 	}
 	delete(h.listeners, s)
@@ -155,7 +157,7 @@ func (h *Hub) leave(s *Subscriber) {
 	h.monitored.Store(len(h.monitors) > 0)
 }
 
-func (h *Hub) join(s *Subscriber, scope Scope, name string, pattern *glob.Pattern) {
+func (h *Hub) addSubscription(s *Subscriber, scope Scope, name string, pattern *glob.Pattern) {
 	if s.names[scope].Find(name) != nil {
 		return
 	}
@@ -167,7 +169,7 @@ func (h *Hub) join(s *Subscriber, scope Scope, name string, pattern *glob.Patter
 	h.audiences[scope].Find(name).Value.add(s)
 }
 
-func (h *Hub) part(s *Subscriber, scope Scope, name string) {
+func (h *Hub) removeSubscription(s *Subscriber, scope Scope, name string) {
 	pos := s.names[scope].Position(name)
 	if pos < 0 {
 		return
@@ -175,7 +177,8 @@ func (h *Hub) part(s *Subscriber, scope Scope, name string) {
 	s.names[scope].Remove(pos)
 	s.recount()
 	rest := h.audiences[scope].Find(name).Value.audience
-	if delete(rest, s); len(rest) == 0 {
+	delete(rest, s)
+	if len(rest) == 0 {
 		h.audiences[scope].Remove(h.audiences[scope].Position(name))
 	}
 }
@@ -186,10 +189,12 @@ func (h *Hub) Publish(channel, payload []byte) (matched int) {
 	defer h.mu.Unlock()
 	var m Message
 	send := func(to audience, kind Kind, pattern string) {
-		if matched == 0 { // copied once, and only if someone listens
+		// The message is copied only once, and only if someone listens.
+		if matched == 0 {
 			m.Channel, m.Payload = string(channel), string(payload)
 		}
-		m.Kind, m.Pattern = kind, pattern
+		m.Kind = kind
+		m.Pattern = pattern
 		to.send(m)
 		matched += len(to)
 	}

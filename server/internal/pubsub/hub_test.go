@@ -104,7 +104,8 @@ func TestLosingPermissionDropsASubscriber(t *testing.T) {
 	var h Hub
 	users := acl.NewUsers("token", "")
 	require.NoError(t, users.Set("ann", []string{"&a", "&b"}, nil))
-	ann, monitor := users.Find("ann"), new(Subscriber)
+	ann := users.Find("ann")
+	monitor := new(Subscriber)
 	onA, onB := listen(t, &h, ann, "a"), listen(t, &h, ann, "b")
 	require.NoError(t, h.Monitor(monitor, ann))
 	require.ErrorContains(t, h.Subscribe(onA, ann, Channels, []string{"b", "c"}), "NOPERM")

@@ -7,14 +7,16 @@ import (
 	"github.com/fakestash/fakestash/server/internal/acl"
 )
 
-// Monitor has s shown every command from now on.
+// Monitor sends s a line for every command from now on.
 func (h *Hub) Monitor(s *Subscriber, user *acl.User) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if user.Deleted() { // since the command was authorized, and so perhaps after DropForbidden
+	// The user may have been deleted since the command was authorized, and DropForbidden may already
+	// have run.
+	if user.Deleted() {
 		return acl.ErrWrongPass
 	}
-	h.admit(s, user)
+	h.addListener(s, user)
 	h.monitors.add(s)
 	s.monitoring.Store(true)
 	h.monitored.Store(true)
@@ -45,7 +47,8 @@ func appendQuoted(line, arg []byte) []byte {
 		if len(line) > QueueLimit { // no queue will take it
 			break
 		}
-		switch i := strings.IndexByte(special, b); {
+		i := strings.IndexByte(special, b)
+		switch {
 		case i >= 0:
 			line = append(line, '\\', letters[i])
 		case b < ' ' || b > '~':

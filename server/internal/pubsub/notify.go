@@ -46,7 +46,8 @@ func (h *Hub) Events() string {
 	var flags []byte
 	on := h.events.Load()
 	if on&bitsOfA == bitsOfA {
-		flags, on = append(flags, 'A'), on&^(bitsOfA|bit('a'))
+		flags = append(flags, 'A')
+		on &^= bitsOfA | bit('a')
 	}
 	for _, letter := range []byte(letters) {
 		if on&bit(letter) != 0 {

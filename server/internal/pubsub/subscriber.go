@@ -74,24 +74,26 @@ func (s *Subscriber) permitted() bool {
 
 // Ready receives after messages were queued.
 func (s *Subscriber) Ready() <-chan struct{} {
-	s.lock()
+	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.makeChannels()
 	return s.ready
 }
 
 // Overflowed is closed when the queue passes [QueueLimit], or when the user loses
 // the right to what it listens to. The transport then drops the client.
 func (s *Subscriber) Overflowed() <-chan struct{} {
-	s.lock()
+	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.makeChannels()
 	return s.overflowed
 }
 
-// lock takes the mutex, and makes the channels on first use.
-func (s *Subscriber) lock() {
-	s.mu.Lock()
+// makeChannels makes the channels on first use, since most clients never subscribe. The caller holds mu.
+func (s *Subscriber) makeChannels() {
 	if s.ready == nil {
-		s.ready, s.overflowed = make(chan struct{}, 1), make(chan struct{})
+		s.ready = make(chan struct{}, 1)
+		s.overflowed = make(chan struct{})
 	}
 }
 
@@ -100,7 +102,8 @@ func (s *Subscriber) Take() []Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	taken := s.queue
-	s.queue, s.size = nil, 0
+	s.queue = nil
+	s.size = 0
 	return taken
 }
 
@@ -112,9 +115,11 @@ func (s *Subscriber) Drain(out *resp.Reply) {
 }
 
 func (s *Subscriber) enqueue(m Message) {
-	s.lock()
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.size += m.size(); s.dropped.Load() || s.size > QueueLimit {
+	s.makeChannels()
+	s.size += m.size()
+	if s.dropped.Load() || s.size > QueueLimit {
 		s.dropLocked()
 		return
 	}
@@ -126,15 +131,19 @@ func (s *Subscriber) enqueue(m Message) {
 }
 
 func (s *Subscriber) drop() {
-	s.lock()
+	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.makeChannels()
 	s.dropLocked()
 }
 
-// dropLocked is final, since a client must not go on past a gap in its messages.
+// dropLocked ends the subscriber for good, since a client must not go on after it has missed a
+// message. The caller holds mu.
 func (s *Subscriber) dropLocked() {
-	if !s.dropped.Swap(true) {
+	wasDropped := s.dropped.Swap(true)
+	if !wasDropped {
 		close(s.overflowed)
 	}
-	s.queue, s.size = nil, 0
+	s.queue = nil
+	s.size = 0
 }

@@ -97,7 +97,8 @@ func (r *replyReader) aggregate(kind byte, n int) lua.LValue {
 	vm.Charge(r.L, vm.TableSteps+3*n)
 	t := vm.NewTable(r.L, n)
 	for i := range n {
-		switch v := r.value(); kind {
+		v := r.value()
+		switch kind {
 		case '%':
 			vm.RawSet(r.L, t, v, r.value())
 		case '~':
@@ -117,7 +118,7 @@ func (r *replyReader) aggregate(kind byte, n int) lua.LValue {
 
 // write writes a script's result. It is metered, since a few tables that hold
 // one another can stand for a huge reply, and stops when the script is halted.
-func (s *session) write(out *resp.Reply, v lua.LValue, depth int) {
+func (s *sandbox) write(out *resp.Reply, v lua.LValue, depth int) {
 	switch {
 	case depth > maxReplyDepth:
 		s.Halt(errReplyDepth)
@@ -148,7 +149,7 @@ func (s *session) write(out *resp.Reply, v lua.LValue, depth int) {
 	}
 }
 
-func (s *session) writeTable(out *resp.Reply, t *lua.LTable, depth int) {
+func (s *sandbox) writeTable(out *resp.Reply, t *lua.LTable, depth int) {
 	line := func(text string) string {
 		s.Spend(len(text) / 8)
 		return oneLine.Replace(text)
@@ -180,9 +181,10 @@ func (s *session) writeTable(out *resp.Reply, t *lua.LTable, depth int) {
 	}
 }
 
-func (s *session) writeKeys(out *resp.Reply, t *lua.LTable, values bool, depth int) (n int) {
+func (s *sandbox) writeKeys(out *resp.Reply, t *lua.LTable, values bool, depth int) (n int) {
 	for key, value := vm.Next(t, lua.LNil); key != lua.LNil && s.Err() == nil; key, value = vm.Next(t, key) {
-		if s.write(out, key, depth); values {
+		s.write(out, key, depth)
+		if values {
 			s.write(out, value, depth)
 		}
 		n++

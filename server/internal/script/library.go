@@ -27,14 +27,6 @@ type Library struct {
 	Functions    []*Program
 }
 
-// function is one call of redis.register_function.
-type function struct {
-	name, description string
-	described         bool
-	flags             Flags
-	callback          *lua.LFunction
-}
-
 // LoadLibrary adds a library and returns its name. With replace, it takes the
 // place of one with the same name.
 func (r *Runtime) LoadLibrary(ctx context.Context, source string, replace bool) (string, error) {
@@ -131,11 +123,13 @@ func libraryName(source string) (name, body string, err error) {
 		if !ok || !strings.EqualFold(key, "name") {
 			return "", "", fmt.Errorf("ERR Invalid metadata value given: %.128s", word)
 		}
-		if name = strings.Trim(value, `"'`); i > 0 {
+		name = strings.Trim(value, `"'`)
+		if i > 0 {
 			return "", "", errors.New("ERR Invalid metadata value, name argument was given multiple times")
 		}
 	}
-	switch engine := words[0][len("#!"):]; {
+	engine := words[0][len("#!"):]
+	switch {
 	case len(words) == 1:
 		err = errors.New("ERR Library name was not given")
 	case !validName(name):
@@ -157,7 +151,7 @@ func (l *Library) compile(ctx context.Context, body string) error {
 	if err != nil {
 		return fmt.Errorf("ERR Error compiling function: %s", strings.TrimSpace(err.Error()))
 	}
-	s := sessions.Get().(*session)
+	s := sandboxes.Get().(*sandbox)
 	s.Start(ctx, loadTime)
 	failure := s.load(chunk)
 	defer s.release(failure)
@@ -178,110 +172,11 @@ func (l *Library) compile(ctx context.Context, body string) error {
 }
 
 // load runs a library's own code, which can register functions but not call commands.
-func (s *session) load(chunk vm.Chunk) *vm.Failure {
+func (s *sandbox) load(chunk vm.Chunk) *vm.Failure {
 	s.showArguments(lua.LNil, lua.LNil)
 	s.Defer(func() { s.showArguments(&s.keys.table, &s.argv.table) })
 	s.Globals.RawSetString("redis", s.loader)
 	defer s.Globals.RawSetString("redis", s.redis)
 	_, failure := s.Run(chunk)
 	return failure
-}
-
-func (s *session) callback(name string) lua.LValue {
-	for _, f := range s.registered {
-		if len(f.name) == len(name) && strings.EqualFold(f.name, name) {
-			return f.callback
-		}
-	}
-	return lua.LNil
-}
-
-// register is redis.register_function.
-func (s *session) register(ls *lua.LState) int {
-	var f function
-	var err error
-	switch named, isTable := ls.Get(1).(*lua.LTable); {
-	case s.host != nil:
-		err = errors.New("redis.register_function can only be called on FUNCTION LOAD command")
-	case ls.GetTop() == 2:
-		err = f.readPositional(ls)
-	case ls.GetTop() != 1:
-		err = errors.New("wrong number of arguments to redis.register_function")
-	case isTable:
-		err = f.readNamed(ls, named)
-	default:
-		err = errors.New("calling redis.register_function with a single argument is only applicable " +
-			"to Lua table (representing named arguments).")
-	}
-	vm.Charge(ls, 8+len(f.name)/8+len(s.registered)/4)
-	switch {
-	case err != nil:
-	case !validName(f.name):
-		err = errLibraryName
-	case s.callback(f.name) != lua.LNil:
-		err = errors.New("Function already exists in the library")
-	default:
-		s.registered = append(s.registered, f)
-		return 0
-	}
-	ls.Error(lua.LString(err.Error()), 0)
-	return 0
-}
-
-func (f *function) readPositional(ls *lua.LState) error {
-	var ok bool
-	if f.name, ok = vm.ToString(ls.Get(1)); !ok {
-		return errors.New("first argument to redis.register_function must be a string")
-	}
-	if f.callback, ok = ls.Get(2).(*lua.LFunction); !ok {
-		return errors.New("second argument to redis.register_function must be a function")
-	}
-	return nil
-}
-
-func (f *function) readNamed(ls *lua.LState, args *lua.LTable) error {
-	named := false
-	for key, value := range vm.Pairs(ls, args) {
-		var ok bool
-		switch field, _ := vm.ToString(key); strings.ToLower(field) {
-		case "function_name":
-			if f.name, named = vm.ToString(value); !named {
-				return errors.New("function_name argument given to redis.register_function must be a string")
-			}
-		case "description":
-			if f.description, f.described = vm.ToString(value); !f.described {
-				return errors.New("description argument given to redis.register_function must be a string")
-			}
-		case "callback":
-			if f.callback, ok = value.(*lua.LFunction); !ok {
-				return errors.New("callback argument given to redis.register_function must be a function")
-			}
-		case "flags":
-			if err := f.readFlags(value); err != nil {
-				return err
-			}
-		default:
-			return errors.New("unknown argument given to redis.register_function")
-		}
-	}
-	switch {
-	case !named:
-		return errors.New("redis.register_function must get a function name argument")
-	case f.callback == nil:
-		return errors.New("redis.register_function must get a callback argument")
-	}
-	return nil
-}
-
-func (f *function) readFlags(value lua.LValue) error {
-	flags, ok := value.(*lua.LTable)
-	if !ok {
-		return errors.New("flags argument to redis.register_function must be a table representing function flags")
-	}
-	for i := 1; flags.RawGetInt(i) != lua.LNil; i++ {
-		if name, _ := vm.ToString(flags.RawGetInt(i)); !f.flags.add(strings.ToLower(name)) {
-			return errors.New("unknown flag given")
-		}
-	}
-	return nil
 }

@@ -20,11 +20,11 @@ var (
 	errReplyArgs = errors.New("ERR wrong number or type of arguments")
 )
 
-func (s *session) openRedis() {
+func (s *sandbox) openRedis() {
 	s.loader = vm.Library(s.L, vm.Functions{"register_function": s.register, "log": log, "setresp": s.setresp})
 	s.redis = vm.Library(s.L, vm.Functions{
 		"call": s.redisCall, "pcall": s.redisPcall, "acl_check_cmd": s.checkCommand, "setresp": s.setresp,
-		"error_reply": errorReply, "status_reply": statusReply, "sha1hex": sha1hex, "log": log,
+		"error_reply": errorReply, "status_reply": statusReply, "sha1hex": hashArgument, "log": log,
 		// There are no replicas and no debugger.
 		"replicate_commands": func(ls *lua.LState) int { return vm.Return(ls, lua.LTrue) },
 		"breakpoint":         func(ls *lua.LState) int { return vm.Return(ls, lua.LFalse) },
@@ -44,7 +44,7 @@ func (s *session) openRedis() {
 	s.Install("redis", s.redis)
 }
 
-func (s *session) redisCall(ls *lua.LState) int {
+func (s *sandbox) redisCall(ls *lua.LState) int {
 	reply, err := s.command(ls)
 	if err != nil {
 		return vm.Raise(ls, "%v", err)
@@ -52,31 +52,36 @@ func (s *session) redisCall(ls *lua.LState) int {
 	return vm.Return(ls, reply)
 }
 
-func (s *session) redisPcall(ls *lua.LState) int {
+func (s *sandbox) redisPcall(ls *lua.LState) int {
 	reply, err := s.command(ls)
 	if err != nil {
-		return failure(ls, err.Error())
+		return returnError(ls, err.Error())
 	}
 	return vm.Return(ls, reply)
 }
 
-func failure(ls *lua.LState, text string) int {
+// returnError returns an error reply to the script as a value, without raising it.
+func returnError(ls *lua.LState, text string) int {
 	return vm.Return(ls, tagged(ls, "err", lua.LString(text)))
 }
 
-func (s *session) command(ls *lua.LState) (lua.LValue, error) {
+func (s *sandbox) command(ls *lua.LState) (lua.LValue, error) {
 	if err := s.readArgs(ls); err != nil {
 		return nil, err
 	}
 	s.reply.Reset()
 	mark := s.reply.Begin(0)
-	worked, waited, explained := s.host.Worked(), s.host.Waited(), s.host.Explained()
+	worked := s.host.Worked()
+	waited := s.host.Waited()
+	explained := s.host.Explained()
 	err := s.host.Nested(s.args, &s.reply)
-	if s.reply.End(mark); err == nil && s.reply.Size(mark) > resp.MaxSize {
+	s.reply.End(mark)
+	if err == nil && s.reply.Size(mark) > resp.MaxSize {
 		err = errReplySize
 	}
-	s.Called(s.host.Worked()-worked, s.host.Waited()-waited, s.host.Explained()-explained)
-	vm.Charge(ls, s.reply.Len()/vm.BytesPerStep) // before the reply is copied
+	s.CountCommand(s.host.Worked()-worked, s.host.Waited()-waited, s.host.Explained()-explained)
+	// Charging first stops the script before it copies a reply that it cannot afford.
+	vm.Charge(ls, s.reply.Len()/vm.BytesPerStep)
 	if err != nil {
 		s.refusal = err
 		return nil, err
@@ -86,12 +91,13 @@ func (s *session) command(ls *lua.LState) (lua.LValue, error) {
 }
 
 // readArgs copies the arguments to s.args. Numbers keep every digit, unlike in tostring.
-func (s *session) readArgs(ls *lua.LState) error {
+func (s *sandbox) readArgs(ls *lua.LState) error {
 	if ls.GetTop() == 0 {
 		return errNoCommand
 	}
 	vm.Charge(ls, commandSteps+4*ls.GetTop())
-	s.args, s.argBytes = s.args[:0], s.argBytes[:0]
+	s.args = s.args[:0]
+	s.argBytes = s.argBytes[:0]
 	for i := 1; i <= ls.GetTop(); i++ {
 		start := len(s.argBytes)
 		switch v := ls.Get(i).(type) {
@@ -103,7 +109,8 @@ func (s *session) readArgs(ls *lua.LState) error {
 			s.argBytes = append(s.argBytes, v...)
 		case lua.LNumber:
 			if v == 0 {
-				v = 0 // not -0, which is no integer to a command
+				// This turns -0, which a command would refuse as an integer, into 0.
+				v = 0
 			}
 			s.argBytes = resp.AppendFloat(s.argBytes, float64(v))
 		default:
@@ -114,18 +121,19 @@ func (s *session) readArgs(ls *lua.LState) error {
 	return nil
 }
 
-func (s *session) checkCommand(ls *lua.LState) int {
+func (s *sandbox) checkCommand(ls *lua.LState) int {
 	err := s.readArgs(ls)
-	if err == nil {
-		var permitted bool
-		if permitted, err = s.host.Permits(s.args); err == nil {
-			return vm.Return(ls, lua.LBool(permitted))
-		}
+	if err != nil {
+		return vm.Raise(ls, "%v", err)
 	}
-	return vm.Raise(ls, "%v", err)
+	permitted, err := s.host.Permits(s.args)
+	if err != nil {
+		return vm.Raise(ls, "%v", err)
+	}
+	return vm.Return(ls, lua.LBool(permitted))
 }
 
-func (s *session) setresp(ls *lua.LState) int {
+func (s *sandbox) setresp(ls *lua.LState) int {
 	version := vm.Int(ls, 1)
 	if version != 2 && version != 3 {
 		return vm.Raise(ls, "ERR RESP version must be 2 or 3.")
@@ -137,24 +145,24 @@ func (s *session) setresp(ls *lua.LState) int {
 func errorReply(ls *lua.LState) int {
 	text, ok := ls.Get(1).(lua.LString)
 	if !ok || ls.GetTop() != 1 {
-		return failure(ls, errReplyArgs.Error())
+		return returnError(ls, errReplyArgs.Error())
 	}
 	vm.Reserve(ls, len(text))
 	code, rest, hasCode := strings.Cut(strings.TrimPrefix(string(text), "-"), " ")
 	if !hasCode {
 		code, rest = "ERR", code
 	}
-	return failure(ls, code+" "+strings.Trim(rest, "\r\n"))
+	return returnError(ls, code+" "+strings.Trim(rest, "\r\n"))
 }
 
 func statusReply(ls *lua.LState) int {
 	if ls.Get(1).Type() != lua.LTString || ls.GetTop() != 1 {
-		return failure(ls, errReplyArgs.Error())
+		return returnError(ls, errReplyArgs.Error())
 	}
 	return vm.Return(ls, tagged(ls, "ok", ls.Get(1)))
 }
 
-func sha1hex(ls *lua.LState) int {
+func hashArgument(ls *lua.LState) int {
 	if ls.GetTop() != 1 {
 		return vm.Raise(ls, "wrong number of arguments")
 	}

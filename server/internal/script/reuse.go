@@ -1,6 +1,6 @@
 package script
 
-// A short script would spend most of its time making the tables that it is given, so a session reuses them.
+// A short script would spend most of its time making the tables that it is given, so a sandbox reuses them.
 
 import (
 	lua "github.com/yuin/gopher-lua"
@@ -25,7 +25,8 @@ func newArgumentList(ls *lua.LState) *argumentList {
 	return &argumentList{table: empty, empty: empty}
 }
 
-// fill shares the bytes of args, since nothing outlives the run.
+// fill puts args in the table without copying them. That is safe because they do not change during
+// the run, and the table is reset or dropped when it ends.
 func (l *argumentList) fill(ls *lua.LState, args [][]byte) {
 	l.given = len(args)
 	if l.given > keptArguments {
@@ -38,12 +39,15 @@ func (l *argumentList) fill(ls *lua.LState, args [][]byte) {
 
 // reset undoes whatever the script did to the table, and lets go of its items.
 func (l *argumentList) reset() {
+	// The table shares its array with l.empty. Appending overwrites the items in that array, which
+	// would otherwise keep the arguments alive.
 	used := min(max(l.given, l.table.Len()), keptArguments)
 	l.table = l.empty
 	for range used {
 		l.table.Append(lua.LFalse)
 	}
-	l.table, l.given = l.empty, 0
+	l.table = l.empty
+	l.given = 0
 }
 
 // statusTables holds tables for the reply OK, each of which is handed out once in a run.

@@ -41,9 +41,9 @@ type Host interface {
 	Context() context.Context
 }
 
-// session is a machine with the libraries open. Between runs it holds nothing
+// sandbox is a machine with the libraries open. Between runs it holds nothing
 // of any script or server, so the whole process shares one pool.
-type session struct {
+type sandbox struct {
 	*vm.Machine
 	redis, loader *lua.LTable // the global redis, while running and while loading a library
 	keys, argv    *argumentList
@@ -57,8 +57,8 @@ type session struct {
 	argBytes   []byte
 }
 
-var sessions = sync.Pool{New: func() any {
-	s := &session{Machine: vm.New()}
+var sandboxes = sync.Pool{New: func() any {
+	s := &sandbox{Machine: vm.New()}
 	stdlib.Open(s.Machine, func() uint64 {
 		if s.host == nil { // a library must load the same way every time
 			return 0
@@ -75,9 +75,9 @@ var sessions = sync.Pool{New: func() any {
 	return s
 }}
 
-// release ends a run. A session whose Lua code failed is not used again, since
+// release ends a run. A sandbox whose Lua code failed is not used again, since
 // gopher-lua may have been stopped halfway through an instruction.
-func (s *session) release(failure *vm.Failure) {
+func (s *sandbox) release(failure *vm.Failure) {
 	wrote := s.Finish()
 	if failure != nil {
 		return
@@ -85,19 +85,22 @@ func (s *session) release(failure *vm.Failure) {
 	s.keys.reset()
 	s.argv.reset()
 	s.statuses.reset(wrote)
-	s.host, s.refusal, s.registered, s.reply.RESP3 = nil, nil, nil, false
+	s.host = nil
+	s.refusal = nil
+	s.registered = nil
+	s.reply.RESP3 = false
 	s.reply.Reset()
 	s.reply.Shrink()
 	if cap(s.argBytes) > 64<<10 {
 		s.args, s.argBytes = nil, nil
 	}
-	sessions.Put(s)
+	sandboxes.Put(s)
 }
 
 // Run runs the program within the plan's script time, and writes its reply to
 // out. After an error, the caller drops whatever was written.
 func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *resp.Reply) error {
-	s := sessions.Get().(*session)
+	s := sandboxes.Get().(*sandbox)
 	s.Start(host.Context(), plan.ScriptTime)
 	s.keys.fill(s.L, keys)
 	s.argv.fill(s.L, args)
@@ -122,13 +125,13 @@ func (p *Program) Run(host Host, plan *limits.Plan, keys, args [][]byte, out *re
 	}
 }
 
-func (s *session) call(p *Program, host Host) (lua.LValue, *vm.Failure) {
+func (s *sandbox) call(p *Program, host Host) (lua.LValue, *vm.Failure) {
 	if p.library == nil {
 		s.host = host
 		return s.Run(p.chunk)
 	}
-	// The library runs anew for each call. Otherwise its locals would keep a
-	// different past in each session, and lose it at a restart.
+	// The library's own code runs again for each call. Otherwise its local variables would hold
+	// different state in each sandbox, and lose it at a restart.
 	if failure := s.load(p.chunk); failure != nil {
 		return nil, failure
 	}
@@ -137,7 +140,7 @@ func (s *session) call(p *Program, host Host) (lua.LValue, *vm.Failure) {
 }
 
 // showArguments sets the globals that a script has and a function has not.
-func (s *session) showArguments(keys, args lua.LValue) {
+func (s *sandbox) showArguments(keys, args lua.LValue) {
 	s.Globals.RawSetString("KEYS", keys)
 	s.Globals.RawSetString("ARGV", args)
 }
@@ -154,8 +157,9 @@ type scriptError struct {
 func (e *scriptError) Error() string { return e.text }
 func (e *scriptError) Unwrap() error { return e.cause }
 
-// wrap returns an error, whose cause is the latest refusal if the text tells of it.
-func (s *session) wrap(text string) error {
+// wrap makes an error of text. If text quotes the latest command that failed, that error becomes
+// its cause.
+func (s *sandbox) wrap(text string) error {
 	const longest = 1 << 20
 	err := &scriptError{text: strings.Clone(text[:min(len(text), longest)])}
 	if s.refusal != nil && strings.Contains(err.text, s.refusal.Error()) {
@@ -164,7 +168,7 @@ func (s *session) wrap(text string) error {
 	return err
 }
 
-func (s *session) describe(prefix string, failure *vm.Failure) error {
+func (s *sandbox) describe(prefix string, failure *vm.Failure) error {
 	if text, ok := errorText(failure.Value); ok {
 		return s.wrap(text)
 	}

@@ -313,7 +313,9 @@ func TestLibrariesLoadBackAndRunAtOnce(t *testing.T) {
 func BenchmarkSmallScript(b *testing.B) {
 	p, err := compileScript(`return redis.call('GET', KEYS[1])`)
 	require.NoError(b, err)
-	h, plan, keys := &echoHost{ctx: b.Context()}, limits.PayAsYouGo(), [][]byte{[]byte("key")}
+	h := &echoHost{ctx: b.Context()}
+	plan := limits.PayAsYouGo()
+	keys := [][]byte{[]byte("key")}
 	var out resp.Reply
 	for b.Loop() {
 		out.Reset()

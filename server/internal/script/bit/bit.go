@@ -30,7 +30,8 @@ func Library(ls *lua.LState) *lua.LTable {
 	})
 }
 
-// arg rounds a number and keeps its low 32 bits, which the sum leaves at the end of the mantissa.
+// arg rounds a number and returns its low 32 bits. Adding 2^52 + 2^51 does both, because it shifts
+// the whole part to the low end of the mantissa.
 func arg(ls *lua.LState, n int) uint32 {
 	vm.Charge(ls, 1)
 	return uint32(math.Float64bits(vm.Number(ls, n) + (1<<52 + 1<<51)))
@@ -57,12 +58,14 @@ func fold(f func(a, b uint32) uint32) lua.LGFunction {
 }
 
 func tohex(ls *lua.LState) int {
-	layout, digits := "%08x", int64(8)
+	layout := "%08x"
+	digits := int64(8)
 	if ls.GetTop() > 1 {
 		digits = int64(int32(arg(ls, 2)))
 	}
 	if digits < 0 {
-		layout, digits = "%08X", -digits
+		layout = "%08X"
+		digits = -digits
 	}
 	vm.Charge(ls, 8)
 	return vm.Return(ls, lua.LString(fmt.Sprintf(layout, arg(ls, 1))[8-min(digits, 8):]))

@@ -64,7 +64,10 @@ func (c *codec) setter(options ...option) lua.LGFunction {
 	return func(ls *lua.LState) int {
 		if !c.changed {
 			c.changed = true
-			vm.Of(ls).Defer(func() { c.settings, c.changed = defaults, false })
+			vm.Of(ls).Defer(func() {
+				c.settings = defaults
+				c.changed = false
+			})
 		}
 		ls.SetTop(len(options))
 		for i, apply := range options {

@@ -73,7 +73,8 @@ func (d *decoder) value(depth int) lua.LValue {
 	if d.token != objectBegin && d.token != arrayBegin {
 		d.fail("value")
 	}
-	if depth++; depth > min(d.decodeDepth, maxDepth) {
+	depth++
+	if depth > min(d.decodeDepth, maxDepth) {
 		vm.Raise(d.L, "Found too many nested data structures (%d) at character %d", depth, d.at)
 	}
 	vm.Charge(d.L, vm.TableSteps)
@@ -85,7 +86,8 @@ func (d *decoder) value(depth int) lua.LValue {
 	index := 0
 	d.elements(arrayEnd, "comma or array end", func() {
 		index++
-		if v := d.value(depth); v != lua.LNil {
+		v := d.value(depth)
+		if v != lua.LNil {
 			t.RawSetInt(index, v)
 		}
 	})
@@ -99,9 +101,12 @@ func (d *decoder) value(depth int) lua.LValue {
 }
 
 func (d *decoder) elements(closer, wanted string, element func()) {
-	if d.next(); d.token != closer {
-		for element(); d.token == comma; element() {
+	d.next()
+	if d.token != closer {
+		element()
+		for d.token == comma {
 			d.next()
+			element()
 		}
 	}
 	d.expect(closer, wanted)
@@ -120,7 +125,8 @@ func (d *decoder) next() {
 	for d.at < len(d.data) && strings.IndexByte(" \t\r\n", d.data[d.at]) >= 0 {
 		d.at++
 	}
-	d.start, d.literal = d.at, nil
+	d.start = d.at
+	d.literal = nil
 	switch rest := d.data[d.at:]; {
 	case rest == "" || rest[0] == 0:
 		d.token = end
@@ -140,7 +146,9 @@ func (d *decoder) next() {
 }
 
 func (d *decoder) accept(token string, size int, literal lua.LValue) {
-	d.token, d.at, d.literal = token, d.at+size, literal
+	d.token = token
+	d.at += size
+	d.literal = literal
 }
 
 // number reads the longest prefix that is a number.
@@ -151,7 +159,9 @@ func (d *decoder) number(rest string) {
 	}
 	f, ok := vm.ToNumber(d.L, lua.LString(rest[:size]))
 	for !ok && size > 1 {
-		const longest = 64 // the text is wrong in any case, and this only places the error
+		// The text is already known to be invalid, and this search only finds the position for the error,
+		// so it may be cut short.
+		const longest = 64
 		size = min(size-1, longest)
 		f, ok = vm.ParseNumber(rest[:size])
 	}
@@ -167,23 +177,28 @@ func (d *decoder) number(rest string) {
 
 func (d *decoder) text() {
 	out := vm.Buffer{L: d.L}
-	for d.at++; ; {
+	d.at++ // the opening quote
+	for {
 		rest := d.data[d.at:]
 		i := strings.IndexAny(rest, "\"\\\x00")
 		if i < 0 {
 			i = len(rest)
 		}
-		if d.at += i; i == len(rest) || rest[i] == 0 {
-			d.token, d.start = "unexpected end of string", d.at
+		d.at += i
+		if i == len(rest) || rest[i] == 0 {
+			d.token = "unexpected end of string"
+			d.start = d.at
 			return
 		}
-		if out.Add(rest[:i]); rest[i] == '"' {
+		out.Add(rest[:i])
+		if rest[i] == '"' {
 			d.accept(text, 1, out.Value())
 			return
 		}
 		r, size, problem := unescape(rest[i:])
 		if problem != "" {
-			d.token, d.start = problem, d.at
+			d.token = problem
+			d.start = d.at
 			return
 		}
 		var scratch [utf8.UTFMax]byte
@@ -201,8 +216,12 @@ func unescape(s string) (r rune, size int, problem string) {
 		return 0, 0, "invalid escape code"
 	}
 	const unitSize = len(`\u0000`)
-	if r, size = codeUnit(s), unitSize; utf16.IsSurrogate(r) {
-		if r, size = utf16.DecodeRune(r, codeUnit(s[unitSize:])), 2*unitSize; r == utf8.RuneError {
+	r = codeUnit(s)
+	size = unitSize
+	if utf16.IsSurrogate(r) {
+		r = utf16.DecodeRune(r, codeUnit(s[unitSize:]))
+		size += unitSize
+		if r == utf8.RuneError {
 			r = -1
 		}
 	}

@@ -39,7 +39,8 @@ func (e *encoder) value(v lua.LValue, depth int) {
 	case lua.LBool:
 		e.Add(v.String())
 	case *lua.LTable:
-		if depth++; depth > min(e.encodeDepth, maxDepth) {
+		depth++
+		if depth > min(e.encodeDepth, maxDepth) {
 			vm.Raise(e.L, "Cannot serialise, excessive nesting (%d)", depth)
 		}
 		if n, ok := e.arrayLength(v); ok {

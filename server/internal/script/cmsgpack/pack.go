@@ -92,7 +92,8 @@ func (p *packer) length(n int, fixed byte, fixedBelow int, code byte, size int) 
 }
 
 func (p *packer) number(f float64) {
-	switch n := vm.Truncate(f); {
+	n := vm.Truncate(f)
+	switch {
 	case float64(n) != f && float64(float32(f)) == f:
 		p.sized(codeFloat32, 4, uint64(math.Float32bits(float32(f))), 32)
 	case float64(n) != f:

@@ -38,7 +38,8 @@ func unpackFrom(ls *lua.LState, limit, offset int) int {
 	ls.SetTop(1)
 	u := unpacker{ls, data[offset:]}
 	n := u.push(limit)
-	if offset = len(data) - len(u.rest); u.rest == "" {
+	offset = len(data) - len(u.rest)
+	if u.rest == "" {
 		offset = -1
 	}
 	ls.Replace(1, lua.LNumber(offset))
@@ -76,10 +77,12 @@ func (u *unpacker) uint(size uint64) (n uint64) {
 }
 
 func (u *unpacker) value(depth int) lua.LValue {
-	if vm.Charge(u.L, 3); depth > unpackDepth {
+	vm.Charge(u.L, 3)
+	if depth > unpackDepth {
 		vm.Raise(u.L, "MessagePack data is nested too deeply")
 	}
-	switch code := u.uint(1); {
+	code := u.uint(1)
+	switch {
 	case code < fixMap || code >= fixNegative:
 		return lua.LNumber(int8(code))
 	case code < fixArray:

@@ -36,14 +36,16 @@ func newLayout(ls *lua.LState) layout { return layout{L: ls, rest: vm.String(ls,
 func (l *layout) next() bool {
 	for l.rest != "" {
 		vm.Charge(l.L, 2)
-		switch l.kind, l.rest = l.rest[0], l.rest[1:]; l.kind {
+		l.kind, l.rest = l.rest[0], l.rest[1:]
+		switch l.kind {
 		case ' ':
 			continue
 		case '<', '>', '=':
 			l.bigEndian = l.kind == '>'
 			continue
 		case '!':
-			if l.alignment = l.number(8); l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
+			l.alignment = l.number(8)
+			if l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
 				vm.Raise(l.L, "alignment %d is not a power of 2", l.alignment)
 			}
 			continue
@@ -60,7 +62,8 @@ func (l *layout) next() bool {
 		case 'c':
 			l.size = l.number(1)
 		case 'i', 'I':
-			if l.size = l.number(4); l.size > maxIntSize {
+			l.size = l.number(4)
+			if l.size > maxIntSize {
 				vm.Raise(l.L, "integral size %d is larger than limit of %d", l.size, maxIntSize)
 			}
 		default:
@@ -77,7 +80,8 @@ func (l *layout) number(fallback int) int {
 		return fallback
 	}
 	f, _ := vm.ToNumber(l.L, lua.LString(l.rest[:len(l.rest)-len(rest)]))
-	if l.rest = rest; f > math.MaxInt32 {
+	l.rest = rest
+	if f > math.MaxInt32 {
 		vm.Raise(l.L, "integral size overflow")
 	}
 	return int(f)
@@ -120,7 +124,8 @@ func (l *layout) decode(field string) float64 {
 	for i, b := range l.order([]byte(field)) {
 		bits |= uint64(b) << (8 * i)
 	}
-	switch spare := max(64-8*l.size, 0); {
+	spare := max(64-8*l.size, 0)
+	switch {
 	case l.kind == 'f':
 		return float64(math.Float32frombits(uint32(bits)))
 	case l.kind == 'd':
@@ -132,7 +137,8 @@ func (l *layout) decode(field string) float64 {
 }
 
 func pack(ls *lua.LState) int {
-	l, out := newLayout(ls), vm.Buffer{L: ls}
+	l := newLayout(ls)
+	out := vm.Buffer{L: ls}
 	for arg := 2; l.next(); {
 		out.AddBytes(make([]byte, l.padding(out.Len()))...)
 		switch l.kind {
@@ -146,7 +152,8 @@ func pack(ls *lua.LState) int {
 			} else if l.size > 0 {
 				s = s[:l.size]
 			}
-			if out.Add(s); l.kind == 's' {
+			out.Add(s)
+			if l.kind == 's' {
 				out.AddBytes(0)
 			}
 		default:
@@ -158,12 +165,16 @@ func pack(ls *lua.LState) int {
 }
 
 func unpack(ls *lua.LState) int {
-	l, data, at := newLayout(ls), vm.String(ls, 2), vm.OptInt(ls, 3, 1)-1
+	l := newLayout(ls)
+	data := vm.String(ls, 2)
+	at := vm.OptInt(ls, 3, 1) - 1
 	if at < 0 {
 		ls.ArgError(3, "offset must be 1 or greater")
 	}
-	for ls.SetTop(0); l.next(); at += l.size {
-		if at += l.padding(at); l.kind == 'c' && l.size == 0 {
+	ls.SetTop(0)
+	for ; l.next(); at += l.size {
+		at += l.padding(at)
+		if l.kind == 'c' && l.size == 0 {
 			if _, ok := vm.ToNumber(ls, ls.Get(-1)); !ok {
 				return vm.Raise(ls, "format 'c0' needs a previous size")
 			}
@@ -176,13 +187,15 @@ func unpack(ls *lua.LState) int {
 		if ls.GetTop() >= vm.MaxResults {
 			return vm.Raise(ls, "too many results")
 		}
-		switch field := data[at : at+l.size]; l.kind {
+		field := data[at : at+l.size]
+		switch l.kind {
 		case 'x':
 		case 'c':
 			ls.Push(lua.LString(field))
 		case 's':
 			text, _, ended := strings.Cut(data[at:], "\x00")
-			if vm.Charge(ls, len(text)/vm.BytesPerStep); !ended {
+			vm.Charge(ls, len(text)/vm.BytesPerStep)
+			if !ended {
 				return vm.Raise(ls, "unfinished string in data")
 			}
 			ls.Push(lua.LString(text))
@@ -196,7 +209,8 @@ func unpack(ls *lua.LState) int {
 }
 
 func size(ls *lua.LState) int {
-	l, total := newLayout(ls), 0
+	l := newLayout(ls)
+	total := 0
 	for l.next() {
 		if l.kind == 's' || l.kind == 'c' && l.size == 0 {
 			ls.ArgError(1, "options 'c0' - 's' have undefined sizes")

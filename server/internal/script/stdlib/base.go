@@ -42,16 +42,18 @@ func assert(ls *lua.LState) int {
 	case ls.Get(2) == lua.LNil:
 		return vm.Raise(ls, "assertion failed!")
 	}
-	vm.Weigh(ls, ls.Get(2))
+	vm.ChargeScan(ls, ls.Get(2))
 	return vm.Raise(ls, "%s", vm.String(ls, 2))
 }
 
 func raise(ls *lua.LState) int {
-	value, level := ls.Get(1), vm.OptInt(ls, 2, 1)
+	value := ls.Get(1)
+	level := vm.OptInt(ls, 2, 1)
 	if s, ok := vm.ToString(value); ok && level > 0 {
-		value, level = lua.LString(s), level+1 // gopher-lua counts this function too
+		value = lua.LString(s)
+		level++ // gopher-lua counts this function too
 	}
-	vm.Weigh(ls, value)
+	vm.ChargeScan(ls, value)
 	ls.Error(value, level)
 	return 0
 }
@@ -64,7 +66,9 @@ func pcall(ls *lua.LState) int {
 
 func xpcall(ls *lua.LState) int {
 	handler := ls.CheckAny(2)
-	if ls.SetTop(1); !vm.Protect(ls) {
+	ls.SetTop(1)
+	succeeded := vm.Protect(ls)
+	if !succeeded {
 		ls.Replace(1, handler)
 		vm.Protect(ls)
 		ls.Replace(1, lua.LFalse)
@@ -86,9 +90,10 @@ func tonumber(ls *lua.LState) int {
 	if base < 2 || base > 36 {
 		ls.ArgError(2, "base out of range")
 	}
-	vm.Weigh(ls, ls.Get(1))
+	vm.ChargeScan(ls, ls.Get(1))
 	digits, negative := strings.CutPrefix(strings.ToLower(strings.TrimSpace(vm.String(ls, 1))), "-")
-	if digits = strings.TrimPrefix(digits, "+"); base == 16 {
+	digits = strings.TrimPrefix(digits, "+")
+	if base == 16 {
 		digits = strings.TrimPrefix(digits, "0x")
 	}
 	n, err := strconv.ParseUint(digits, base, 64)
@@ -185,7 +190,8 @@ func rawset(ls *lua.LState) int {
 }
 
 func load(ls *lua.LState) int {
-	reader, source := ls.CheckFunction(1), vm.Buffer{L: ls}
+	reader := ls.CheckFunction(1)
+	source := vm.Buffer{L: ls}
 	for {
 		piece, _ := vm.ToString(vm.Apply(ls, reader))
 		if piece == "" {

@@ -21,13 +21,17 @@ type directive struct {
 }
 
 func format(ls *lua.LState) int {
-	template, out := vm.String(ls, 1), vm.Buffer{L: ls}
-	for arg := 2; ; {
+	template := vm.String(ls, 1)
+	out := vm.Buffer{L: ls}
+	arg := 2
+	for {
 		text, rest, found := strings.Cut(template, "%")
-		if out.Add(text); !found {
+		out.Add(text)
+		if !found {
 			return vm.Return(ls, out.Value())
 		}
-		if template, found = strings.CutPrefix(rest, "%"); found {
+		template, found = strings.CutPrefix(rest, "%")
+		if found {
 			out.Add("%")
 			continue
 		}
@@ -41,19 +45,22 @@ func format(ls *lua.LState) int {
 
 func parseDirective(ls *lua.LState, s string) (d directive, rest string) {
 	rest = strings.TrimLeft(s, "-+ #0")
-	if d.flags = s[:len(s)-len(rest)]; len(d.flags) > 5 {
+	d.flags = s[:len(s)-len(rest)]
+	if len(d.flags) > 5 {
 		vm.Raise(ls, "invalid format (repeated flags)")
 	}
 	number := func() (n int) {
-		for digits := 0; rest != "" && escapes['d'].has(rest[0]); digits++ {
+		for digits := 0; rest != "" && escapes['d'].Has(rest[0]); digits++ {
 			if digits == 2 {
 				vm.Raise(ls, "invalid format (width or precision too long)")
 			}
-			n, rest = n*10+int(rest[0]-'0'), rest[1:]
+			n = n*10 + int(rest[0]-'0')
+			rest = rest[1:]
 		}
 		return n
 	}
-	d.width, d.precision = number(), -1
+	d.width = number()
+	d.precision = -1
 	if strings.HasPrefix(rest, ".") {
 		rest = rest[1:]
 		d.precision = number()
@@ -127,7 +134,8 @@ func (d directive) integer(prefix, digits string) string {
 }
 
 func (d directive) float(f float64) string {
-	sign, f := d.sign(math.Signbit(f) && !math.IsNaN(f)), math.Abs(f)
+	sign := d.sign(math.Signbit(f) && !math.IsNaN(f))
+	f = math.Abs(f)
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return d.cased(d.pad(sign, string(vm.AppendNumber(nil, f, 1)), false))
 	}

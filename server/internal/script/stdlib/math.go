@@ -84,7 +84,8 @@ func (g *generator) start(seed uint32) {
 	if !g.seeded {
 		g.machine.Defer(func() { g.seeded = false })
 	}
-	g.state, g.seeded = uint64(seed)<<16|0x330e, true
+	g.state = uint64(seed)<<16 | 0x330e
+	g.seeded = true
 }
 
 func (g *generator) randomseed(ls *lua.LState) int {
@@ -94,11 +95,14 @@ func (g *generator) randomseed(ls *lua.LState) int {
 
 func (g *generator) random(ls *lua.LState) int {
 	if !g.seeded {
-		g.start(uint32(g.seed() * 0x9e3779b97f4a7c15 >> 32)) // near seeds would start with near numbers
+		// The multiplication scatters the seeds, since seeds that are close would give first numbers that
+		// are close.
+		g.start(uint32(g.seed() * 0x9e3779b97f4a7c15 >> 32))
 	}
 	g.state = (g.state*0x5deece66d + 0xb) % (1 << 48)
 	fraction := float64(g.state>>17%math.MaxInt32) / math.MaxInt32
-	low, top := 1, ls.GetTop()
+	low := 1
+	top := ls.GetTop()
 	switch top {
 	case 0:
 		return vm.Return(ls, lua.LNumber(fraction))

@@ -6,6 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/fakestash/fakestash/internal/byteset"
 	"github.com/fakestash/fakestash/server/internal/script/vm"
 )
 
@@ -14,39 +15,20 @@ const (
 	maxPattern  = 1 << 16 // also bounds the matcher's recursion
 )
 
-// byteSet is a set of bytes.
-type byteSet [4]uint64
-
-func (s *byteSet) has(c byte) bool { return s[c/64]>>(c%64)&1 != 0 }
-
-func (s *byteSet) add(low, high byte) {
-	for c := int(low); c <= int(high); c++ {
-		s[c/64] |= 1 << (c % 64)
-	}
-}
-
-func (s *byteSet) merge(other byteSet) {
-	for i := range s {
-		s[i] |= other[i]
-	}
-}
-
-func (s byteSet) inverse() byteSet { return byteSet{^s[0], ^s[1], ^s[2], ^s[3]} }
-
 // escapes holds the set that each byte stands for after a %.
-var escapes = func() (sets [256]byteSet) {
+var escapes = func() (sets [256]byteset.Set) {
 	for c := range sets {
-		sets[c].add(byte(c), byte(c))
+		sets[c].Add(byte(c), byte(c))
 	}
 	for class, ranges := range map[byte]string{
 		'a': "AZaz", 'c': "\x00\x1f\x7f\x7f", 'd': "09", 'l': "az", 'p': "!/:@[`{~",
 		's': "\t\r  ", 'u': "AZ", 'w': "09AZaz", 'x': "09AFaf", 'z': "\x00\x00",
 	} {
-		var set byteSet
+		var set byteset.Set
 		for i := 0; i < len(ranges); i += 2 {
-			set.add(ranges[i], ranges[i+1])
+			set.Add(ranges[i], ranges[i+1])
 		}
-		sets[class], sets[class-'a'+'A'] = set, set.inverse()
+		sets[class], sets[class-'a'+'A'] = set, set.Inverse()
 	}
 	return sets
 }()
@@ -58,7 +40,7 @@ type element struct {
 	kind        byte
 	open, close byte // of %b
 	capture     int
-	set         byteSet
+	set         byteset.Set
 }
 
 type capture struct {
@@ -87,10 +69,12 @@ func newMatcher(ls *lua.LState, subject, pattern string, mayAnchor bool) *matche
 	}
 	var open []int
 	for pattern != "" {
-		var e element
-		switch e, pattern = m.parse(pattern); e.kind {
+		e, rest := m.parse(pattern)
+		pattern = rest
+		switch e.kind {
 		case '(':
-			if e.capture = len(m.captures); e.capture == maxCaptures {
+			e.capture = len(m.captures)
+			if e.capture == maxCaptures {
 				vm.Raise(ls, "too many captures")
 			}
 			open = append(open, e.capture)
@@ -132,16 +116,16 @@ func (m *matcher) parse(p string) (e element, rest string) {
 		e.kind = 'f'
 		e.set, rest = m.parseSet(p[3:])
 		return e, rest
-	case p[0] == '%' && escapes['d'].has(p[1]):
+	case p[0] == '%' && escapes['d'].Has(p[1]):
 		return element{kind: '1', capture: int(p[1]) - '1'}, p[2:]
 	case p[0] == '%':
 		e.set, rest = escapes[p[1]], p[2:]
 	case p[0] == '[':
 		e.set, rest = m.parseSet(p[1:])
 	case p[0] == '.':
-		e.set, rest = e.set.inverse(), p[1:]
+		e.set, rest = e.set.Inverse(), p[1:]
 	default:
-		e.set.add(p[0], p[0])
+		e.set.Add(p[0], p[0])
 		rest = p[1:]
 	}
 	if rest != "" && strings.IndexByte("*+-?", rest[0]) >= 0 {
@@ -151,25 +135,25 @@ func (m *matcher) parse(p string) (e element, rest string) {
 }
 
 // parseSet reads what follows a [.
-func (m *matcher) parseSet(p string) (set byteSet, rest string) {
+func (m *matcher) parseSet(p string) (set byteset.Set, rest string) {
 	p, inverted := strings.CutPrefix(p, "^")
 	for first := true; first || p[0] != ']'; first = false {
 		switch {
 		case len(p) < 2 || len(p) == 2 && p[0] == '%':
 			vm.Raise(m.L, "malformed pattern (missing ']')")
 		case p[0] == '%':
-			set.merge(escapes[p[1]])
+			set.Merge(escapes[p[1]])
 			p = p[2:]
 		case len(p) > 3 && p[1] == '-' && p[2] != ']':
-			set.add(p[0], p[2])
+			set.Add(p[0], p[2])
 			p = p[3:]
 		default:
-			set.add(p[0], p[0])
+			set.Add(p[0], p[0])
 			p = p[1:]
 		}
 	}
 	if inverted {
-		set = set.inverse()
+		set = set.Inverse()
 	}
 	return set, p[1:]
 }
@@ -177,7 +161,8 @@ func (m *matcher) parseSet(p string) (set byteSet, rest string) {
 // search finds the first match at or after an offset.
 func (m *matcher) search(from int) bool {
 	for m.start = from; m.start <= len(m.subject); m.start++ {
-		if matched := m.try(m.elements, m.start); matched || m.anchored {
+		matched := m.try(m.elements, m.start)
+		if matched || m.anchored {
 			return matched
 		}
 	}
@@ -193,7 +178,7 @@ func (m *matcher) try(elements []element, at int) bool {
 		vm.Charge(m.L, 1)
 		switch e := &elements[i]; e.kind {
 		case 0:
-			if at == len(s) || !e.set.has(s[at]) {
+			if at == len(s) || !e.set.Has(s[at]) {
 				return false
 			}
 			at++
@@ -206,11 +191,12 @@ func (m *matcher) try(elements []element, at int) bool {
 				return false
 			}
 		case 'f':
-			if e.set.has(m.byteAt(at-1)) || !e.set.has(m.byteAt(at)) {
+			if e.set.Has(m.byteAt(at-1)) || !e.set.Has(m.byteAt(at)) {
 				return false
 			}
 		case 'b':
-			if at = m.balance(e, at); at < 0 {
+			at = m.balance(e, at)
+			if at < 0 {
 				return false
 			}
 		case '1':
@@ -233,17 +219,18 @@ func (m *matcher) repeat(e *element, rest []element, at int) bool {
 	s := m.subject
 	if e.kind == '-' {
 		for ; !m.try(rest, at); at++ {
-			if at == len(s) || !e.set.has(s[at]) {
+			if at == len(s) || !e.set.Has(s[at]) {
 				return false
 			}
 		}
 		return true
 	}
 	end := at
-	for end < len(s) && e.set.has(s[end]) && (e.kind != '?' || end == at) {
+	for end < len(s) && e.set.Has(s[end]) && (e.kind != '?' || end == at) {
 		end++
 	}
-	if vm.Charge(m.L, (end-at)/16); e.kind == '+' {
+	vm.Charge(m.L, (end-at)/16)
+	if e.kind == '+' {
 		at++
 	}
 	for ; end >= at; end-- {
@@ -259,7 +246,8 @@ func (m *matcher) balance(e *element, at int) int {
 	if at == len(m.subject) || m.subject[at] != e.open {
 		return -1
 	}
-	depth, end := 1, at+1
+	depth := 1
+	end := at + 1
 	for ; depth > 0 && end < len(m.subject); end++ {
 		switch m.subject[end] {
 		case e.close:
@@ -268,7 +256,8 @@ func (m *matcher) balance(e *element, at int) int {
 			depth++
 		}
 	}
-	if vm.Charge(m.L, (end-at)/16); depth > 0 {
+	vm.Charge(m.L, (end-at)/16)
+	if depth > 0 {
 		return -1
 	}
 	return end
@@ -289,7 +278,8 @@ func (m *matcher) capture(i int) lua.LValue {
 	} else if i > 0 {
 		vm.Raise(m.L, "invalid capture index")
 	}
-	if vm.Charge(m.L, 2); c.position {
+	vm.Charge(m.L, 2)
+	if c.position {
 		return lua.LNumber(c.start + 1)
 	}
 	return lua.LString(m.subject[c.start:c.end])

@@ -65,7 +65,8 @@ func char(ls *lua.LState) int {
 }
 
 func rep(ls *lua.LState) int {
-	s, n := vm.String(ls, 1), max(vm.Int(ls, 2), 0)
+	s := vm.String(ls, 1)
+	n := max(vm.Int(ls, 2), 0)
 	vm.Reserve(ls, int(min(float64(len(s))*float64(n), vm.MaxString+1)))
 	return vm.Return(ls, lua.LString(strings.Repeat(s, n)))
 }
@@ -77,7 +78,7 @@ func edit(change func([]byte)) lua.LGFunction {
 		vm.Charge(ls, 4+len(s)/16)
 		b := []byte(s)
 		change(b)
-		return vm.Return(ls, lua.LString(dense.View(b)))
+		return vm.Return(ls, lua.LString(dense.Freeze(b)))
 	}
 }
 
@@ -116,16 +117,19 @@ func find(ls *lua.LState) int {
 
 func match(ls *lua.LState) int {
 	s := vm.String(ls, 1)
-	if m := newMatcher(ls, s, vm.String(ls, 2), true); m.search(searchStart(ls, s)) {
+	m := newMatcher(ls, s, vm.String(ls, 2), true)
+	if m.search(searchStart(ls, s)) {
 		return m.pushCaptures(1)
 	}
 	return vm.Return(ls, lua.LNil)
 }
 
 func gmatch(ls *lua.LState) int {
-	m, from := newMatcher(ls, vm.String(ls, 1), vm.String(ls, 2), false), 0
+	m := newMatcher(ls, vm.String(ls, 1), vm.String(ls, 2), false)
+	from := 0
 	return vm.Return(ls, ls.NewFunction(func(ls *lua.LState) int {
-		if m.L = ls; !m.search(from) {
+		m.L = ls
+		if !m.search(from) {
 			return 0
 		}
 		from = m.following()
@@ -135,16 +139,20 @@ func gmatch(ls *lua.LState) int {
 
 func gsub(ls *lua.LState) int {
 	s := vm.String(ls, 1)
-	m, out := newMatcher(ls, s, vm.String(ls, 2), true), vm.Buffer{L: ls}
+	m := newMatcher(ls, s, vm.String(ls, 2), true)
+	out := vm.Buffer{L: ls}
 	ls.CheckTypes(3, lua.LTString, lua.LTNumber, lua.LTTable, lua.LTFunction)
-	most, n, copied := vm.OptInt(ls, 4, len(s)+1), 0, 0
+	most := vm.OptInt(ls, 4, len(s)+1)
+	n := 0
+	copied := 0
 	if m.anchored {
 		most = min(most, 1)
 	}
 	for from := 0; n < most && m.search(from); from = m.following() {
 		out.Add(s[copied:m.start])
 		replace(m, &out, ls.Get(3))
-		n, copied = n+1, m.end
+		n++
+		copied = m.end
 	}
 	out.Add(s[copied:])
 	return vm.Return(ls, out.Value(), lua.LNumber(n))
@@ -177,7 +185,8 @@ func replace(m *matcher, out *vm.Buffer, with lua.LValue) {
 func expand(m *matcher, out *vm.Buffer, template string) {
 	for {
 		text, rest, escaped := strings.Cut(template, "%")
-		switch out.Add(text); {
+		out.Add(text)
+		switch {
 		case !escaped:
 			return
 		case rest == "":

@@ -16,16 +16,20 @@ var tableFunctions = vm.Functions{
 }
 
 func concat(ls *lua.LState) int {
-	t, separator, out := ls.CheckTable(1), "", vm.Buffer{L: ls}
+	t := ls.CheckTable(1)
+	separator := ""
+	out := vm.Buffer{L: ls}
 	if ls.Get(2) != lua.LNil {
 		separator = vm.String(ls, 2)
 	}
-	for i, last := vm.OptInt(ls, 3, 1), vm.OptInt(ls, 4, t.Len()); i <= last; i++ {
+	first, last := vm.OptInt(ls, 3, 1), vm.OptInt(ls, 4, t.Len())
+	for i := first; i <= last; i++ {
 		s, ok := vm.ToString(vm.Item(t, i))
 		if !ok {
 			return vm.Raise(ls, "invalid value (%s) at index %d in table for 'concat'", vm.Item(t, i).Type(), i)
 		}
-		if out.Add(s); i < last {
+		out.Add(s)
+		if i < last {
 			out.Add(separator)
 		}
 	}
@@ -35,7 +39,8 @@ func concat(ls *lua.LState) int {
 func insert(ls *lua.LState) int {
 	t := vm.Writable(ls, ls.CheckTable(1))
 	end := t.Len() + 1
-	position, value := end, ls.Get(-1)
+	position := end
+	value := ls.Get(-1)
 	if ls.GetTop() == 3 {
 		position = vm.Int(ls, 2)
 	} else if ls.GetTop() != 2 {
@@ -70,7 +75,8 @@ func remove(ls *lua.LState) int {
 
 // sortItems sorts a copy, since the comparison may change the table or fail.
 func sortItems(ls *lua.LState) int {
-	t, less := vm.Writable(ls, ls.CheckTable(1)), ls.OptFunction(2, nil)
+	t := vm.Writable(ls, ls.CheckTable(1))
+	less := ls.OptFunction(2, nil)
 	vm.Charge(ls, t.Len())
 	items := make([]lua.LValue, t.Len())
 	for i := range items {
@@ -81,7 +87,7 @@ func sortItems(ls *lua.LState) int {
 			return lua.LVAsBool(vm.Apply(ls, less, items[i], items[j]))
 		}
 		vm.Charge(ls, 1)
-		vm.Weigh(ls, items[i])
+		vm.ChargeScan(ls, items[i])
 		return ls.LessThan(items[i], items[j])
 	})
 	for i, v := range items {
@@ -111,7 +117,8 @@ func foreach(ls *lua.LState) int {
 }
 
 func foreachi(ls *lua.LState) int {
-	t, visit := ls.CheckTable(1), ls.CheckFunction(2)
+	t := ls.CheckTable(1)
+	visit := ls.CheckFunction(2)
 	for i := range t.Len() {
 		if result := vm.Apply(ls, visit, lua.LNumber(i+1), t.RawGetInt(i+1)); result != lua.LNil {
 			return vm.Return(ls, result)

@@ -45,7 +45,8 @@ func Compile(source, name string) (Chunk, error) {
 	if err != nil {
 		return Chunk{}, err
 	}
-	proto.IsVarArg &^= lua.VarArgNeedsArg // or every run builds a table that nothing can read
+	// Without this, every run would build an arg table that nothing can read.
+	proto.IsVarArg &^= lua.VarArgNeedsArg
 	link(proto)
 	return Chunk{proto, assignsGlobal(proto)}, nil
 }

@@ -18,20 +18,20 @@ const (
 	hookKey
 	hookModulo
 	hookForNumber
-	hookWeigh
+	hookChargeOperand
 	hookPass
 )
 
 var hooks = [...]*lua.LFunction{
-	hookConcat:    {IsG: true, GFunction: concat},
-	hookGet:       {IsG: true, GFunction: get},
-	hookSet:       {IsG: true, GFunction: set},
-	hookTable:     {IsG: true, GFunction: finishTable},
-	hookKey:       {IsG: true, GFunction: constructorKey},
-	hookModulo:    {IsG: true, GFunction: arithmetic("mod", Modulo)},
-	hookForNumber: {IsG: true, GFunction: forNumber},
-	hookWeigh:     {IsG: true, GFunction: weigh},
-	hookPass:      {IsG: true, GFunction: (*lua.LState).GetTop},
+	hookConcat:        {IsG: true, GFunction: concat},
+	hookGet:           {IsG: true, GFunction: get},
+	hookSet:           {IsG: true, GFunction: set},
+	hookTable:         {IsG: true, GFunction: finishTable},
+	hookKey:           {IsG: true, GFunction: constructorKey},
+	hookModulo:        {IsG: true, GFunction: arithmetic("mod", Modulo)},
+	hookForNumber:     {IsG: true, GFunction: forNumber},
+	hookChargeOperand: {IsG: true, GFunction: chargeOperand},
+	hookPass:          {IsG: true, GFunction: (*lua.LState).GetTop},
 }
 
 // concat joins its arguments from the right, as a chain of .. does.
@@ -55,10 +55,12 @@ func concat(ls *lua.LState) int {
 }
 
 func join(ls *lua.LState, from, to int) lua.LValue {
-	parts, size := make([]string, 0, 8), 0
+	parts := make([]string, 0, 8)
+	size := 0
 	for i := from; i <= to; i++ {
 		s, _ := ToString(ls.Get(i))
-		parts, size = append(parts, s), size+len(s)
+		parts = append(parts, s)
+		size += len(s)
 	}
 	Reserve(ls, size)
 	Charge(ls, 2*len(parts))
@@ -119,7 +121,8 @@ func (m *Machine) InstallStrings(methods *lua.LTable) {
 
 // get is object[key], where the key may be a far index.
 func get(ls *lua.LState) int {
-	const callSteps = 3 // the instructions that call the hook, which Upstash does not run
+	const callSteps = 3
+	// Upstash does not run the instructions that call this hook, so their steps are given back.
 	Of(ls).Spend(-callSteps)
 	object, key := ls.Get(1), ls.Get(2)
 	for range lua.MaxTableGetLoop {
@@ -130,7 +133,8 @@ func get(ls *lua.LState) int {
 		if value := RawGet(t, key); value != lua.LNil || t.Metatable == lua.LNil {
 			return Return(ls, value)
 		}
-		switch object = ls.GetMetaField(t, "__index"); object.Type() {
+		object = ls.GetMetaField(t, "__index")
+		switch object.Type() {
 		case lua.LTNil:
 			return Return(ls, lua.LNil)
 		case lua.LTFunction:
@@ -166,12 +170,14 @@ func set(ls *lua.LState) int {
 // finishTable takes a table, the cost of its constructor, the number of its
 // items, and the results of a final call or ..., which it appends.
 func finishTable(ls *lua.LState) int {
-	t, items, more := ls.CheckTable(1), ls.CheckInt(3), ls.GetTop()-3
+	t := ls.CheckTable(1)
+	items := ls.CheckInt(3)
+	more := ls.GetTop() - 3
 	Charge(ls, ls.CheckInt(2)+2*more)
 	for i := 1; i <= more; i++ {
 		t.RawSetInt(items+i, ls.Get(3+i))
 	}
-	absorb(t, 0, t.Len())
+	absorbFar(t, 0, t.Len())
 	return Return(ls, t)
 }
 
@@ -196,14 +202,14 @@ func forNumber(ls *lua.LState) int {
 	return 1
 }
 
-// weigh charges for an operand of <, which gopher-lua compares a byte at a time.
-func weigh(ls *lua.LState) int {
-	Weigh(ls, ls.Get(1))
+// chargeOperand charges for an operand of <, which gopher-lua compares a byte at a time.
+func chargeOperand(ls *lua.LState) int {
+	ChargeScan(ls, ls.Get(1))
 	return 1
 }
 
-// Weigh charges for reading v byte by byte, if it is a string.
-func Weigh(ls *lua.LState, v lua.LValue) {
+// ChargeScan charges for reading v byte by byte, if it is a string.
+func ChargeScan(ls *lua.LState, v lua.LValue) {
 	if s, ok := v.(lua.LString); ok {
 		Charge(ls, len(s)/16)
 	}

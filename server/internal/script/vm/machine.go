@@ -93,7 +93,8 @@ func (m *Machine) Install(name string, library *lua.LTable) {
 // Freeze makes t read-only for scripts, and returns it.
 func (m *Machine) Freeze(t *lua.LTable) *lua.LTable {
 	if t.Metatable == lua.LNil {
-		t.Metatable = m.frozenMeta // spares Writable the lookup for plain tables
+		// With a metatable on every frozen table, Writable can skip its lookup for tables that have none.
+		t.Metatable = m.frozenMeta
 	}
 	m.frozen[t] = true
 	return t
@@ -138,7 +139,10 @@ func (m *Machine) Finish() (wrote bool) {
 		cleanup()
 	}
 	wrote = m.wrote
-	m.cleanups, m.meter, m.main.Proto, m.wrote = nil, meter{}, nil, false
+	m.cleanups = nil
+	m.meter = meter{}
+	m.main.Proto = nil
+	m.wrote = false
 	return wrote
 }
 
@@ -152,7 +156,8 @@ type Failure struct {
 
 // Run is Call for a chunk.
 func (m *Machine) Run(chunk Chunk) (lua.LValue, *Failure) {
-	m.main.Proto, m.main.Env = chunk.Proto, m.Globals
+	m.main.Proto = chunk.Proto
+	m.main.Env = m.Globals
 	if chunk.assignsGlobal {
 		m.main.Env = m.L.Env
 	}

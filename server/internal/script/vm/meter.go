@@ -23,11 +23,11 @@ const (
 	heapSteps     = 1 << 16 // between two looks at the heap
 	maxHeapGrowth = 1 << 30
 
-	// Some work is not weighed, such as comparing long strings. So real time stops
-	// a script too, once it lags by grace behind a pace of slowdown times its
-	// steps: far more than the race detector or a busy machine explains. The
-	// goroutine may not have been running, so one pause counts as maxPause at
-	// most, unless a command on big keys explains it.
+	// Steps miss some work, such as comparing long strings, so real time can stop a script too. Each
+	// step is allowed slowdown times stepTime, which is far more than the race detector or a busy
+	// machine needs. The script is stopped once it has fallen behind that pace by more than grace and
+	// its time limit. One pause counts as at most maxPause, because the goroutine may not have been
+	// running, unless a command on big keys explains it.
 	grace    = 750 * time.Millisecond
 	slowdown = 50
 	maxPause = 250 * time.Millisecond
@@ -43,12 +43,12 @@ var (
 // meter counts a script's steps. It is the context of every thread, because
 // gopher-lua calls Done once an instruction and has no other hook.
 type meter struct {
-	window int // steps left before the next look at the limits
-	size   int // of the current window
-	used   int64
-	limit  time.Duration
-	ctx    context.Context
-	halted error
+	window     int // steps left before the next look at the limits
+	windowSize int // steps that the current window began with
+	used       int64
+	limit      time.Duration
+	ctx        context.Context
+	halted     error
 
 	lookedAt time.Duration // since epoch
 	lag      time.Duration
@@ -68,7 +68,7 @@ var closed = func() chan struct{} {
 // Start begins a script, which stops when ctx ends or when it has used the
 // steps that limit stands for. A limit of 0 is off.
 func (m *meter) Start(ctx context.Context, limit time.Duration) {
-	*m = meter{window: windowSteps, size: windowSteps, limit: limit, ctx: ctx, lookedAt: time.Since(epoch)}
+	*m = meter{window: windowSteps, windowSize: windowSteps, limit: limit, ctx: ctx, lookedAt: time.Since(epoch)}
 }
 
 // Done counts one instruction.
@@ -90,50 +90,58 @@ func (m *meter) Value(any) any { return nil }
 
 // Halt stops the script. Every later instruction fails, so pcall cannot catch it.
 func (m *meter) Halt(reason error) {
-	if m.window = 0; m.halted == nil {
+	m.window = 0
+	if m.halted == nil {
 		m.halted = reason
 	}
 }
 
 // Clock returns the time that the script's steps stand for.
 func (m *meter) Clock() time.Duration {
-	return time.Duration(m.used+int64(m.size-m.window)) * stepTime
+	return time.Duration(m.used+int64(m.windowSize-m.window)) * stepTime
 }
 
 // Spend counts steps, and reports whether the script may go on.
 func (m *meter) Spend(steps int) bool {
 	m.window -= steps
-	return m.window > 0 || m.settle()
+	return m.window > 0 || m.checkLimits()
 }
 
-// Called counts a command that has just run: its modelled time, and its real time
-// less what it waited for reloads. If its values are big enough to explain a slow
-// call, and it was one, the limits are looked at now. Others cost no look at the clock.
-func (m *meter) Called(worked, waited, explained time.Duration) {
+// CountCommand counts a command that has just run. worked is its modelled time, which is charged
+// as steps. waited is the time that it spent on reloads, which is not held against the script.
+// explained is the most real time that the sizes of its values can account for. Only a command
+// that could have been slow, and was, has the limits checked at once, so that the others need not
+// read the clock.
+func (m *meter) CountCommand(worked, waited, explained time.Duration) {
 	m.window -= int(worked / stepTime)
 	m.lookedAt += waited
 	if explained < slowCall {
 		return
 	}
-	if pause := time.Since(epoch) - m.lookedAt; pause > slowCall {
+	pause := time.Since(epoch) - m.lookedAt
+	if pause > slowCall {
 		m.lag += min(max(pause-maxPause, 0), explained)
-		m.settle()
+		m.checkLimits()
 	}
 }
 
-func (m *meter) settle() bool {
+// checkLimits ends the current window of steps, and reports whether the script may go on.
+func (m *meter) checkLimits() bool {
 	if m.halted != nil {
 		return false
 	}
-	steps := m.size - m.window
-	if m.used += int64(steps); steps > largeCharge {
-		m.size = shortWindow // it may hold a long string, which makes single instructions slow
+	steps := m.windowSize - m.window
+	m.used += int64(steps)
+	if steps > largeCharge {
+		// The script may now hold a long string, which makes single instructions slow.
+		m.windowSize = shortWindow
 	}
-	m.window = m.size
-	switch lagging := m.lagging(steps); {
+	m.window = m.windowSize
+	lagging := m.lagging(steps)
+	switch {
 	case m.limit > 0 && (m.Clock() > m.limit || lagging):
 		m.Halt(ErrTimeout)
-	case m.used-m.heapAt > heapSteps && m.bloated():
+	case m.used-m.heapAt > heapSteps && m.heapOverLimit():
 		m.Halt(ErrMemory)
 	case m.ctx.Err() != nil:
 		m.Halt(m.ctx.Err())
@@ -148,8 +156,9 @@ func (m *meter) lagging(steps int) bool {
 	return m.lag > max(m.limit, grace)
 }
 
-// bloated bounds memory where the steps do not: when the limit is high or off.
-func (m *meter) bloated() bool {
+// heapOverLimit reports whether the heap has grown too much during the script. Steps bound memory
+// too, but not when the time limit is high or off.
+func (m *meter) heapOverLimit() bool {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	if m.heapAt == 0 {
@@ -161,7 +170,8 @@ func (m *meter) bloated() bool {
 
 // Charge counts steps, and raises an error if the script must stop.
 func Charge(ls *lua.LState, steps int) {
-	if m := Of(ls); !m.Spend(steps) {
+	m := Of(ls)
+	if !m.Spend(steps) {
 		Raise(ls, "%v", m.halted)
 	}
 }

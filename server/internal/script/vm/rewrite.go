@@ -102,7 +102,8 @@ func (r *rewriter) stmt(s ast.Stmt) ast.Stmt {
 	case *ast.LocalAssignStmt:
 		// The compiler takes `local f = function` for `local function f`, whose body
 		// sees f. Only the second has a last line, and a spare value tells them apart.
-		if r.exprs(s.Exprs); len(s.Exprs) == 1 && s.LastLine() == 0 {
+		r.exprs(s.Exprs)
+		if len(s.Exprs) == 1 && s.LastLine() == 0 {
 			if _, ok := s.Exprs[0].(*ast.FunctionExpr); ok {
 				s.Exprs = append(s.Exprs, at(s, &ast.NilExpr{}))
 			}
@@ -119,13 +120,16 @@ func (r *rewriter) stmt(s ast.Stmt) ast.Stmt {
 	case *ast.DoBlockStmt:
 		r.block(s.Stmts)
 	case *ast.IfStmt:
-		s.Condition, s.Then, s.Else = r.expr(s.Condition), r.block(s.Then), r.block(s.Else)
+		s.Condition = r.expr(s.Condition)
+		s.Then = r.block(s.Then)
+		s.Else = r.block(s.Else)
 	case *ast.ReturnStmt:
 		r.exprs(s.Exprs)
 	case *ast.WhileStmt:
-		// The condition moves into the body, so that loop decides what comes first.
+		// The condition moves into the body, so that r.loop can put a statement before it.
 		exit := at(s, &ast.IfStmt{Condition: at(s, &ast.UnaryNotOpExpr{Expr: s.Condition}), Then: []ast.Stmt{at(s, &ast.BreakStmt{})}})
-		s.Condition, s.Stmts = at(s, &ast.TrueExpr{}), slices.Insert(s.Stmts, 0, ast.Stmt(exit))
+		s.Condition = at(s, &ast.TrueExpr{})
+		s.Stmts = slices.Insert(s.Stmts, 0, ast.Stmt(exit))
 		return r.loop(s, &s.Stmts)
 	case *ast.RepeatStmt:
 		s.Condition = r.expr(s.Condition)
@@ -138,10 +142,13 @@ func (r *rewriter) stmt(s ast.Stmt) ast.Stmt {
 		}
 		return r.loop(s, &s.Stmts)
 	case *ast.GenericForStmt:
-		// Unless one call gives all three, the compiler leaves the control value unset.
-		if r.exprs(s.Exprs); len(s.Exprs) > 1 || !isMultiple(s.Exprs[0]) {
+		// The compiler leaves the control value unset unless a single call gives the iterator, the state
+		// and that value. So any other list goes through a call that returns its arguments.
+		r.exprs(s.Exprs)
+		if len(s.Exprs) > 1 || !isMultiple(s.Exprs[0]) {
 			pass := r.call(s, hookPass, s.Exprs...)
-			s.Exprs, pass.AdjustRet = []ast.Expr{pass}, false
+			s.Exprs = []ast.Expr{pass}
+			pass.AdjustRet = false
 		}
 		return r.loop(s, &s.Stmts)
 	case *ast.GotoStmt, *ast.LabelStmt:
@@ -173,7 +180,8 @@ func (r *rewriter) loop(s ast.Stmt, body *[]ast.Stmt) ast.Stmt {
 func (r *rewriter) assign(s ast.Stmt, targets, values []ast.Expr) ast.Stmt {
 	if len(targets) == 1 && len(values) == 1 {
 		_, isField := targets[0].(*ast.AttrGetExpr)
-		if _, isArithmetic := values[0].(*ast.ArithmeticOpExpr); isField || isArithmetic || isLiteral(values[0]) {
+		_, isArithmetic := values[0].(*ast.ArithmeticOpExpr)
+		if isField || isArithmetic || isLiteral(values[0]) {
 			return r.store(s, targets[0], values[0])
 		}
 	}
@@ -248,17 +256,20 @@ func (r *rewriter) expr(e ast.Expr) ast.Expr {
 		}
 	case *ast.FuncCallExpr:
 		r.constant(e.Method)
-		e.Func, e.Receiver, e.Args = r.expr(e.Func), r.expr(e.Receiver), r.exprs(e.Args)
+		e.Func = r.expr(e.Func)
+		e.Receiver = r.expr(e.Receiver)
+		e.Args = r.exprs(e.Args)
 	case *ast.LogicalOpExpr:
 		e.Lhs, e.Rhs = r.expr(e.Lhs), r.expr(e.Rhs)
 	case *ast.RelationalOpExpr:
 		e.Lhs, e.Rhs = r.expr(e.Lhs), r.expr(e.Rhs)
 		if e.Operator != "==" && e.Operator != "~=" && !isLiteral(e.Lhs) && !isNumber(e.Lhs) {
-			e.Rhs = r.unlessNumber(hookWeigh, e.Rhs)
+			e.Rhs = r.unlessNumber(hookChargeOperand, e.Rhs)
 		}
 	case *ast.ArithmeticOpExpr:
 		r.work += r.depth // each level tries to fold all those below it
-		if e.Lhs, e.Rhs = r.expr(e.Lhs), r.expr(e.Rhs); e.Operator == "%" {
+		e.Lhs, e.Rhs = r.expr(e.Lhs), r.expr(e.Rhs)
+		if e.Operator == "%" {
 			return r.call(e, hookModulo, e.Lhs, single(e.Rhs))
 		}
 	case *ast.StringConcatOpExpr:
@@ -278,7 +289,9 @@ func (r *rewriter) expr(e ast.Expr) ast.Expr {
 		return r.table(e)
 	case *ast.FunctionExpr:
 		outer := r.constants
-		r.constants, r.functions, r.work = map[string]int{}, r.functions+1, r.work+functionWork
+		r.constants = map[string]int{}
+		r.functions++
+		r.work += functionWork
 		r.block(e.Stmts)
 		r.constants = outer
 	}
@@ -289,14 +302,20 @@ func (r *rewriter) expr(e ast.Expr) ast.Expr {
 // batches, and miscounts when a key or a call's results follow a full batch.
 func (r *rewriter) table(e *ast.TableExpr) ast.Expr {
 	var rest []ast.Expr
-	if n := len(e.Fields) - 1; n >= 0 && e.Fields[n].Key == nil && isMultiple(e.Fields[n].Value) {
-		e.Fields, rest = e.Fields[:n], []ast.Expr{e.Fields[n].Value}
+	n := len(e.Fields) - 1
+	if n >= 0 && e.Fields[n].Key == nil && isMultiple(e.Fields[n].Value) {
+		rest = []ast.Expr{e.Fields[n].Value}
+		e.Fields = e.Fields[:n]
 	}
 	var items []*ast.Field
 	for _, field := range e.Fields {
-		if field.Value = single(r.expr(field.Value)); field.Key == nil {
+		field.Value = single(r.expr(field.Value))
+		if field.Key == nil {
 			items = append(items, field)
-		} else if field.Key = r.expr(field.Key); !isString(field.Key) {
+			continue
+		}
+		field.Key = r.expr(field.Key)
+		if !isString(field.Key) {
 			field.Key = r.call(e, hookKey, single(field.Key))
 		}
 	}

@@ -65,8 +65,8 @@ func hasFar(t *lua.LTable, index int) bool {
 	return index > nearIndex && t.RawGetH(farIndex(index)) != lua.LNil
 }
 
-// absorb restores the invariants once t's slice has grown from one length to another.
-func absorb(t *lua.LTable, from, to int) {
+// absorbFar restores the invariants once t's slice has grown from one length to another.
+func absorbFar(t *lua.LTable, from, to int) {
 	for index := max(from, nearIndex) + 1; index <= to; index++ {
 		takeFar(t, index)
 	}
@@ -123,7 +123,8 @@ func RawSet(ls *lua.LState, t *lua.LTable, key, value lua.LValue) {
 	checkKey(ls, key)
 	Charge(ls, 3)
 	index, isIndex := arrayIndex(key)
-	switch present := RawGet(t, key) != lua.LNil; {
+	present := RawGet(t, key) != lua.LNil
+	switch {
 	case !present && value == lua.LNil:
 	case !present && isIndex:
 		addItem(ls, t, index, value)
@@ -146,7 +147,7 @@ func addItem(ls *lua.LState, t *lua.LTable, index int, value lua.LValue) {
 	}
 	Charge(ls, 2*max(index-length, 0))
 	t.RawSetInt(index, value)
-	absorb(t, length, max(length, index))
+	absorbFar(t, length, max(length, index))
 }
 
 func replaceItem(t *lua.LTable, index int, value lua.LValue) {
@@ -166,7 +167,7 @@ func replaceItem(t *lua.LTable, index int, value lua.LValue) {
 func Insert(t *lua.LTable, index int, value lua.LValue) {
 	length := t.Len()
 	t.Insert(index, value)
-	absorb(t, length, length+1)
+	absorbFar(t, length, length+1)
 }
 
 // Next returns the key and value that follow key, or nil after the last.
@@ -201,7 +202,10 @@ func position(t *lua.LTable, key lua.LValue) lua.LValue {
 // they were added, and charges for each.
 func Pairs(ls *lua.LState, t *lua.LTable) func(yield func(key, value lua.LValue) bool) {
 	return func(yield func(key, value lua.LValue) bool) {
-		for key, value := Next(t, lua.LNil); key != lua.LNil && yield(key, value); key, value = Next(t, key) {
+		for key, value := Next(t, lua.LNil); key != lua.LNil; key, value = Next(t, key) {
+			if !yield(key, value) {
+				return
+			}
 			Charge(ls, 3)
 		}
 	}
@@ -215,7 +219,8 @@ func Sequence(ls *lua.LState, t *lua.LTable) (count int, highest float64, ok boo
 		if f < 1 || float64(f) != math.Floor(float64(f)) {
 			return 0, 0, false
 		}
-		count, highest = count+1, max(highest, float64(f))
+		count++
+		highest = max(highest, float64(f))
 	}
 	return count, highest, true
 }

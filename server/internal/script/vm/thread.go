@@ -61,7 +61,9 @@ func (m *Machine) protect(thread *lua.LState) bool {
 	}
 	m.Spend(errorSteps)
 	if s, ok := raised.Object.(lua.LString); ok && (fn == nil || fn.IsG) {
-		raised.Object = lua.LString(strings.TrimPrefix(string(s), " ")) // it followed an empty position
+		// gopher-lua puts a position and a space before the message, and a Go function has an empty
+		// position.
+		raised.Object = lua.LString(strings.TrimPrefix(string(s), " "))
 	}
 	thread.Push(raised.Object)
 	return false
@@ -161,12 +163,17 @@ func (m *Machine) resume(ls *lua.LState, co *coroutine) bool {
 	if caller != nil {
 		caller.status = "normal"
 	}
-	m.running, co.status = co, "running"
+	m.running = co
+	co.status = "running"
 	_, yielded := co.next()
-	if m.running, co.status = caller, "dead"; yielded {
+	m.running = caller
+	if yielded {
 		co.status = "suspended"
+	} else {
+		co.status = "dead"
 	}
-	if m.depth--; caller != nil {
+	m.depth--
+	if caller != nil {
 		caller.status = "running"
 	}
 	co.thread.XMoveTo(ls, co.thread.GetTop())

@@ -164,4 +164,4 @@ func (b *Buffer) AddBytes(bytes ...byte) { b.Add(dense.View(bytes)) }
 func (b *Buffer) Len() int { return len(b.bytes) }
 
 // Value returns the string so far.
-func (b *Buffer) Value() lua.LValue { return lua.LString(dense.View(b.bytes)) }
+func (b *Buffer) Value() lua.LValue { return lua.LString(dense.Freeze(b.bytes)) }

@@ -2,15 +2,14 @@ package command
 
 import (
 	"errors"
-	"math"
 	"strconv"
 
-	"github.com/fakestash/fakestash/internal/upstash"
+	"github.com/fakestash/fakestash/store"
 	"github.com/fakestash/fakestash/store/dense"
 	"github.com/fakestash/fakestash/store/glob"
 )
 
-// This file holds what hashes, sets and sorted sets share: scans and random picks.
+// This file holds HSCAN, SSCAN and ZSCAN, and the options and cursors that SCAN shares with them.
 
 var errInvalidCursor = errors.New("ERR invalid cursor")
 
@@ -30,7 +29,8 @@ func (o *scanOptions) parse(p *parser) bool {
 		o.pattern, err = glob.Compile(dense.View(p.next()))
 		p.fail(err)
 	case p.option("COUNT", 1):
-		if o.count = p.int(); o.count < 1 {
+		o.count = p.int()
+		if o.count < 1 {
 			p.fail(errSyntax)
 		}
 	default:
@@ -72,7 +72,8 @@ func scanMembers[V any](c *Call, t *dense.Table[V], cursor uint64, o scanOptions
 				continue
 			}
 			c.Out.String(item.Key)
-			if n++; value != nil {
+			n++
+			if value != nil {
 				value(item.Value)
 				n++
 			}
@@ -81,43 +82,32 @@ func scanMembers[V any](c *Call, t *dense.Table[V], cursor uint64, o scanOptions
 	})
 }
 
-const (
-	maxRepeats      = 1 << 22 // bounds a negative count when no plan does
-	measuredRepeats = 1 << 20 // beyond it, a reply that cannot fit is refused without learning its exact size
-)
-
-// pick chooses positions among n members: count distinct ones, or with a
-// negative count that many with repeats. It takes O(count) time.
-func (c *Call) pick(n int, count int64) ([]int, error) {
-	if n == 0 {
-		return nil, nil
+// scanCollection runs `key cursor [MATCH pattern] [COUNT count]` on a table of
+// the key's value. See [scanMembers] for value.
+func scanCollection[T, V any, P valueOf[T]](c *Call, table func(P) *dense.Table[V], value func(V)) error {
+	cursor, err := parseCursor(c.Args[2])
+	if err != nil {
+		return err
 	}
-	rng := c.random()
-	if count < 0 {
-		const leastReply = int64(len("$0\r\n\r\n"))
-		repeats := -max(count, -math.MaxInt64/leastReply)
-		if repeats > measuredRepeats {
-			if err := upstash.CheckRequest(c.Plan, repeats*leastReply); err != nil {
-				return nil, err
-			}
-		}
-		if repeats > maxRepeats {
-			return nil, errors.New("ERR value is out of range")
-		}
-		positions := make([]int, repeats)
-		for i := range positions {
-			positions[i] = rng.IntN(n)
-		}
-		return positions, nil
+	v, err := open[T, P](c, c.Args[1])
+	if err != nil {
+		return err
 	}
-	if count >= int64(n/8) {
-		return rng.Perm(n)[:min(count, int64(n))], nil
-	}
-	positions, taken := make([]int, 0, count), make(map[int]bool, count)
-	for len(positions) < int(count) {
-		if pos := rng.IntN(n); !taken[pos] {
-			positions, taken[pos] = append(positions, pos), true
+	p := c.parse(3)
+	o := newScanOptions()
+	for p.more() && v.Len() > 0 { // Redis reads no options for a missing key
+		switch {
+		case o.parse(&p):
+		case !p.flag("NOVALUES"):
+			p.fail(errSyntax)
+		case store.KindOf(v) != store.Hash:
+			p.fail(errors.New("ERR NOVALUES option can only be used in HSCAN"))
+		default:
+			value = nil
 		}
 	}
-	return positions, nil
+	if p.err == nil {
+		scanMembers(c, table(v), cursor, o, value)
+	}
+	return p.err
 }
