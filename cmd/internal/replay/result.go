@@ -5,7 +5,7 @@ package replay
 
 import "github.com/fakestash/fakestash/server"
 
-// Result is what one scenario found. Its JSON form is described in docs/guides/replay.md.
+// Result is what one scenario found. Its JSON form is described in docs/guides/learning.md.
 type Result struct {
 	Scenario   string     `json:"scenario"`
 	Title      string     `json:"title"`
