@@ -70,6 +70,7 @@ type chunks struct {
 	memTable int64
 
 	records int // so far; only outgrows uses it
+	packs   packs
 
 	writer        chan struct{} // a semaphore, since reclaiming refuses writes; guards the rest
 	live, garbage int64
@@ -159,9 +160,11 @@ func (c *chunks) update(room int64, change func(*badger.WriteBatch) error) error
 func (c *chunks) write(records []record) error {
 	c.writer <- struct{}{}
 	defer func() { <-c.writer }()
+	buffer := packings.Get().(*[]byte)
+	defer packings.Put(buffer)
 	var entries []*badger.Entry
 	var left int64
-	for _, r := range records {
+	for _, r := range c.packs.pack(records, buffer) {
 		left += int64(len(r.data))
 		for n, rest := uint32(0), r.data; len(rest) > 0; n++ {
 			entry := badger.NewEntry(chunkKey(r.id, n), rest[:min(len(rest), chunkSize)])
@@ -210,10 +213,14 @@ var errMoved = errors.New("a part of the value is missing from Badger's value lo
 
 func (c *chunks) read(id page.ID, size int) (data []byte, err error) {
 	data = make([]byte, 0, size)
+	stored, packed := c.packs.locate(id)
 	for range readAttempts {
 		data = data[:0]
-		err = c.each(id, func(item *badger.Item) error {
+		err = c.each(stored, func(item *badger.Item) error {
 			return item.Value(func(chunk []byte) error {
+				if packed {
+					chunk = unpack(chunk, id)
+				}
 				if data = append(data, chunk...); len(chunk) == 0 {
 					return errMoved
 				}

@@ -18,6 +18,7 @@ const (
 func (c *chunks) remove(ctx context.Context, ids []page.ID) error {
 	c.writer <- struct{}{}
 	defer func() { <-c.writer }()
+	ids = c.packs.release(ids)
 	var freed int64
 	err := c.update(leastHeadroom, func(batch *badger.WriteBatch) error {
 		for _, id := range ids {
@@ -42,6 +43,7 @@ func (c *chunks) remove(ctx context.Context, ids []page.ID) error {
 	if err != nil {
 		return err // the ids come again, and must count once
 	}
+	c.packs.forget(ids)
 	if c.live, c.garbage = c.live-freed, c.garbage+freed; c.garbage < max(leastGarbage, c.live/2) {
 		return nil
 	}
