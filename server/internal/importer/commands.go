@@ -79,7 +79,8 @@ var (
 func parseLine(line []byte) (args [][]byte, err error) {
 	const blanks = " \t\v\f"
 	// Files that were joined have a byte order mark at the start of each.
-	switch line = bytes.Trim(line, blanks+"\ufeff"); {
+	line = bytes.Trim(line, blanks+"\ufeff")
+	switch {
 	case bytes.HasSuffix(line, []byte{0}):
 		return nil, errBinary
 	case hasPrefix(line, "#", "//", "--"):

@@ -12,6 +12,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/rdb"
 	"github.com/fakestash/fakestash/server/internal/session"
 	"github.com/fakestash/fakestash/store"
+	"github.com/fakestash/fakestash/tiering"
 	"github.com/fakestash/fakestash/tiering/fault"
 )
 
@@ -19,7 +20,9 @@ import (
 // the Go API, it skips the plan's limits. After an error a part of the file may be there.
 func Load(file io.Reader, service *session.Service) error {
 	defer service.Search.CatchUp() // so that a test's first search finds all of it
-	return read(file, service, newLoader(service))
+	l := newLoader(service)
+	defer l.overflow.Flush()
+	return read(file, service, l)
 }
 
 // read gives an RDB file to a sink, and runs any other as commands.
@@ -44,13 +47,14 @@ func read(file io.Reader, service *session.Service, sink rdb.Sink) error {
 
 // loader is the sink that stores the keys.
 type loader struct {
-	service *session.Service
-	tx      db.Tx
-	now     int64 // what is due by then is left out
+	service  *session.Service
+	tx       db.Tx
+	overflow *tiering.Overflow
+	now      int64 // what is due by then is left out
 }
 
 func newLoader(service *session.Service) *loader {
-	l := &loader{service: service, now: service.DB.Clock.Now()}
+	l := &loader{service: service, overflow: service.DB.Tier.NewOverflow(), now: service.DB.Clock.Now()}
 	l.tx.Init(service.DB, unreported{})
 	l.tx.Label("(import)")
 	return l
@@ -76,6 +80,7 @@ func (l *loader) Key(name []byte, v store.Value, expireAt int64) error {
 		err = l.put(name, v, expireAt)
 	}
 	err = errors.Join(err, l.tx.Commit())
+	l.overflow.Relieve()
 	l.tx.Relieve()
 	return err
 }
@@ -97,6 +102,9 @@ func (l *loader) put(name []byte, v store.Value, expireAt int64) error {
 		return err
 	}
 	l.tx.Put(name, v, expireAt, event.Restore)
+	if !l.service.DB.Started() {
+		l.overflow.Offer(l.tx.Owner(), l.tx.Key(name))
+	}
 	return nil
 }
 
