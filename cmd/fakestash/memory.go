@@ -17,7 +17,9 @@ const (
 	// names aside. Go's limit is soft and leaves out some memory, so it is set lower.
 	budgetShare = 1.4
 	budgetBase  = 80e6
-	nameSize    = 128 // of a cold key, which the plan's memory does not count
+	nameSize    = 160 // of a cold key, which the plan's memory does not count
+	// Each collection goes through every name, so names get the room that Go gives any heap.
+	nameShare = 2
 
 	leeway = 8 << 20 // by which a process at its limit may be over it
 
@@ -51,7 +53,7 @@ func budgetFor(f server.Footprint) int64 {
 	if f.Memory.Limit == 0 {
 		return noLimit
 	}
-	return int64(min(budgetShare*float64(f.Memory.Limit)+budgetBase+nameSize*float64(f.ColdKeys), noLimit))
+	return int64(min(budgetShare*float64(f.Memory.Limit)+budgetBase+nameShare*nameSize*float64(f.ColdKeys), noLimit))
 }
 
 // limitFor returns the budget, unless that would leave the collector no room and
@@ -71,17 +73,15 @@ func limitMemory(ctx context.Context, s interface{ Footprint() server.Footprint 
 	collected := make(chan struct{}, 1)
 	announceCollections(ctx, collected)
 	reviews := time.Tick(reviewEvery)
-	budget := budgetFor(s.Footprint())
 	var last trim
 	for {
-		debug.SetMemoryLimit(limitFor(budget, readHeap()))
+		debug.SetMemoryLimit(limitFor(budgetFor(s.Footprint()), readHeap()))
 		select {
 		case <-ctx.Done():
 			return
 		case <-collected:
 		case now := <-reviews:
-			budget = budgetFor(s.Footprint())
-			if last.due(now, budget, readHeap()) {
+			if last.due(now, budgetFor(s.Footprint()), readHeap()) {
 				debug.FreeOSMemory()
 			}
 		}

@@ -34,7 +34,8 @@ func TestCollectionsThatFreeNothingBecomeRare(t *testing.T) {
 	now, names := time.Now(), heap{live: 1e9, held: 1.2e9}
 	forcedInAnHour := func(budget int64, h heap) (n int) {
 		for range time.Hour / reviewEvery {
-			if now = now.Add(reviewEvery); last.due(now, budget, h) {
+			now = now.Add(reviewEvery)
+			if last.due(now, budget, h) {
 				n++
 			}
 		}
