@@ -37,7 +37,7 @@ func newManyKeys(t *testing.T, count int) manyKeys {
 func TestImportPastMemoryKeepsEveryKey(t *testing.T) {
 	m := newManyKeys(t, 4000)
 	s := importing(t, m.path, WithPlan(m.plan))
-	assert.LessOrEqual(t, s.db.Keys.Memory(), m.plan.Memory)
+	assert.LessOrEqual(t, s.Footprint().Memory.Used, m.plan.Memory)
 	assert.Equal(t, m.values, s.must(m.mget...))
 	s.Reset()
 	assert.Equal(t, m.values, s.must(m.mget...))
