@@ -72,7 +72,7 @@ func TestExamples(t *testing.T) {
 	for _, page := range append([]string{filepath.Join(checkout, "README.md")}, guides...) {
 		t.Run(filepath.Base(page), func(t *testing.T) { follow(t, page, checkout, project) })
 	}
-	shell(t, project, "go mod tidy && go vet && go test")
+	shell(t, project, "go mod tidy && go vet && go test -v")
 }
 
 func follow(t *testing.T, page, checkout, project string) {
