@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/fakestash/fakestash/server"
+	"github.com/fakestash/fakestash/server/internal/seam"
 )
 
 func blockedPeer(t *testing.T, s *server.Server, command string) *peer {
@@ -88,4 +89,16 @@ func TestWatch(t *testing.T) {
 		assert.Equal(t, c.want, p.do("MULTI", "PING", "EXEC"), name)
 		assert.Equal(t, "[PONG]", p.do("MULTI", "PING", "EXEC"), "EXEC ends the watch")
 	}
+}
+
+func TestAReaderHearsOfAStreamThatABlockingCommandExpired(t *testing.T) {
+	inBubble(t, func(t *testing.T, s *server.Server) {
+		preset(t, s, "XGROUP", "CREATE", "x", "g", "$", "MKSTREAM")
+		preset(t, s, "PEXPIRE", "x", 1)
+		reader := blockedPeer(t, s, "XREADGROUP GROUP g c BLOCK 0 STREAMS x >")
+		require.NoError(t, seam.Of(s).Service.DB.Rest()) // or the reaper would be there first
+		time.Sleep(time.Second)
+		blockedPeer(t, s, "BLPOP x 0")
+		assert.False(t, reader.waits())
+	})
 }

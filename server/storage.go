@@ -56,7 +56,10 @@ func (p *parts) recover() error {
 	}
 	p.dir.Start()
 	p.db.Resumed(clock)
-	return p.service.Search.Restore(settings)
+	if err := fault.Contain(func() error { return p.service.Search.Restore(settings) }); err != nil {
+		return p.dir.Explain(durable.Damaged(err))
+	}
+	return nil
 }
 
 func (p *parts) loadDirectory() (durable.Settings, error) {

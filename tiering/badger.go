@@ -168,7 +168,8 @@ func (c *chunks) write(records []record) error {
 		left += int64(len(r.data))
 		for n, rest := uint32(0), r.data; len(rest) > 0; n++ {
 			entry := badger.NewEntry(chunkKey(r.id, n), rest[:min(len(rest), chunkSize)])
-			if rest = rest[len(entry.Value):]; len(rest) > 0 {
+			rest = rest[len(entry.Value):]
+			if len(rest) > 0 {
 				entry.UserMeta = moreChunks
 			}
 			entries = append(entries, entry)
@@ -221,7 +222,8 @@ func (c *chunks) read(id page.ID, size int) (data []byte, err error) {
 				if packed {
 					chunk = unpack(chunk, id)
 				}
-				if data = append(data, chunk...); len(chunk) == 0 {
+				data = append(data, chunk...)
+				if len(chunk) == 0 {
 					return errMoved
 				}
 				return nil

@@ -44,7 +44,8 @@ func (c *chunks) remove(ctx context.Context, ids []page.ID) error {
 		return err // the ids come again, and must count once
 	}
 	c.packs.forget(ids)
-	if c.live, c.garbage = c.live-freed, c.garbage+freed; c.garbage < max(leastGarbage, c.live/2) {
+	c.live, c.garbage = c.live-freed, c.garbage+freed
+	if c.garbage < max(leastGarbage, c.live/2) {
 		return nil
 	}
 	return c.reclaim(ctx)

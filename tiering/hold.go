@@ -28,7 +28,8 @@ func (h *Hold) Release() {
 		return
 	}
 	close(h.released)
-	if t.holds[h.key] = slices.Delete(t.holds[h.key], i, i+1); len(t.holds[h.key]) == 0 {
+	t.holds[h.key] = slices.Delete(t.holds[h.key], i, i+1)
+	if len(t.holds[h.key]) == 0 {
 		delete(t.holds, h.key)
 	}
 }

@@ -33,11 +33,13 @@ func spillData(dir string) string { return filepath.Join(dir, badgerFolder) }
 
 func (s *spill) createFolder() (c *chunks, err error) {
 	sweepSpills()
-	if s.dir, err = os.MkdirTemp("", spillPrefix); err != nil {
+	s.dir, err = os.MkdirTemp("", spillPrefix)
+	if err != nil {
 		return nil, err
 	}
 	s.lock = spillLock(s.dir)
-	if err = s.lock.Lock(); err == nil {
+	err = s.lock.Lock()
+	if err == nil {
 		c, err = createChunks(spillData(s.dir))
 	}
 	if err != nil {

@@ -140,7 +140,8 @@ func (t *Tier) Unpin(keys ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, key := range keys {
-		if t.pins[key]--; t.pins[key] == 0 {
+		t.pins[key]--
+		if t.pins[key] == 0 {
 			delete(t.pins, key)
 		}
 	}

@@ -65,7 +65,8 @@ func commands() {
 			if n <= largestWhole {
 				workloads = append(workloads, f.whole...)
 			}
-			if workloads = slices.DeleteFunc(workloads, func(w string) bool { return !wanted.MatchString(w) }); len(workloads) == 0 {
+			workloads = slices.DeleteFunc(workloads, func(w string) bool { return !wanted.MatchString(w) })
+			if len(workloads) == 0 {
 				continue
 			}
 			for _, client := range clients {

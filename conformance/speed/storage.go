@@ -172,7 +172,8 @@ func setKeys(p process, size, keys, writes int) {
 			pipeline = wire.AppendCommand(pipeline, "SET", "key:"+strconv.Itoa((first+i)%keys), value)
 		}
 		must(conn.Write(pipeline))
-		if must(io.ReadFull(conn, replies)); string(replies) != want {
+		must(io.ReadFull(conn, replies))
+		if string(replies) != want {
 			panic(fmt.Sprintf("SET was answered with %q", replies))
 		}
 	}

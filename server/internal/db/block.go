@@ -132,6 +132,16 @@ func (tx *Tx) serveBlocked() {
 	}
 }
 
+// delegateTurns is serveBlocked for a transaction that is about to wait itself, and may
+// have expired a key first. It cannot give turns, since one of them might be its own.
+func (tx *Tx) delegateTurns() {
+	if tx.woken.Len() > 0 {
+		other := tx.db.NewTx("(expire)")
+		other.woken, tx.woken = tx.woken, other.woken
+		tx.db.running.Go(other.serveBlocked)
+	}
+}
+
 // handOver moves the keys that the transaction changed to the end of a round.
 func (tx *Tx) handOver(r *round) {
 	for _, item := range tx.woken.Items() {

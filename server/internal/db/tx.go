@@ -206,6 +206,8 @@ func (tx *Tx) Commit() error {
 	tx.aim(nil)
 	if tx.waiter == nil {
 		tx.serveBlocked()
+	} else if tx.waiter.keys != nil {
+		tx.delegateTurns()
 	}
 	return err
 }

@@ -43,7 +43,8 @@ func (r *Reader) inline() error {
 			return nil
 		}
 		var word []byte
-		if word, line, err = CutWord(line); err != nil {
+		word, line, err = CutWord(line)
+		if err != nil {
 			return err
 		}
 		r.args = append(r.args, word)
@@ -61,7 +62,8 @@ func (r *Reader) line() ([]byte, error) {
 			}
 			return line, nil
 		}
-		if searched = r.end - r.pos; searched > maxLine {
+		searched = r.end - r.pos
+		if searched > maxLine {
 			return nil, errLong
 		}
 		if err := r.fill(1); err != nil {

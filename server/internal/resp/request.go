@@ -133,7 +133,8 @@ func (r *Reader) array(limit int64) error {
 			return err
 		}
 		size += int64(length)
-		if keep = keep && size <= limit; keep {
+		keep = keep && size <= limit
+		if keep {
 			err = r.bulk(length)
 		} else {
 			err = r.discard(length + len("\r\n"))
@@ -169,7 +170,8 @@ func (r *Reader) length(prefix byte, what string, least, most int) (int, error) 
 		for ; end < len(text) && text[end]-'0' <= 9; end++ {
 			n = n*10 + int64(text[end]-'0')
 		}
-		if n *= sign; end+len("\r\n") <= len(text) || end-start > mostDigits {
+		n *= sign
+		if end+len("\r\n") <= len(text) || end-start > mostDigits {
 			if end == start || end-start > mostDigits || text[end] != '\r' || text[end+1] != '\n' || n < int64(least) || n > int64(most) {
 				return 0, ProtocolError("invalid " + what + " length")
 			}
@@ -206,7 +208,8 @@ func (r *Reader) discard(n int) error {
 		skipped := min(n, r.end-r.pos)
 		r.pos += skipped
 		r.start = r.pos
-		if n -= skipped; n == 0 {
+		n -= skipped
+		if n == 0 {
 			return nil
 		}
 		if err := r.fill(1); err != nil {

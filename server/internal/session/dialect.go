@@ -12,7 +12,8 @@ func (s *Session) adapt(c *call, lookUp error) error {
 		c.Dialect.Tick()
 	}
 	if c.Spec == nil {
-		if c.Spec = c.Dialect.Extra(c.Args); c.Spec != nil {
+		c.Spec = c.Dialect.Extra(c.Args)
+		if c.Spec != nil {
 			lookUp = nil
 		}
 	}

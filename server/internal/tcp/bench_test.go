@@ -26,7 +26,8 @@ type replayed struct {
 
 func (r *replayed) Read(p []byte) (int, error) {
 	if len(r.rest) == 0 {
-		if r.left--; r.left < 0 {
+		r.left--
+		if r.left < 0 {
 			return 0, io.EOF
 		}
 		r.rest = r.pipelines[r.left%len(r.pipelines)]

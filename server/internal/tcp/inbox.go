@@ -28,7 +28,8 @@ func (c *conn) Watch() (context.Context, func()) {
 	set := func(watching bool) {
 		c.in.mu.Lock()
 		defer c.in.mu.Unlock()
-		if c.in.watching = watching; watching {
+		c.in.watching = watching
+		if watching {
 			c.readAhead()
 		}
 	}
@@ -39,7 +40,8 @@ func (c *conn) Watch() (context.Context, func()) {
 // readAhead makes sure that a read is outstanding. in.mu is held.
 func (c *conn) readAhead() {
 	in := &c.in
-	if in.inUse = true; in.reading || in.err != nil || len(in.data) >= maxReadAhead {
+	in.inUse = true
+	if in.reading || in.err != nil || len(in.data) >= maxReadAhead {
 		return
 	}
 	in.reading = true
@@ -52,7 +54,8 @@ func (c *conn) readAhead() {
 			again = err == nil && in.watching && len(in.data) < maxReadAhead
 			in.reading = again
 			in.mu.Unlock()
-			if nudge.Send(in.arrived); err != nil {
+			nudge.Send(in.arrived)
+			if err != nil {
 				c.cancel()
 			}
 		}
@@ -67,7 +70,8 @@ func (c *conn) receive(p []byte) (int, error) {
 		var messages, overflowed <-chan struct{}
 		if listening {
 			// Messages wait in their own queue, under its limit, while the client is behind.
-			if overflowed = subscriber.Overflowed(); c.backlog() == 0 {
+			overflowed = subscriber.Overflowed()
+			if c.backlog() == 0 {
 				subscriber.Drain(&c.session.Out)
 				c.Flush()
 				messages = subscriber.Ready()
@@ -99,7 +103,8 @@ func (c *conn) takeAhead(p []byte, more bool) (int, error) {
 		in.data = in.data[n:]
 		return n, nil
 	}
-	if in.data, in.inUse = nil, in.reading; more {
+	in.data, in.inUse = nil, in.reading
+	if more {
 		c.readAhead()
 	}
 	return 0, in.err

@@ -93,7 +93,8 @@ func (c *conn) writeQueue() {
 func (out *outbox) next() (p *piece) {
 	out.mu.Lock()
 	defer out.mu.Unlock()
-	if out.writing = len(out.queue) > 0; out.writing {
+	out.writing = len(out.queue) > 0
+	if out.writing {
 		p, out.queue[0], out.queue = out.queue[0], nil, out.queue[1:]
 	}
 	return p
