@@ -32,3 +32,9 @@ func ExampleUsage_Cost() {
 	fmt.Printf("$%.2f\n", usage.Cost().Total)
 	// Output: $2.50
 }
+
+func ExampleParsePlan() {
+	plan, err := limits.ParsePlan("fixed-1gb")
+	fmt.Println(plan.RecordSize/limits.MiB, err)
+	// Output: 200 <nil>
+}

@@ -82,9 +82,15 @@ func PayAsYouGo() Plan {
 // Free returns Upstash's Free plan.
 func Free() Plan {
 	p := PayAsYouGo()
-	p.Name, p.DataSize, p.Bandwidth, p.MonthlyCommands = "free", 256*MiB, 10*GiB, 500_000
-	p.Memory, p.SlowReloads, p.NoACL = 64*MiB, true, true
-	p.Indexes, p.IndexDocuments = 1, 10_000
+	p.Name = "free"
+	p.DataSize = 256 * MiB
+	p.Memory = 64 * MiB
+	p.MonthlyCommands = 500_000
+	p.Bandwidth = 10 * GiB
+	p.Indexes = 1
+	p.IndexDocuments = 10_000
+	p.NoACL = true
+	p.SlowReloads = true
 	return p
 }
 
@@ -93,16 +99,23 @@ func Free() Plan {
 func Plans() []Plan {
 	fixed := func(size string, data, bandwidth, rate, request, record, indexes, documents int64) Plan {
 		p := PayAsYouGo()
-		p.Name, p.Fixed = "fixed-"+size, true
-		p.DataSize, p.Bandwidth, p.CommandsPerSecond = data, bandwidth, rate
-		p.RequestSize, p.RecordSize = request, record
-		p.Indexes, p.IndexDocuments = indexes, documents
+		p.Name = "fixed-" + size
+		p.Fixed = true
+		p.DataSize = data
+		p.Bandwidth = bandwidth
+		p.CommandsPerSecond = rate
+		p.RequestSize = request
+		p.RecordSize = record
+		p.Indexes = indexes
+		p.IndexDocuments = documents
 		return p
 	}
 	smallest := fixed("250mb", 250*MiB, 50*GiB, 10_000, 10*MiB, 100*MiB, 2, 100_000)
-	smallest.Memory, smallest.SlowReloads = 64*MiB, true
+	smallest.Memory = 64 * MiB
+	smallest.SlowReloads = true
 	enterprise := fixed("", 10*TiB, 0, 0, 500*MiB, 5*GiB, 0, 0)
-	enterprise.Name, enterprise.Fixed = "enterprise", false
+	enterprise.Name = "enterprise"
+	enterprise.Fixed = false
 	return []Plan{
 		Free(),
 		PayAsYouGo(),

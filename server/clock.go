@@ -13,7 +13,7 @@ func (s *Server) FastForward(d time.Duration) {
 }
 
 // SetTime moves the server's clock to t, in the years 1970 to 9998. Unless it is
-// manual, it runs on from there. Going back revives nothing.
+// manual, it runs on from there. Going back does not bring expired keys back.
 func (s *Server) SetTime(t time.Time) {
 	s.test().Helper()
 	s.check(core(s).db.SetTime(t))

@@ -31,10 +31,12 @@ func (b faultBody) rule() (rule session.FaultRule, err error) {
 	}
 	var effects []session.Effect
 	if b.Error != nil {
-		effects, rule.Error = append(effects, session.Fail), *b.Error
+		effects = append(effects, session.Fail)
+		rule.Error = *b.Error
 	}
 	if b.Status != nil {
-		effects, rule.Status = append(effects, session.HTTPStatus), *b.Status
+		effects = append(effects, session.HTTPStatus)
+		rule.Status = *b.Status
 	}
 	if b.DelayMS != nil {
 		effects = append(effects, session.Delay)

@@ -121,7 +121,8 @@ func runVictim(t *testing.T, dir string, lines int, delay time.Duration, acked *
 	require.NoError(t, victim.Start())
 	var unexpected []string
 	for in := bufio.NewScanner(out); in.Scan(); {
-		if lines--; lines == 0 {
+		lines--
+		if lines == 0 {
 			time.AfterFunc(delay, func() { _ = victim.Process.Kill() })
 		}
 		var writer, n int

@@ -260,7 +260,8 @@ func TestDataDirRefusalsChangeNothing(t *testing.T) {
 		data, err := os.ReadFile(paths[0])
 		require.NoError(t, err)
 		require.NoError(t, os.Remove(paths[0]))
-		if data = spoil(data); data != nil {
+		data = spoil(data)
+		if data != nil {
 			require.NoError(t, os.WriteFile(paths[0], data, 0o600))
 		}
 		return dir

@@ -30,7 +30,8 @@ func (s *Server) Do(args ...any) (any, error) {
 	words := make([][]byte, len(args))
 	for i, arg := range args {
 		var err error
-		if words[i], err = argBytes(arg); err != nil {
+		words[i], err = argBytes(arg)
+		if err != nil {
 			return nil, fmt.Errorf("fakestash: argument %d of Do: %w", i+1, err)
 		}
 	}
@@ -63,7 +64,8 @@ func typedError(err error) error {
 }
 
 func argBytes(arg any) ([]byte, error) {
-	switch v := reflect.ValueOf(arg); {
+	v := reflect.ValueOf(arg)
+	switch {
 	case v.Kind() == reflect.String:
 		return []byte(v.String()), nil
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:

@@ -5,13 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
-	"os"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/fakestash/fakestash/limits"
 	"github.com/fakestash/fakestash/server"
 )
+
+func ExampleRunT() {
+	_ = func(t *testing.T) { // a test
+		s := server.RunT(t)
+
+		// Run the code under test here, with a client that connects to s.Addr() or s.RESTURL().
+
+		s.CheckGet(t, "greeting", "hello")
+		s.AssertClean(t)
+	}
+}
 
 func ExampleServer_Do() {
 	s := exampleServer()
@@ -83,17 +94,6 @@ func ExampleServer_Record() {
 	// REST HLEN users reloading
 }
 
-func ExampleServer_BiggestKeys() {
-	s := exampleServer()
-	defer s.Close()
-	_ = s.Fill("users", server.Shape{Count: 1000})
-	_ = s.Set("motto", "small is good")
-
-	biggest := s.BiggestKeys(1)[0]
-	fmt.Println(biggest.Key, biggest.Elements, s.Footprint().Keys)
-	// Output: users 1000 2
-}
-
 func ExampleWithManualClock() {
 	s := exampleServer(server.WithManualClock(time.Unix(1_900_000_000, 0)))
 	defer s.Close()
@@ -102,19 +102,29 @@ func ExampleWithManualClock() {
 	// Output: 1900000000000-0 <nil>
 }
 
-func ExampleWithDataDir() {
-	dir, err := os.MkdirTemp("", "example")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
+func ExampleWithPlan() {
+	plan := limits.Free()
+	plan.KeySize = 8 // so that a short key hits the limit
+	s := exampleServer(server.WithPlan(plan))
+	defer s.Close()
 
-	for range 2 {
-		s := exampleServer(server.WithDataDir(dir))
-		fmt.Println(s.Do("INCR", "runs"))
-		_ = s.Close()
+	post(s, "/set/a-long-key/1", "")
+	// Output: 400 {"error":"ERR max key size exceeded. Limit: 8 bytes, Actual: 10 bytes"}
+}
+
+func ExampleServer_Env() {
+	s := exampleServer()
+	defer s.Close()
+
+	for _, variable := range s.Env() { // append these to the Env of an exec.Cmd
+		name, _, _ := strings.Cut(variable, "=")
+		fmt.Println(name)
 	}
 	// Output:
-	// 1 <nil>
-	// 2 <nil>
+	// REDIS_URL
+	// UPSTASH_REDIS_REST_URL
+	// UPSTASH_REDIS_REST_TOKEN
+	// KV_REST_API_URL
+	// KV_REST_API_TOKEN
+	// KV_REST_API_READ_ONLY_TOKEN
 }

@@ -91,7 +91,7 @@ func (t Trigger) add(effect session.Effect) *Fault {
 	fault, err := faults.Add(t.rule)
 	if err := cmp.Or(err, t.server.stillOpen()); err != nil {
 		t.server.check(fmt.Errorf("%s: %w", triggerName(t.rule), err))
-		fault = new(session.Fault) // in force nowhere
+		fault = new(session.Fault) // a stand-in that meets no command, so that its methods still work
 	}
 	return &Fault{fault.Hits, func() { faults.Remove(fault) }}
 }

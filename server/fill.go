@@ -11,7 +11,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/session"
 )
 
-// Bounds of one Fill, so that a slip of the finger cannot exhaust memory.
+// These bound one Fill, so that a mistyped number cannot exhaust memory.
 const (
 	maxFillCount = 2_000_000
 	maxFillBytes = 256 * limits.MiB
@@ -21,7 +21,7 @@ const (
 // at https://upstash.com/kb/redis-big-keys.
 type Shape struct {
 	Type  string // "hash", the default, or "list", "set", "zset", "stream" or "string"
-	Count int    // of elements; in a string, by default 1
+	Count int    // the number of elements; in a string, by default 1
 	Size  int    // bytes in each value or member; by default 32, 40 in a list, and 1 in a string
 }
 
@@ -41,7 +41,7 @@ var fillers = map[string]filler{
 	"list":   {command: "RPUSH", size: 40, lead: func(*batch, int) {}},
 	"set":    {command: "SADD", size: 32, distinct: true, lead: func(*batch, int) {}},
 	"zset":   {command: "ZADD", size: 32, distinct: true, lead: func(b *batch, i int) { b.number("", i) }},
-	"stream": {command: "XADD", size: 32, single: true, lead: func(b *batch, _ int) { b.word("*"); b.word("f") }},
+	"stream": {command: "XADD", size: 32, single: true, lead: func(b *batch, _ int) { b.words("*", "f") }},
 	"string": {command: "APPEND", size: 1, joined: true, lead: func(*batch, int) {}},
 }
 
@@ -117,14 +117,20 @@ type batch struct {
 
 func (b *batch) begin(command, key string) {
 	b.args, b.text = b.args[:0], b.text[:0]
-	b.word(command)
-	b.word(key)
+	b.words(command, key)
 }
 
 // add takes text, which is b.text with one more argument.
-func (b *batch) add(text []byte) { b.args, b.text = append(b.args, text[len(b.text):]), text }
+func (b *batch) add(text []byte) {
+	b.args = append(b.args, text[len(b.text):])
+	b.text = text
+}
 
-func (b *batch) word(word string) { b.add(append(b.text, word...)) }
+func (b *batch) words(words ...string) {
+	for _, word := range words {
+		b.add(append(b.text, word...))
+	}
+}
 
 func (b *batch) number(prefix string, n int) {
 	b.add(strconv.AppendInt(append(b.text, prefix...), int64(n), 10))
@@ -134,7 +140,8 @@ func (b *batch) number(prefix string, n int) {
 func (b *batch) padded(n, size int) {
 	text := slices.Grow(b.text, size)[:len(b.text)+size]
 	for i := len(text) - 1; i >= len(b.text); i-- {
-		text[i], n = '0'+byte(n%10), n/10
+		text[i] = '0' + byte(n%10)
+		n /= 10
 	}
 	b.add(text)
 }

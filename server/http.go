@@ -92,9 +92,12 @@ func (s *Server) serveHTTPInMemory() *http.Transport {
 
 // routes does without [http.ServeMux], which would redirect a key that holds "//" or "..".
 func (s *Server) routes() http.Handler {
-	api, control, console := rest.NewHandler(core(s).service), sync.OnceValue(s.controlHandler), sync.OnceValue(s.consoleHandler)
+	api := rest.NewHandler(core(s).service)
+	control := sync.OnceValue(s.controlHandler)
+	console := sync.OnceValue(s.consoleHandler)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash"); {
+		below, ours := strings.CutPrefix(r.URL.Path, "/_fakestash")
+		switch {
 		case r.RequestURI == "/" && r.Header["Authorization"] == nil && r.Method == http.MethodGet && s.config.console != nil:
 			pointToConsole(w, r, api)
 		case !ours || below != "" && below[0] != '/':
@@ -106,7 +109,8 @@ func (s *Server) routes() http.Handler {
 			below == "/" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
 			console().ServeHTTP(w, r)
 		default:
-			defer rest.Spare(r)() // so that a request to restart gets its reply
+			done := rest.Spare(r) // so that a request to restart gets its reply
+			defer done()
 			control().ServeHTTP(w, r)
 		}
 	})

@@ -25,7 +25,7 @@ const importSetting = "import"
 // fixture is the file that the server started with.
 type fixture struct {
 	*importer.Copy            // nil if there is none
-	resetting      sync.Mutex // two resets at once would each run its commands
+	resetting      sync.Mutex // orders resets, since two at once would run the file's commands twice
 }
 
 func importError(path string, err error) error {
@@ -35,7 +35,8 @@ func importError(path string, err error) error {
 	return fmt.Errorf("cannot import %q: %w", path, err)
 }
 
-// importFile fills a database that has not started. It holds what the data directory did, with these settings.
+// importFile loads the file of WithImport into a database that has not started, unless
+// the settings of its data directory show that it was filled from that file already.
 func (p *parts) importFile(settings durable.Settings) (err error) {
 	path := p.config.importPath
 	if path == "" {

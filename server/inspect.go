@@ -33,8 +33,11 @@ type Footprint struct {
 func (s *Server) Footprint() Footprint {
 	keys, plan := core(s).service.Keys, core(s).service.Plan()
 	return Footprint{
-		Keys: keys.Len(core(s).db.Clock.Now()), ColdKeys: keys.ColdKeys(),
-		Memory: Gauge{keys.Memory(), plan.Memory}, Oversize: keys.GiantMemory(), Data: Gauge{keys.DataSize(), plan.DataSize},
+		Keys:     keys.Len(core(s).db.Clock.Now()),
+		ColdKeys: keys.ColdKeys(),
+		Memory:   Gauge{keys.Memory(), plan.Memory},
+		Oversize: keys.GiantMemory(),
+		Data:     Gauge{keys.DataSize(), plan.DataSize},
 	}
 }
 
@@ -65,12 +68,13 @@ type KeyQuery struct {
 	Match string                // a pattern, as SCAN takes; empty for all keys
 	Rank  func(KeyInfo) float64 // the highest come first; if it is nil or they tie, they go by name
 	After *KeyInfo              // the last key of the page before, if any
-	Count int
+	Count int                   // the most keys in a page; with 0, FindKeys only counts the matches
 }
 
-// FindKeys returns a page of keys, and how many match in all. It walks the metadata of
-// every key, in memory for two pages. It is no command, waits for no lock, reloads
-// nothing, and does not count as a use. FullRead is rough the first time that a key is found.
+// FindKeys returns a page of keys, and how many match in all. It looks at the metadata of
+// every key, but holds no more than two pages in memory. It is not a command: it waits for no
+// lock, reloads nothing, and does not count as a use of any key. The first time that a key
+// is found, its FullRead is only a rough estimate.
 func (s *Server) FindKeys(q KeyQuery) (page []KeyInfo, matches int, err error) {
 	const yieldEvery = 1024 // keys, so that on a busy core no client waits for the walk
 	pattern, err := glob.Compile(cmp.Or(q.Match, "*"))
@@ -79,9 +83,10 @@ func (s *Server) FindKeys(q KeyQuery) (page []KeyInfo, matches int, err error) {
 	}
 	plan, now := core(s).service.Plan(), core(s).db.Clock.Now()
 	var seen int
-	var last *KeyInfo // of a full page: no later key has a chance
+	var last *KeyInfo // the last key of a full page; no key that sorts after it can join
 	core(s).service.Keys.Scan(0, now, func(name string, e *store.Entry) bool {
-		if seen++; seen%yieldEvery == 0 {
+		seen++
+		if seen%yieldEvery == 0 {
 			runtime.Gosched()
 		}
 		if !pattern.Match(name) {
@@ -100,7 +105,8 @@ func (s *Server) FindKeys(q KeyQuery) (page []KeyInfo, matches int, err error) {
 		return true
 	})
 	page = q.first(page)
-	// For the next walk. This page keeps the figures by which it was sorted, since After must have those.
+	// Measure a copy, for the benefit of the next call. This page keeps the figures by
+	// which it was sorted, since its last key comes back as After.
 	s.measureFullReads(slices.DeleteFunc(slices.Clone(page), slowToMeasure))
 	return page, matches, nil
 }

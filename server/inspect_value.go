@@ -35,12 +35,12 @@ type ValuePage struct {
 
 // ValueRow is one element of a value: a string has one.
 type ValueRow struct {
-	At    string
+	At    string   // the row's place, which ValueQuery.From takes
 	Cells []string // the bytes asked for
-	Sizes []int    // of the whole cells
+	Sizes []int    // the length of each whole cell, in bytes
 }
 
-// Inspect returns part of a key's value, or [ErrNoKey]. It is no command: the meter, the report,
+// Inspect returns part of a key's value, or [ErrNoKey]. It is not a command: the meter, the report,
 // MONITOR and recordings do not see it. Unless it reloads the key, it joins no lock's
 // queue and does not count as a use. Rows can be missed or repeated if the value changes between pages.
 func (s *Server) Inspect(key string, q ValueQuery) (page ValuePage, err error) {
@@ -94,7 +94,8 @@ func lookAt(s *Server, tx *db.Tx, key string, reload bool) (*store.Entry, error)
 	return entry, nil
 }
 
-// lockSoon tries for a key's lock until a stall seems likely. In a queue it would hold up those behind it.
+// lockSoon tries to lock a key for about 50 ms, and then returns nil. It does not join
+// the lock's queue, where it would hold up the commands behind it.
 func lockSoon(tx *db.Tx, key string) *store.Handle {
 	const tries = 50
 	for range tries {

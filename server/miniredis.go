@@ -102,14 +102,15 @@ func (s *Server) FlushAll() {
 // CheckGet fails the test unless key holds the expected string.
 func (s *Server) CheckGet(t T, key, expected string) {
 	t.Helper()
-	if got, err := s.Get(key); err != nil {
+	got, err := s.Get(key)
+	if err != nil {
 		t.Errorf("GET %q: %v", key, err)
 	} else if got != expected {
 		t.Errorf("GET %q: got %q, want %q", key, got, expected)
 	}
 }
 
-// checked is Do for a method that returns no error. After one, the reply is zero.
+// checked is Do for a method that returns no error. It reports any error as misuse, and then returns the zero Reply.
 func checked[Reply any](s *Server, args ...any) Reply {
 	s.test().Helper()
 	reply, err := s.Do(args...)

@@ -14,7 +14,7 @@ import (
 	"github.com/fakestash/fakestash/server/internal/db"
 )
 
-// misuse is who hears of the errors that methods cannot return.
+// misuse collects the errors that methods cannot return, and knows which test to fail with them.
 type misuse struct {
 	mu       sync.Mutex // guards the rest
 	tests    []*T       // those attached, oldest first
@@ -33,7 +33,8 @@ type unusedTrigger struct {
 // are attached, the latest fails.
 func (s *Server) Attach(t TB) {
 	t.Helper()
-	m, attached := &s.misuse, new(T(t))
+	attached := new(T(t))
+	m := &s.misuse
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.tests = append(m.tests, attached)

@@ -35,7 +35,8 @@ func newConfig(options []Option) (config, error) {
 	for _, option := range options {
 		option(&cfg)
 	}
-	cfg.Token, cfg.ReadOnlyToken = cmp.Or(cfg.Token, rand.Text()), cmp.Or(cfg.ReadOnlyToken, rand.Text())
+	cfg.Token = cmp.Or(cfg.Token, rand.Text())
+	cfg.ReadOnlyToken = cmp.Or(cfg.ReadOnlyToken, rand.Text())
 	if cfg.Token == cfg.ReadOnlyToken {
 		return cfg, errors.New("the token and the read-only token are the same: make them differ")
 	}

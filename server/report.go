@@ -30,7 +30,7 @@ type Finding struct {
 	Group    string      `json:"group"`   // what the cases share, such as user:*:cart or a script's SHA1
 	Key      string      `json:"key"`     // the worst case's key, if it had one
 	Command  string      `json:"command"` // the worst case's command, if it had one
-	Library  string      `json:"library"` // that its script is from, if that is known
+	Library  string      `json:"library"` // the library that its script is from, if that is known
 	Count    int64       `json:"count"`   // the cases: keys for a finding about data, else commands
 	Figure   int64       `json:"figure"`  // what was measured
 	Limit    int64       `json:"limit"`   // the limit that the figure nears or has passed; 0 if there is none
@@ -97,7 +97,7 @@ type Mark int64
 
 // The marks that every server has.
 const (
-	SinceStart Mark = 0  // spans resets
+	SinceStart Mark = 0  // the server's start, even if it has been reset since
 	SinceReset Mark = -1 // the latest reset, or else the start
 )
 
@@ -113,8 +113,8 @@ func (s *Server) Report() Report {
 	return report
 }
 
-// ReportSince returns the findings from a mark on, and only counts those that a rule
-// allows. The usage is that of the whole run for [SinceStart], and otherwise [Server.Usage].
+// ReportSince returns the findings from a mark on. Those that a rule allows are left out,
+// and counted in Accepted. The usage is that of the whole run for [SinceStart], and otherwise [Server.Usage].
 // It fails if a rule is not valid, or if the mark is unknown or too old.
 func (s *Server) ReportSince(mark Mark, allow ...FindingKind) (Report, error) {
 	query := advice.Query{Since: advice.Mark(mark), Disk: core(s).db.Tier.Failure()}

@@ -22,7 +22,7 @@ type FileData struct {
 	Size          int64  `json:"size"`          // the bytes of all names and values
 	LargestRecord int64  `json:"largestRecord"` // in bytes, as the record limit counts them
 	LongestName   int64  `json:"longestName"`
-	SmallestPlan  string `json:"smallestPlan"` // that holds all of it; "" if none does
+	SmallestPlan  string `json:"smallestPlan"` // the smallest plan that holds all of it; "" if none does
 }
 
 // ReportFile judges the data in a file that [WithImport] would take, with no server: which
@@ -38,12 +38,14 @@ func ReportFile(path string, plan limits.Plan, allow ...FindingKind) (Report, er
 	s := &Server{config: &cfg, parts: &parts{config: &cfg, service: service, db: service.DB}}
 	service.DB.SetMemory(memory)
 	data, err := s.survey(path)
-	if err = errors.Join(err, service.DB.Close()); err != nil {
+	err = errors.Join(err, service.DB.Close())
+	if err != nil {
 		return Report{}, fmt.Errorf("cannot read %q: %w", path, err)
 	}
 	report, err := s.ReportSince(SinceStart, allow...)
 	report.Usage = limits.Usage{Storage: data.Size}
-	report.Cost, report.File = report.Usage.Cost(), &data
+	report.Cost = report.Usage.Cost()
+	report.File = &data
 	return report, err
 }
 
@@ -53,7 +55,8 @@ func (s *Server) survey(path string) (data FileData, err error) {
 		return data, err
 	}
 	defer file.Close()
-	plan, found := core(s).service.Plan(), &core(s).service.Advice
+	plan := core(s).service.Plan()
+	found := &core(s).service.Advice
 	err = importer.Survey(file, core(s).service, func(name []byte, e *store.Entry) {
 		found.Stored(name, e, plan)
 		data.Keys++

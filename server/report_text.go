@@ -64,7 +64,7 @@ func (r Report) tally() string {
 	return text
 }
 
-// String is as in "KEYS from ioredis 5.4.1, at 2030-01-31 12:00:00.000 UTC."
+// String returns a sentence such as "KEYS from ioredis 5.4.1, at 2030-01-31 12:00:00.000 UTC."
 func (c Cause) String() string {
 	return fmt.Sprintf("%s from %s, at %s.", cmp.Or(c.Command, "A request"), c.Client, c.Time.Format("2006-01-02 15:04:05.000 MST"))
 }

@@ -12,6 +12,13 @@
 //   - errors, delays and lost connections: [Server.On], [Server.StartOutage] and [Server.Restart]
 //   - a limit or a spent quota: [WithPlan], [Server.SetPlan] and [Server.SetUsage]
 //
+// It can also look at what happened, and choose the data to start from:
+//
+//   - the findings: [Server.Report], [Server.Mark] and [Server.ReportSince]
+//   - who waited for whom: [Server.Record]
+//   - keys and values: [Server.FindKeys], [Server.Inspect] and [Server.Dump]
+//   - data in files: [WithImport], [ReportFile] and [WithDataDir]
+//
 // [Server.AssertClean] fails the test if what it did will be slow or fail on Upstash.
 //
 // To move a test from miniredis, import package miniredis below this one.
@@ -104,7 +111,8 @@ func Start(options ...Option) (*Server, error) {
 		return nil, err
 	}
 	core(s).tcp = tcp.NewServer(core(s).service)
-	s.listenTCP, s.close = sync.OnceValues(s.serveTCP), sync.OnceValue(s.shutDown)
+	s.listenTCP = sync.OnceValues(s.serveTCP)
+	s.close = sync.OnceValue(s.shutDown)
 	if cfg.addr != "" {
 		_, err = s.listenTCP()
 	}

@@ -28,9 +28,11 @@ func (p *parts) openStorage() error {
 	if err != nil {
 		return err
 	}
-	storage.Spill, storage.ReadSaved = dir.Spill, dir.Read
+	storage.Spill = dir.Spill
+	storage.ReadSaved = dir.Read
 	p.service = session.NewService(cfg.Config, cfg.plan, storage)
-	p.db, p.dir = p.service.DB, dir
+	p.db = p.service.DB
+	p.dir = dir
 	if err := p.recover(); err != nil {
 		return errors.Join(err, p.db.Close(), dir.Close(), p.fixture.Close())
 	}

@@ -111,7 +111,8 @@ func (f *file) parseLine(line string, number int) (err error) {
 		name, value, _ := strings.Cut(rest, " ")
 		err = c.plan.Set(name, value)
 	case word == "wait":
-		if s.wait, err = time.ParseDuration(rest); s.wait <= 0 {
+		s.wait, err = time.ParseDuration(rest)
+		if s.wait <= 0 {
 			return errors.New("wait needs a time such as 50ms")
 		}
 		c.steps = append(c.steps, s)
@@ -130,7 +131,8 @@ func (s *step) parse(marks []string, command string) (err error) {
 	for _, mark := range marks {
 		switch name, value, _ := strings.Cut(mark, "="); name {
 		case "repeat":
-			if s.repeat, _ = strconv.Atoi(value); s.repeat < 1 {
+			s.repeat, _ = strconv.Atoi(value)
+			if s.repeat < 1 {
 				return errors.New("repeat needs a count, as in repeat=100")
 			}
 		case "on":

@@ -71,7 +71,8 @@ func (p *player) run(s *step) (got wire.Value, err error) {
 	}
 	client := p.clients[s.on]
 	if client == nil {
-		if client, err = p.connect(p.protocol); err != nil {
+		client, err = p.connect(p.protocol)
+		if err != nil {
 			return got, err
 		}
 		p.clients[s.on] = client
@@ -85,7 +86,8 @@ func (p *player) run(s *step) (got wire.Value, err error) {
 		case len(args) == 0:
 			got, err = client.Receive()
 		case s.send:
-			if err = client.Send(args...); p.settle != nil {
+			err = client.Send(args...)
+			if p.settle != nil {
 				p.settle()
 			}
 		default:

@@ -45,7 +45,8 @@ func parse(text string, pools map[string]expr) ([]expr, error) {
 }
 
 func (p *parser) fail(err error) {
-	if p.rest = ""; p.err == nil {
+	p.rest = ""
+	if p.err == nil {
 		p.err = err
 	}
 }

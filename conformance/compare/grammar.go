@@ -114,7 +114,8 @@ func (r *reader) parseCommand(place, text string) (err error) {
 		if flag, ok := flags[mark]; ok {
 			*flag = true
 		} else if n, ok := strings.CutPrefix(mark, "weight="); ok {
-			if l.weight, _ = strconv.Atoi(n); l.weight < 1 {
+			l.weight, _ = strconv.Atoi(n)
+			if l.weight < 1 {
 				return errors.New("weight needs a count, as in weight=3")
 			}
 		} else if err := l.rule.Set(mark); err != nil {

@@ -37,7 +37,8 @@ func TestReopening(t *testing.T) {
 		p.before = func(_ []string, pause time.Duration) error {
 			kept.FastForward(pause)
 			saved.FastForward(pause)
-			if calls++; seed%2 == 0 && calls == len(steps)/2 {
+			calls++
+			if seed%2 == 0 && calls == len(steps)/2 {
 				return errors.Join(outweigh(kept), outweigh(saved))
 			}
 			return nil

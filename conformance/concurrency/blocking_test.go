@@ -39,7 +39,8 @@ func (y *tally) add(reply wire.Value) {
 	}
 	y.mu.Lock()
 	defer y.mu.Unlock()
-	if y.taken = append(y.taken, n); len(y.taken) == y.want {
+	y.taken = append(y.taken, n)
+	if len(y.taken) == y.want {
 		close(y.all)
 	}
 }
@@ -56,7 +57,8 @@ func popAndLeave(t *testing.T, s fake.Server, y *tally) {
 	assert.NoError(t, err)
 	assert.NoError(t, conn.(*net.TCPConn).CloseWrite())
 	reply, err := wire.Read(bufio.NewReader(conn))
-	if y.add(reply); err != nil {
+	y.add(reply)
+	if err != nil {
 		assert.ErrorIs(t, err, io.EOF)
 	}
 }
@@ -160,7 +162,8 @@ func TestWaitersAreServedOldestFirstWhenSomeLeave(t *testing.T) {
 						wait[at] = fmt.Sprint("consumer", 100-i)
 					}
 					require.NoError(t, waiter.Send(wait...))
-					if synctest.Wait(); i%3 == 0 {
+					synctest.Wait()
+					if i%3 == 0 {
 						leavers = append(leavers, waiter)
 					} else {
 						stayers = append(stayers, waiter)

@@ -89,7 +89,8 @@ func (db *database) run(client int, name string, args []string) string {
 	case "LPOP", "LMOVE":
 		head, rest, found := strings.Cut(db.get(args[0]), ",")
 		if found {
-			if db.set(args[0], rest); name == "LMOVE" {
+			db.set(args[0], rest)
+			if name == "LMOVE" {
 				db.set(args[1], db.get(args[1])+head+",")
 			}
 		}

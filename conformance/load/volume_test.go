@@ -34,7 +34,8 @@ func (h *heap) sample(collect bool) {
 	objects := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(objects)
 	size := int64(objects[0].Value.Uint64())
-	if h.withGarbage = max(h.withGarbage, size); collect {
+	h.withGarbage = max(h.withGarbage, size)
+	if collect {
 		h.live = max(h.live, size)
 	}
 }
@@ -75,7 +76,8 @@ func sendThrough(t *testing.T, count, size int) (peak heap) {
 		for first := 0; first < count; first += batch {
 			args := []string{verb}
 			for i := first; i < min(count, first+batch); i++ {
-				if args = append(args, strconv.Itoa(i)); verb == "MSET" {
+				args = append(args, strconv.Itoa(i))
+				if verb == "MSET" {
 					args = append(args, values[i:i+size])
 				}
 			}

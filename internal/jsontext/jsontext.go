@@ -38,13 +38,15 @@ func newStyle(more string, validUTF8 bool) *Style {
 		s.escape(b)
 	}
 	for b := utf8.RuneSelf; validUTF8 && b < len(s.special); b++ {
-		s.special[b], s.escapes[b] = true, string(utf8.RuneError)
+		s.special[b] = true
+		s.escapes[b] = string(utf8.RuneError)
 	}
 	return s
 }
 
 func (s *Style) escape(b byte) {
-	s.special[b], s.escapes[b] = true, fmt.Sprintf(`\u%04x`, b)
+	s.special[b] = true
+	s.escapes[b] = fmt.Sprintf(`\u%04x`, b)
 	for i := range len(Escaped) {
 		if Escaped[i] == b {
 			s.escapes[b] = `\` + Letters[i:i+1]

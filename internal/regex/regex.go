@@ -17,7 +17,7 @@ const maxInstructions = 10_000
 // Pattern is a regular expression, with the state of a search. It serves one goroutine.
 type Pattern struct {
 	prog     *syntax.Prog
-	prefix   string // of every match
+	prefix   string // the text with which every match starts
 	anchored bool   // a match starts where the text does
 
 	round   int   // counts the positions that have been tried
@@ -49,7 +49,8 @@ func Compile(source string, flags syntax.Flags) (p *Pattern, steps int, err erro
 // its steps as it goes, and gives up once spend returns false.
 func (p *Pattern) Search(text string, spend func(steps int) bool) bool {
 	p.waiting = p.waiting[:0]
-	for at, before := 0, rune(-1); ; {
+	at, before := 0, rune(-1)
+	for {
 		if len(p.waiting) == 0 {
 			skipped := strings.Index(text[at:], p.prefix)
 			if skipped < 0 || p.anchored && at > 0 {
@@ -65,7 +66,8 @@ func (p *Pattern) Search(text string, spend func(steps int) bool) bool {
 			r = -1
 		}
 		matched, steps := p.advance(before, r)
-		if !spend(steps) || matched || size == 0 {
+		allowed := spend(steps)
+		if !allowed || matched || size == 0 {
 			return matched
 		}
 		at, before = at+size, r
@@ -75,7 +77,8 @@ func (p *Pattern) Search(text string, spend func(steps int) bool) bool {
 // advance runs the waiting threads, and a new one, at the position between two runes, either of which may be -1 for none.
 func (p *Pattern) advance(before, r rune) (matched bool, steps int) {
 	p.round++
-	todo, waiting := append(p.waiting, uint32(p.prog.Start)), p.todo[:0] //nolint:gocritic // the two buffers change places
+	todo, waiting := p.waiting, p.todo[:0] // the two buffers change places
+	todo = append(todo, uint32(p.prog.Start))
 	for steps = 1; len(todo) > 0 && !matched; steps++ {
 		pc := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]

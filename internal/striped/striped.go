@@ -6,7 +6,8 @@ import "sync/atomic"
 
 const (
 	stripes = 16
-	// A stripe tells the rough total of each whole grain that it gains or loses.
+	// A stripe updates the shared rough total only when it crosses a multiple of 1<<grainBits,
+	// so that writers seldom meet there.
 	grainBits = 12
 	roughness = stripes << grainBits
 )

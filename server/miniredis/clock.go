@@ -45,7 +45,8 @@ func (m *Miniredis) ClockTTL(enabled bool) {
 	c.moving.Lock()
 	defer c.moving.Unlock()
 	c.catchUp()
-	c.clockTTL, c.ticked = enabled, c.Now()
+	c.clockTTL = enabled
+	c.ticked = c.Now()
 }
 
 func (c *clock) Now() time.Time {

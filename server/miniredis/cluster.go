@@ -77,7 +77,8 @@ func clusterKeySlot(c *command.Call) error {
 	for _, b := range store.Tag(c.Args[2]) {
 		crc ^= uint16(b) << 8
 		for range 8 {
-			crc = crc<<1 ^ crc>>15*0x1021
+			carry := crc >> 15
+			crc = crc<<1 ^ carry*0x1021
 		}
 	}
 	write(c, int(crc%slots))

@@ -57,7 +57,7 @@ type Tester interface {
 	Logf(format string, args ...any)
 }
 
-// bareTester makes do for a Tester that is no [server.TB].
+// bareTester adds the methods that a Tester lacks to be a [server.TB].
 type bareTester struct{ Tester }
 
 func (bareTester) Helper() {}
@@ -151,7 +151,9 @@ func (m *Miniredis) listen(addr string, cfg *tls.Config) error {
 		l = tls.NewListener(l, cfg)
 	}
 	m.stopListening()
-	m.listener, m.addr, m.tls = l, l.Addr().String(), cfg
+	m.listener = l
+	m.addr = l.Addr().String()
+	m.tls = cfg
 	return partsOf(m).TCP.Serve(l, false)
 }
 

@@ -140,10 +140,11 @@ func (a *Array) Set(index uint64, value string) {
 // Remove empties the slots from one index to another, in either order, and returns how many were filled.
 func (a *Array) Remove(start, end uint64) int {
 	low, high := min(start, end), max(start, end)
-	from, to, size := a.below(low), a.below(high+1), 0
+	from, to := a.below(low), a.below(high+1)
 	if from == to {
 		return 0
 	}
+	size := 0
 	for slot := range a.slots.Range(from, to, false) {
 		size += len(slot.Text)
 	}
@@ -165,7 +166,8 @@ func (a *Array) Run(last, most uint64) (n uint64) {
 			if index != due || n == min(most, span) {
 				return n
 			}
-			n, due = n+1, due-1
+			n++
+			due--
 		}
 		if due != math.MaxUint64 {
 			break
@@ -176,7 +178,8 @@ func (a *Array) Run(last, most uint64) (n uint64) {
 
 // Unwind keeps only a [Array.Run] of n values, and moves them to the indexes from 0, with the one at last as the highest.
 func (a *Array) Unwind(last, n uint64) {
-	kept, size := make([]ranked.Entry, n), 0
+	kept := make([]ranked.Entry, n)
+	size := 0
 	rank := a.below(last)
 	for i := range slices.Backward(kept) {
 		kept[i] = ranked.Entry{Key: uint64(i), Text: a.slots.At(rank).Text}
@@ -191,7 +194,8 @@ func (a *Array) Unwind(last, n uint64) {
 	}
 }
 
-// dropped follows the loss of n values, of size bytes in all.
+// dropped takes n removed values, of size bytes in all, out of the array's size.
+// When the loan ends, it copies the other values so that the decoded data can be freed.
 func (a *Array) dropped(n, size int) {
 	a.size -= int64(size)
 	if a.loan.Drop(size + 2*n) { // each had an index and a length too

@@ -2,7 +2,7 @@ package codec
 
 // Loan tells a decoded value when to stop sharing its [Reader]'s memory. One
 // string that remains keeps all of that memory alive, so once half has been
-// dropped the value copies what it still holds. The zero Loan is none.
+// dropped the value copies what it still holds. The zero Loan shares nothing.
 type Loan struct{ untilCopy int }
 
 // Borrow starts a loan of the data that r has yet to read.

@@ -11,7 +11,6 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"slices"
-	"unsafe"
 )
 
 const (
@@ -45,14 +44,6 @@ type Table[V any] struct {
 	used   int      // slots of index that are not empty
 }
 
-// View returns b as a string without copying it. The string is borrowed: it must not be used after
-// b changes, so nothing that outlives the current call or command may store it.
-func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-// Freeze returns b as a string without copying it, and the string may be stored. The caller owns b
-// and must never change those bytes again, though it may append to them.
-func Freeze(b []byte) string { return View(b) }
-
 // Clone returns a copy that can change by itself. It hashes nothing.
 func (t *Table[V]) Clone() Table[V] {
 	return Table[V]{slices.Clone(t.items), slices.Clone(t.index), slices.Clone(t.hashes), t.used}
@@ -73,7 +64,7 @@ func (t *Table[V]) Prefetch() byte {
 	return t.items[0].Key[0]
 }
 
-// Find returns the item with the given key, or nil. It is valid as Items is.
+// Find returns the item with the given key, or nil. The pointer is valid until the next Append or Remove.
 func (t *Table[V]) Find(key string) *Item[V] {
 	if pos := t.Position(key); pos >= 0 {
 		return &t.items[pos]
@@ -168,14 +159,17 @@ func (t *Table[V]) RemoveKeeping(pos int, order bool) {
 	}
 	t.items = without(t.items, pos, order)
 	if cap(t.items) > 4*unindexed && last < cap(t.items)/4 {
-		t.items, t.hashes = slices.Clone(t.items), slices.Clone(t.hashes)
+		t.items = slices.Clone(t.items)
+		t.hashes = slices.Clone(t.hashes)
 		t.reindex(last)
 	}
 }
 
 func without[T any](all []T, pos int, order bool) []T {
-	if last := len(all) - 1; !order {
-		all[pos], pos = all[last], last
+	if !order {
+		last := len(all) - 1
+		all[pos] = all[last]
+		pos = last
 	}
 	return slices.Delete(all, pos, pos+1)
 }

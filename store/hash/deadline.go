@@ -51,7 +51,8 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 		w.Bytes(field)
 		w.Uint(uint64(at))
 	}
-	switch item := h.findDeadline(dense.View(field)); {
+	item := h.findDeadline(dense.View(field))
+	switch {
 	case at == 0:
 		h.forgetDeadline(dense.View(field))
 	case item == nil:

@@ -101,6 +101,8 @@ func (h *Hash) remove(field string) bool {
 	return true
 }
 
+// dropped takes a removed or replaced field out of the hash's size. When the loan
+// ends, it copies the other fields so that the decoded data can be freed.
 func (h *Hash) dropped(old dense.Item[string]) {
 	size := len(old.Key) + len(old.Value)
 	h.size -= int64(size)

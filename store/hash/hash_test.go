@@ -46,14 +46,16 @@ func requireModel(t *testing.T, model map[string]modelField, h *hash.Hash) {
 	var size int64
 	var times []int64
 	for field, f := range model {
-		if size += int64(len(field) + len(f.value)); f.at != 0 {
+		size += int64(len(field) + len(f.value))
+		if f.at != 0 {
 			times = append(times, f.at)
 		}
 	}
 	require.Equal(t, size, h.Size())
 	var want, deadlines [2]int64
 	if len(times) > 0 {
-		if want[0] = slices.Min(times); len(times) == len(model) {
+		want[0] = slices.Min(times)
+		if len(times) == len(model) {
 			want[1] = slices.Max(times)
 		}
 	}

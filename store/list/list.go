@@ -96,7 +96,8 @@ func (l *List) pop(end End) string {
 	slot := l.slot(l.index(end, 0))
 	element := *slot
 	*slot = ""
-	if l.n--; end == Left {
+	l.n--
+	if end == Left {
 		l.head = l.wrap(1)
 	}
 	if l.ring.slots > keptSlots && l.n <= l.ring.slots/4 {
@@ -159,18 +160,20 @@ func (l *List) Find(end End, element string, depth int) iter.Seq[int] {
 	}
 }
 
-// equal spares most comparisons a call, since elements of one length tend to differ at their end.
+// equal is ==, but looks at the last bytes first. Elements of one length tend to
+// differ there, so most comparisons need no call into the runtime.
 func equal(a, b string) bool {
 	return len(a) == len(b) && (a == "" || a[len(a)-1] == b[len(b)-1]) && a == b
 }
 
 // Remove removes up to limit occurrences of element, starting from one end, and
-// returns how many. A limit of 0 is none. It touches nothing beyond the last one.
+// returns how many. A limit of 0 removes them all. It touches nothing beyond the last one.
 func (l *List) Remove(end End, element string, limit int) (removed int) {
 	deepest := -1
 	for index := range l.Find(end, element, l.n) {
 		deepest = l.index(end, index)
-		if removed++; removed == limit {
+		removed++
+		if removed == limit {
 			break
 		}
 	}
@@ -207,17 +210,21 @@ func (l *List) swap(end End, i, j int) {
 	*a, *b = *b, *a
 }
 
+// keep adds an element at one end, without copying it or recording a step.
 func (l *List) keep(end End, element string) {
 	if l.n == l.ring.slots {
 		l.resize(max(1, 2*l.n))
 	}
-	if l.n++; end == Left {
+	l.n++
+	if end == Left {
 		l.head = l.wrap(-1)
 	}
 	*l.slot(l.index(end, 0)) = element
 	l.size += int64(len(element))
 }
 
+// dropped takes a removed or replaced element out of the list's size. When the loan
+// ends, it copies the other elements so that the decoded data can be freed.
 func (l *List) dropped(element string) {
 	l.size -= int64(len(element))
 	if l.loan.Drop(len(element)) {

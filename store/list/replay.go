@@ -24,7 +24,8 @@ func (l *List) recordAt(step uint64, place int, element string) *codec.Writer {
 // does not fit the list.
 func (l *List) Replay(r *codec.Reader) {
 	step, place := r.Uint(), r.Uint()
-	n, isEnd := uint64(l.n), place <= uint64(Right)
+	n := uint64(l.n)
+	isEnd := place <= uint64(Right)
 	switch step {
 	case stepPush:
 		element := r.String()

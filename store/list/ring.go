@@ -17,7 +17,7 @@ type ring struct {
 
 type chunk struct {
 	slots  []string
-	shared atomic.Bool // readers set it side by side, when they clone
+	shared atomic.Bool // atomic because several readers may clone the list at once
 }
 
 func newRing(slots int) ring {

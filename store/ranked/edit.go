@@ -36,8 +36,8 @@ func (n *node) insert(e Entry) int {
 	return child + 1
 }
 
-// split makes two of a full child, whose latest entry went to a position. One that
-// grows at the very end stays nearly full, so that appending wastes little room.
+// split divides a full child in two. latest is the position of its newest entry: a child
+// that grows at the very end stays nearly full, so that appending wastes little room.
 func (n *node) split(child, latest int) {
 	keep := width / 2
 	if child == len(n.children)-1 && latest == width-1 {
@@ -114,14 +114,16 @@ func (t *Tree) lower() {
 	}
 }
 
-// mend follows a removal under a child.
+// mend updates the node after a removal under a child. A child that has become
+// too small joins its neighbour, or takes some entries from it.
 func (n *node) mend(child int) {
 	if len(n.children[child].entries) >= fewest {
 		n.entries[child] = n.children[child].entries[0]
 		return
 	}
 	left := max(child-1, 0)
-	if both := len(n.children[left].entries) + len(n.children[left+1].entries); both < width {
+	both := len(n.children[left].entries) + len(n.children[left+1].entries)
+	if both < width {
 		n.divide(left, both)
 		n.entries = slices.Delete(n.entries, left+1, left+2)
 		n.children = slices.Delete(n.children, left+1, left+2)
@@ -132,7 +134,7 @@ func (n *node) mend(child int) {
 	n.entries[left] = n.children[left].entries[0]
 }
 
-// divide moves entries between a child and the next, until the first has so many.
+// divide moves entries between a child and the next, until the first has keep entries.
 func (n *node) divide(child, keep int) {
 	left, right := &n.children[child], &n.children[child+1]
 	left.entries, right.entries = shift(left.entries, right.entries, keep)

@@ -127,8 +127,12 @@ func (n *node) holder(rank int) (child, within int) {
 		}
 		return child, rank
 	}
-	for child, rank = len(n.children), rank-n.count; rank < 0; rank += n.children[child].count {
+	// The rank is in the upper half, so count back from the last child.
+	child = len(n.children)
+	rank -= n.count
+	for rank < 0 {
 		child--
+		rank += n.children[child].count
 	}
 	return child, rank
 }
@@ -167,7 +171,8 @@ func (t *Tree) Range(from, to int, reverse bool) iter.Seq[Entry] {
 			if !yield(entries[pos]) {
 				return
 			}
-			rank, pos = rank+step, pos+step
+			rank += step
+			pos += step
 		}
 	}
 }

@@ -23,7 +23,9 @@ func Intersection(sets []*Set) iter.Seq[string] {
 func Union(sets []*Set) iter.Seq[string] {
 	sets = distinct(sets)
 	return func(yield func(string) bool) {
-		var seen Set // the first set answers for itself, and nothing comes after the last
+		// seen needs neither the members of the first set, which can be asked itself,
+		// nor those of the last, after which nothing is looked up.
+		var seen Set
 		for i, s := range sets {
 			for _, item := range s.members.Items() {
 				if i > 0 && (sets[0].Has(item.Key) || seen.Has(item.Key)) {

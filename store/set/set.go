@@ -22,7 +22,8 @@ type Set struct {
 
 // Collect returns a set of members that differ.
 func Collect(members iter.Seq[string]) *Set {
-	s, all := new(Set), slices.Collect(members)
+	all := slices.Collect(members)
+	s := new(Set)
 	s.members.Grow(len(all))
 	for _, member := range all {
 		s.keep(strings.Clone(member))

@@ -28,8 +28,10 @@ func (s *String) Bits(offset int64, width int) uint64 {
 func (s *String) SetBits(offset int64, width int, value uint64) {
 	s.Own()
 	for i := range int64(width) {
-		b, shift := &s.Bytes[(offset+i)/8], 7-(offset+i)%8
-		*b = *b&^(1<<shift) | byte(value>>(int64(width)-1-i)&1)<<shift
+		bit := byte(value >> (int64(width) - 1 - i) & 1)
+		b := &s.Bytes[(offset+i)/8]
+		shift := 7 - (offset+i)%8
+		*b = *b&^(1<<shift) | bit<<shift
 	}
 }
 

@@ -74,7 +74,8 @@ func OnlyOthers(size int, first []byte, others [][]byte) []byte {
 
 // OnlyOne keeps the bits that are in exactly one string.
 func OnlyOne(size int, first []byte, others [][]byte) []byte {
-	seen, several := padded(first, size), make([]byte, size)
+	seen := padded(first, size)
+	several := make([]byte, size)
 	var again []byte
 	for _, other := range others {
 		again = append(again[:0], seen[:len(other)]...)

@@ -21,7 +21,7 @@ const (
 // Bytes other than by appending must first call [String.Own].
 type String struct {
 	Bytes  []byte
-	shared atomic.Bool // readers set it side by side, when they clone
+	shared atomic.Bool // atomic because several readers may clone the string at once
 }
 
 // New returns a String that holds a copy of b.

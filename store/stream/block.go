@@ -64,7 +64,9 @@ func (b *block) past(r *run, id ID) int {
 // setPage makes r the block's page. It takes over r's memory.
 func (b *block) setPage(r run) {
 	data, held := r.finish()
-	b.page, b.held, b.skip = page.New(data), held, 0
+	b.page = page.New(data)
+	b.held = held
+	b.skip = 0
 }
 
 // without copies the entries that remain, but for those from i up to j, into new memory.
@@ -82,14 +84,18 @@ func (b *block) copyAround(to run, i, j int) run {
 }
 
 // squeeze closes up the tail in place, leaving out the entries from i up to j.
-func (b *block) squeeze(i, j int) { b.held, b.skip = b.copyAround(b.held.emptied(), i, j), 0 }
+func (b *block) squeeze(i, j int) {
+	b.held = b.copyAround(b.held.emptied(), i, j)
+	b.skip = 0
+}
 
 // cut removes the entries from i up to j. The block is in memory, and keeps some others.
 func (b *block) cut(i, j int) {
 	for at := i; at < j; at++ {
 		b.size -= b.held.fields(at).size()
 	}
-	switch old := b.page; {
+	old := b.page
+	switch {
 	case i == b.skip:
 		b.skip = j
 	case old == nil:

@@ -87,11 +87,14 @@ const maxCounter = math.MaxInt64 / 2
 // decodeLast reads what encodeLast wrote, into a stream that has the earlier entries.
 func (s *Stream) decodeLast(r *codec.Reader) {
 	for n := r.Count(); n > 0 && !r.Failed(); n-- {
-		if id, fields := s.decodeEntry(r); !r.Failed() {
+		id, fields := s.decodeEntry(r)
+		if !r.Failed() {
 			s.addPacked(id, fields, 0)
 		}
 	}
-	s.lastID, s.maxDeleted, s.added = decodeID(r), decodeID(r), r.Int()
+	s.lastID = decodeID(r)
+	s.maxDeleted = decodeID(r)
+	s.added = r.Int()
 	expect(r, !s.lastID.Less(s.Bounds().Last) && !s.lastID.Less(s.maxDeleted) && int64(s.Len()) <= s.added)
 	for n := r.Count(); n > 0 && !r.Failed(); n-- {
 		g := s.decodeGroup(r)

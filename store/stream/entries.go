@@ -14,7 +14,7 @@ type entries struct {
 	sealed []*block
 	tail   block
 
-	dropped      int // the slots before sealed that its array may still have
+	dropped      int // the unused slots before the start of sealed, in the array under it
 	count        int
 	size         int64
 	sealedMemory int64
@@ -34,7 +34,7 @@ func (e *entries) blocks() int { return len(e.sealed) + min(e.tail.count, 1) }
 // find returns the first block that does not end before id, or the number of blocks.
 func (e *entries) find(id ID) int {
 	k, end := 0, e.blocks()
-	if end == 0 || !e.block(0).Last.Less(id) { // where trims look
+	if end == 0 || !e.block(0).Last.Less(id) { // a short cut for trims, which look at the first block
 		return 0
 	}
 	for k < end {
@@ -154,7 +154,8 @@ func (e *entries) remove(span Span, f *Finder) {
 			e.hold(b, f)
 		}
 	}
-	k, inTail := first, last == len(e.sealed)
+	inTail := last == len(e.sealed)
+	k := first
 	for range last - first + 1 {
 		b := e.block(k)
 		if span.covers(b.Span) {
@@ -195,7 +196,8 @@ func (e *entries) drop(k int) {
 	e.sealed = e.sealed[1:]
 	e.dropped++
 	if e.dropped > len(e.sealed) {
-		e.sealed, e.dropped = append([]*block(nil), e.sealed...), 0
+		e.sealed = append([]*block(nil), e.sealed...)
+		e.dropped = 0
 	}
 }
 
@@ -220,19 +222,23 @@ func (e *entries) shrinkTail() {
 	const spare = 1 << 10
 	t := &e.tail
 	if used := len(t.held.body) - t.held.start(t.skip); cap(t.held.body) > 4*used+spare {
-		t.held, t.skip = t.copyAround(run{}, t.skip, t.skip), 0
+		t.held = t.copyAround(run{}, t.skip, t.skip)
+		t.skip = 0
 	}
 }
 
 // cloneInto fills empty entries with the same ones. They share the bytes of pages.
 func (e *entries) cloneInto(clone *entries) {
 	for _, b := range e.sealed {
-		twin, r := *b, b.read()
-		twin.page, twin.held = page.New(r.body[:r.pageLen()]), r
+		r := b.read()
+		twin := *b
+		twin.page = page.New(r.body[:r.pageLen()])
+		twin.held = r
 		clone.appendSealed(&twin)
 	}
 	rank := clone.tail.rank
 	clone.tail = e.tail
-	clone.tail.rank, clone.tail.held = rank, e.tail.held.clone()
+	clone.tail.rank = rank
+	clone.tail.held = e.tail.held.clone()
 	clone.count, clone.size = e.count, e.size
 }

@@ -41,7 +41,8 @@ func DecodeHead(r *codec.Reader, pages []*page.Page) *Stream {
 }
 
 func decodeBlock(r *codec.Reader, p *page.Page) *block {
-	span, skip, count, size := decodeSpan(r), r.Uint(), r.Uint(), r.Uint()
+	span := decodeSpan(r)
+	skip, count, size := r.Uint(), r.Uint(), r.Uint()
 	b := &block{Span: span, skip: int(skip), count: int(count), size: int64(size), page: p}
 	length := uint64(p.Size())
 	most := length / (idSize + offsetSize)

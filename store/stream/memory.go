@@ -50,7 +50,8 @@ func (s *Stream) Seal() {
 func (s *Stream) Shed() {
 	e := &s.entries
 	for _, b := range e.sealed {
-		if b.page.Unload() && !b.onDisk() {
+		unloaded := b.page.Unload()
+		if unloaded && !b.onDisk() {
 			b.held = run{}
 			e.sealedMemory -= int64(b.page.Size())
 		}

@@ -56,7 +56,7 @@ func (l *PendingList) lastOf(sheet int) ID { return l.sheets[sheet][len(l.sheets
 // find returns where the first delivery not before id is, and that delivery. If
 // there is none, the place is past the last sheet.
 func (l *PendingList) find(id ID) (sheet, pos int, first pending) {
-	if l.count == 0 || l.lastOf(len(l.sheets)-1).Less(id) { // as a new delivery's is
+	if l.count == 0 || l.lastOf(len(l.sheets)-1).Less(id) { // the usual case, since a new delivery comes last
 		return len(l.sheets), 0, pending{}
 	}
 	sheet = sort.Search(len(l.sheets), func(i int) bool { return !l.lastOf(i).Less(id) })
@@ -118,7 +118,8 @@ func (l *PendingList) delete(s *Stream, id ID) *Delivery {
 	if p.delivery == nil || p.id != id {
 		return nil
 	}
-	switch rest := slices.Delete(l.sheets[sheet], pos, pos+1); {
+	rest := slices.Delete(l.sheets[sheet], pos, pos+1)
+	switch {
 	case len(rest) == 0:
 		l.sheets = slices.Delete(l.sheets, sheet, sheet+1)
 	case len(rest) < cap(rest)/4:

@@ -22,14 +22,16 @@ func (r Range) Backward() Range {
 // All yields each ID and its fields. The loop must not add or remove any entry.
 func (r Range) All(yield func(ID, Fields) bool) {
 	e, span := r.entries, r.span
-	var k, step int
+	var k int
+	step := 1
 	if r.backward {
-		k, step = min(e.find(span.Last), e.blocks()-1), -1
+		step = -1
+		k = min(e.find(span.Last), e.blocks()-1)
 		if k >= 0 && span.Last.Less(e.block(k).First) {
 			k--
 		}
 	} else {
-		k, step = e.find(span.First), 1
+		k = e.find(span.First)
 	}
 	for ; 0 <= k && k < e.blocks(); k += step {
 		b := e.block(k)

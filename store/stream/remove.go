@@ -100,7 +100,8 @@ func (s *Stream) trimAcked(last ID, most int64, f *Finder) (removed int64) {
 			last = g.lastID
 		}
 	}
-	e, rest := &s.entries, Span{Last: last}
+	e := &s.entries
+	rest := Span{Last: last}
 	for k := 0; k < e.blocks() && removed < most; k = e.find(rest.First) {
 		if first := e.block(k).First; rest.First.Less(first) {
 			rest.First = first // spares a walk over the deliveries of entries that are gone
@@ -129,7 +130,8 @@ func (s *Stream) trimAcked(last ID, most int64, f *Finder) (removed int64) {
 func (s *Stream) firstPending(span Span) (first ID, found bool) {
 	for g := range s.Groups() {
 		if id, d := g.Pending.First(span); d != nil {
-			span.Last, found = id, true
+			span.Last = id
+			found = true
 		}
 	}
 	return span.Last, found

@@ -102,7 +102,8 @@ func (r *run) push(id ID, length int) []byte {
 
 // extend appends the entries of from, from i up to j. The two may share memory if r ends at i or before.
 func (r *run) extend(from run, i, j int) {
-	entries, shift := from.body[from.start(i):from.start(j)], len(r.body)-from.start(i)
+	entries := from.body[from.start(i):from.start(j)]
+	shift := len(r.body) - from.start(i)
 	for ; i < j; i++ {
 		r.table = binary.LittleEndian.AppendUint16(r.table, uint16(from.start(i)+shift))
 	}

@@ -20,8 +20,9 @@ func (x *Index) Nearest(query []float32, k int) []Match {
 	floor := 0.0 // k matches score this or more
 	items := x.points.Items()
 	for i := range items {
-		const ahead = 4
-		item, later := &items[i], &items[min(i+ahead, len(items)-1)]
+		const ahead = 4 // how far ahead roughDot starts to fetch
+		item := &items[i]
+		later := &items[min(i+ahead, len(items)-1)]
 		rough := roughDot(query, item.Value.elements, later.Value.elements)
 		if x.metric.ceiling(float64(rough), q, item.Value) < floor {
 			continue

@@ -89,7 +89,8 @@ func fold(sources []Source, a Aggregate) (folded []Source) {
 		table := Source{Sorted: s.Sorted, Plain: s.Plain}
 		switch at := mentions[table]; {
 		case len(at) < few:
-			mentions[table], folded = append(at, len(folded)), append(folded, s)
+			mentions[table] = append(at, len(folded))
+			folded = append(folded, s)
 		case a == Sum:
 			folded[at[few-1]].Weight += s.Weight
 		default: // only the extreme weights can win
@@ -157,12 +158,13 @@ func Intersection(sources []Source, a Aggregate) iter.Seq[Element] {
 func Difference(sources []Source) (elements []Element) {
 	sources = fold(sources, Sum)
 	first := sources[0]
-	shared, weight := make([]bool, first.len()), 0
+	shared := make([]bool, first.len())
+	lookupCost := 0 // of looking up every member of the first source in another
 	for pos := range shared {
-		weight += 1 + len(first.at(pos).Member)/256 // a long member takes long to hash
+		lookupCost += 1 + len(first.at(pos).Member)/256 // a long member takes long to hash
 	}
 	for _, other := range sources[1:] {
-		if other.len() >= weight {
+		if other.len() >= lookupCost {
 			for pos := range shared {
 				shared[pos] = shared[pos] || other.position(first.at(pos).Member) >= 0
 			}

@@ -168,7 +168,8 @@ func (s *Set) RemoveAt(rank int) Element {
 	return e
 }
 
-// removed follows the removal of one member from the tree.
+// removed finishes the removal of a member that has left the tree: it takes the
+// member out of the table, and records the step.
 func (s *Set) removed(pos int, member string) {
 	s.dropped(s.forget(pos))
 	if s.Recording() {
@@ -283,7 +284,8 @@ func (s *Set) forget(pos int) int {
 	return size
 }
 
-// dropped follows the removal of so many bytes from both the table and the tree.
+// dropped counts size bytes as gone from both the table and the tree. When the loan
+// ends, it copies the other members so that the decoded data can be freed.
 func (s *Set) dropped(size int) {
 	if s.loan.Drop(size) {
 		items := s.scores.Items()

@@ -135,7 +135,8 @@ func TestCombinationsAgreeWithAModel(t *testing.T) {
 		var union, intersection, difference model
 		for i := range 1 + rng.IntN(3) {
 			source, m := randomSource(rng)
-			if sources = append(sources, source); i == 0 {
+			sources = append(sources, source)
+			if i == 0 {
 				union, intersection, difference = m, maps.Clone(m), maps.Clone(m)
 				continue
 			}

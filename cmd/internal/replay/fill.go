@@ -38,7 +38,8 @@ func (c *client) fill(commands iter.Seq[[]string]) {
 	n := 0
 	for args := range commands {
 		requests = appendCommand(requests, args...)
-		if n++; n == fillDepth {
+		n++
+		if n == fillDepth {
 			c.pipeline(requests, n)
 			requests, n = requests[:0], 0
 		}

@@ -50,12 +50,14 @@ func Start(t testing.TB, options ...string) string {
 func Launch(dir string, options ...string) (addr string, stop func(), err error) {
 	for range 3 { // Another process may take the port before Redis does.
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
 			break
 		}
 		addr = listener.Addr().String()
 		_ = listener.Close()
-		if stop, err = launch(addr, dir, options); err == nil {
+		stop, err = launch(addr, dir, options)
+		if err == nil {
 			break
 		}
 	}

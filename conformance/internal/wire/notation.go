@@ -75,7 +75,8 @@ func quote(s string) string {
 func Format(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		if words[i] = arg; len(arg) >= 40 || !plainWord.MatchString(arg) {
+		words[i] = arg
+		if len(arg) >= 40 || !plainWord.MatchString(arg) {
 			words[i] = quote(arg)
 		}
 	}
@@ -96,7 +97,8 @@ func CutWord(s, stop string) (word, rest string, err error) {
 		rest = s[len(quoted):]
 	case strings.HasPrefix(s, "'"):
 		var closed bool
-		if word, rest, closed = strings.Cut(s[1:], "'"); !closed {
+		word, rest, closed = strings.Cut(s[1:], "'")
+		if !closed {
 			return "", "", fmt.Errorf("no closing quote in %s", s)
 		}
 	default:
@@ -114,7 +116,8 @@ func CutWord(s, stop string) (word, rest string, err error) {
 func Split(s string) (args []string, err error) {
 	for s = strings.TrimSpace(s); s != ""; s = strings.TrimSpace(s) {
 		var arg string
-		if arg, s, err = CutWord(s, ""); err != nil {
+		arg, s, err = CutWord(s, "")
+		if err != nil {
 			return nil, err
 		}
 		args = append(args, arg)

@@ -54,7 +54,8 @@ func checkFields(t reflect.Type, given map[string]json.RawMessage) error {
 	var known, required []string
 	for field := range t.Fields() {
 		name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
-		if known = append(known, name); !optional {
+		known = append(known, name)
+		if !optional {
 			required = append(required, name)
 		}
 	}

@@ -70,7 +70,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer, err := h.answer(w, r)
 	status := http.StatusOK
 	if err != nil {
-		status, answer = statusOf(err), map[string]string{"error": err.Error()}
+		status = statusOf(err)
+		answer = map[string]string{"error": err.Error()}
 	} else if answer == nil {
 		answer = None{}
 	}
@@ -115,7 +116,8 @@ func (h *Handler) answer(w http.ResponseWriter, r *http.Request) (any, error) {
 }
 
 func (h *Handler) authorize(r *http.Request) error {
-	switch user, ok := h.Users.ByToken(rest.Token(r)); {
+	user, ok := h.Users.ByToken(rest.Token(r))
+	switch {
 	case !ok:
 		return Errorf(http.StatusUnauthorized, "the token is missing or wrong: send the REST token as `Authorization: Bearer TOKEN`")
 	case user != h.Users.Default():

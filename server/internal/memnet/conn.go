@@ -30,7 +30,7 @@ func Pipe() (client, server *Conn) {
 type stream struct {
 	mu     sync.Mutex // guards the rest
 	buf    []byte
-	read   int  // how much of buf
+	read   int  // the bytes at the start of buf that have been read
 	reset  bool // a write has been lost, because the reader had closed
 	reader side
 	writer side
@@ -98,11 +98,22 @@ func (s *stream) put(p []byte) int {
 		return 0
 	}
 	if s.read > 0 && len(s.buf)+n > cap(s.buf) {
-		s.buf, s.read = append(s.buf[:0], s.buf[s.read:]...), 0
+		s.buf = append(s.buf[:0], s.buf[s.read:]...)
+		s.read = 0
 	}
 	s.buf = append(s.buf, p[:n]...)
 	s.reader.changed.Broadcast()
 	return n
+}
+
+// rewind empties a buffer that has been read to its end. One that is far over the
+// capacity came from Adopt, and is recycled so that an idle connection stays small.
+func (s *stream) rewind() {
+	s.buf, s.read = s.buf[:0], 0
+	if cap(s.buf) > 2*capacity {
+		spare.Recycle(s.buf)
+		s.buf = nil
+	}
 }
 
 // Read implements [net.Conn].
@@ -116,11 +127,9 @@ func (c *Conn) Read(p []byte) (int, error) {
 			return 0, net.ErrClosed
 		case s.read < len(s.buf) || len(p) == 0:
 			n := copy(p, s.buf[s.read:])
-			if s.read += n; s.read == len(s.buf) {
-				if s.buf, s.read = s.buf[:0], 0; cap(s.buf) > 2*capacity { // adopted
-					spare.Recycle(s.buf)
-					s.buf = nil
-				}
+			s.read += n
+			if s.read == len(s.buf) {
+				s.rewind()
 			}
 			s.writer.changed.Broadcast()
 			return n, nil
@@ -150,7 +159,8 @@ func (c *Conn) Write(p []byte) (n int, err error) {
 		case s.reader.closed:
 			return n, &net.OpError{Op: "write", Net: Addr{}.Network(), Err: syscall.EPIPE}
 		}
-		if n += s.put(p[n:]); n == len(p) {
+		n += s.put(p[n:])
+		if n == len(p) {
 			return n, nil
 		}
 		if err := s.writer.wait(); err != nil {

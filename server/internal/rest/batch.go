@@ -13,7 +13,8 @@ import (
 const (
 	// maxKept bounds the memory of one request's commands, all of which are read before the first runs.
 	maxKept = resp.MaxSize
-	// What counts towards maxKept beyond the bytes. A command's share covers the regrowth of their list.
+	// Each argument and each command counts this much towards maxKept, beyond its bytes.
+	// A command costs more because the list of commands is copied as it grows.
 	argCost, commandCost = 32, 256
 	// The lengths of the blocks that small commands share.
 	textBlock, argBlock = 32 << 10, 4 << 10
@@ -33,15 +34,15 @@ var (
 // batch collects the commands of a request. One that is over the size limit is
 // measured to its end, but not kept.
 type batch struct {
-	limit    int64 // of one command
+	limit    int64 // the most bytes in one command
 	commands []parsed
 	bytes    []byte   // the latest block of text
 	args     [][]byte // the latest block of arguments
-	kept     int64
+	kept     int64    // what has counted towards maxKept so far
 
 	// The command being read.
 	text    []byte // its arguments, end to end
-	ends    []int
+	ends    []int  // where each argument ends in text
 	size    int64
 	count   int
 	refusal error
@@ -57,7 +58,8 @@ func (b *batch) oversize() bool { return b.size > b.limit || b.count > resp.MaxA
 
 // write adds bytes to the argument being read.
 func (b *batch) write(p []byte) {
-	if b.size += int64(len(p)); b.size > b.limit {
+	b.size += int64(len(p))
+	if b.size > b.limit {
 		return
 	}
 	if cap(b.text)-len(b.text) < len(p) {
@@ -67,7 +69,8 @@ func (b *batch) write(p []byte) {
 }
 
 func (b *batch) endArg() {
-	if b.count++; !b.oversize() {
+	b.count++
+	if !b.oversize() {
 		b.ends = append(b.ends, len(b.text))
 	}
 }
@@ -82,7 +85,8 @@ func (b *batch) add(arg string) {
 func (b *batch) split(args [][]byte, text []byte) [][]byte {
 	from := 0
 	for _, end := range b.ends {
-		args, from = append(args, text[from:end:end]), end
+		args = append(args, text[from:end:end])
+		from = end
 	}
 	return args
 }
@@ -107,8 +111,15 @@ func (b *batch) endCommand() error {
 		c.args = b.split(carve(&b.args, b.count, argBlock), text)
 	}
 	b.commands = append(b.commands, c)
-	b.text, b.ends, b.size, b.count, b.refusal = b.text[:0], b.ends[:0], 0, 0, nil
+	b.startCommand()
 	return nil
+}
+
+// startCommand forgets the command that was being read, and keeps its buffers for the next.
+func (b *batch) startCommand() {
+	b.text, b.ends = b.text[:0], b.ends[:0]
+	b.size, b.count = 0, 0
+	b.refusal = nil
 }
 
 // carve returns an empty slice with room for n items. Small ones share a block.

@@ -66,11 +66,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	x := exchanges.Get().(*exchange)
-	x.Handler, x.request, x.out.to = h, r, w
+	x.Handler = h
+	x.request = r
 	x.body.reset(r.Body)
+	x.out.to = w
 	x.out.exchange = x
 	x.serve()
-	x.recycle() // not after a panic, which is how a connection is dropped
+	x.recycle() // not deferred: a panic drops the connection, and may leave x half used
 }
 
 func (x *exchange) serve() {
@@ -86,7 +88,9 @@ func (x *exchange) serve() {
 		return
 	}
 	defer client.Close()
-	x.session, client.Out, x.batch.limit = client, x.replies, client.RequestLimit()
+	x.session = client
+	x.batch.limit = client.RequestLimit()
+	client.Out = x.replies
 	client.SetLabel(command.Label{Library: library(x.request.Header)})
 	client.Pace.Arrive()
 	if err := x.route(); err != nil {
@@ -217,19 +221,4 @@ func (x *exchange) transaction() error {
 // leaveUnread bounds the time for which net/http waits for a body that no one wants.
 func leaveUnread(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTimeout)) // fails only if the client has left
-}
-
-// allowOrigin lets any page call the API, as Upstash does: the token is the only guard.
-func allowOrigin(header http.Header, r *http.Request) {
-	if origin := r.Header["Origin"]; origin != nil {
-		header.Set("Access-Control-Allow-Origin", origin[0])
-		header.Set("Access-Control-Allow-Credentials", "true")
-		header.Set("Access-Control-Expose-Headers", syncTokenHeader)
-		header.Set("Vary", "Origin")
-	}
-}
-
-func allowPreflight(header http.Header, r *http.Request) {
-	header.Set("Access-Control-Allow-Methods", allowedMethods)
-	header["Access-Control-Allow-Headers"] = r.Header["Access-Control-Request-Headers"]
 }

@@ -25,7 +25,7 @@ const (
 	flushSize = 256 << 10
 	// writeTimeout is how long a client may take over one such part.
 	writeTimeout = time.Minute
-	// measuredByHTTP is a size up to which net/http adds a Content-Length itself, and more cheaply.
+	// measuredByHTTP is a size up to which net/http adds a Content-Length itself, which is cheaper than setting it here.
 	measuredByHTTP = 1 << 10
 
 	syncTokenHeader = "Upstash-Sync-Token"
@@ -62,8 +62,12 @@ func (o *output) negotiate(header http.Header, transaction bool) error {
 
 // item starts item i of a pipeline's or transaction's answer.
 func (o *output) item(i int) {
-	if !o.resp2 {
-		o.buf = append(o.buf, "[,"[min(i, 1)])
+	switch {
+	case o.resp2:
+	case i == 0:
+		o.buf = append(o.buf, '[')
+	default:
+		o.buf = append(o.buf, ',')
 	}
 }
 
@@ -186,7 +190,8 @@ func (o *output) fail(err error) {
 	if o.started || errors.Is(err, session.ErrDrop) {
 		panic(http.ErrAbortHandler)
 	}
-	o.buf, o.status = o.buf[:0], status(err, o.exchange.service.Plan())
+	o.buf = o.buf[:0]
+	o.status = status(err, o.exchange.service.Plan())
 	o.error(err.Error())
 	o.finish()
 }
@@ -197,13 +202,16 @@ func (o *output) send() {
 	if x.session != nil {
 		x.session.Pace.Depart()
 	}
-	if o.started || len(o.buf) >= flushSize { // anew for each part, since a command may have stalled
-		_ = http.NewResponseController(o.to).SetWriteDeadline(time.Now().Add(writeTimeout)) // if it fails, so does Write
+	if o.started || len(o.buf) >= flushSize {
+		// Each part gets a new deadline, since a command may have stalled since the last.
+		// If setting it fails, so does Write.
+		_ = http.NewResponseController(o.to).SetWriteDeadline(time.Now().Add(writeTimeout))
 	}
 	if !o.started {
 		o.started = true
 		header := o.to.Header()
-		if header["Content-Type"] = jsonType; o.resp2 {
+		header["Content-Type"] = jsonType
+		if o.resp2 {
 			header["Content-Type"] = binaryType
 		}
 		if x.session != nil {

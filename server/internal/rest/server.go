@@ -23,7 +23,7 @@ type Server struct {
 
 	mu      sync.Mutex // guards the rest
 	closed  bool
-	failure error                     // of listeners
+	failure error                     // why listeners stopped before Close
 	conns   map[net.Conn]*atomic.Bool // true while DropAll spares it
 }
 
@@ -80,7 +80,7 @@ func (s *Server) forget(c net.Conn, state http.ConnState) {
 	s.running.Done()
 }
 
-// Spare keeps DropAll from the connection of a Server's request, until done is called.
+// Spare makes DropAll leave the connection of a Server's request open, until done is called.
 func Spare(r *http.Request) (done func()) {
 	spared := r.Context().Value(sparedKey{}).(*atomic.Bool)
 	spared.Store(true)

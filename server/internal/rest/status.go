@@ -10,8 +10,8 @@ import (
 	"github.com/fakestash/fakestash/server/internal/session"
 )
 
-// tooLarge marks the refusal of a command's own size. That of its reply has the
-// same text, and another status.
+// tooLarge marks the error of a command that is over the size limit. A reply that is
+// over the limit gives the same text, but Upstash sends it with another status.
 type tooLarge struct{ error }
 
 // endsRequest reports whether a command's error ends a whole pipeline.
@@ -31,7 +31,8 @@ func status(err error, plan *limits.Plan) int {
 	if _, ok := errors.AsType[tooLarge](err); ok {
 		return http.StatusRequestEntityTooLarge
 	}
-	switch refusal, ok := errors.AsType[*upstash.Error](err); {
+	refusal, ok := errors.AsType[*upstash.Error](err)
+	switch {
 	case ok && refusal.Limit == limits.RequestSize:
 		return http.StatusOK
 	case ok && (refusal.Limit == limits.Bandwidth || refusal.Limit == limits.DataSize && plan.Fixed):

@@ -32,7 +32,8 @@ func (x *exchange) stream(p path) error {
 		return err
 	}
 	x.session.Pace.Depart()
-	w, subscriber := x.out.to, &x.session.Subscriber
+	w := x.out.to
+	subscriber := &x.session.Subscriber
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	x.out.started = true
@@ -41,7 +42,8 @@ func (x *exchange) stream(p path) error {
 	}
 
 	control := http.NewResponseController(w)
-	defer x.interruptOnOverflow(control)()
+	stopWatching := x.interruptOnOverflow(control)
+	defer stopWatching()
 	events := bufio.NewWriter(w)
 	if subscriber.Monitoring() {
 		writeEvent(events, `"OK"`)
@@ -69,7 +71,8 @@ func (x *exchange) stream(p path) error {
 
 // interruptOnOverflow ends a write that waits for a subscriber who has fallen too far behind.
 func (x *exchange) interruptOnOverflow(control *http.ResponseController) (stop func()) {
-	overflowed, stopped := x.session.Subscriber.Overflowed(), make(chan struct{})
+	overflowed := x.session.Subscriber.Overflowed()
+	stopped := make(chan struct{})
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		select {

@@ -26,7 +26,7 @@ func Token(r *http.Request) string {
 	return value
 }
 
-// path is a URL's path, in which each slash parts two arguments.
+// path is a URL's path, in which each slash separates two arguments.
 type path struct {
 	text    string
 	escaped bool

@@ -14,7 +14,8 @@ const (
 	Large = 128 << 10
 	// Largest is the size above which a buffer is left to the collector.
 	Largest = 16 << 20
-	huge    = 256 << 20
+	// huge is the size above which a buffer is collected before another big one is made.
+	huge = 256 << 20
 )
 
 var (

@@ -9,7 +9,8 @@ type blocker struct {
 }
 
 func (s *Span) waitBehind(b *blocker) {
-	s.Behind, s.BehindCommand, s.Modelled = b.lane, b.command, b.modelled
+	s.Behind, s.BehindCommand = b.lane, b.command
+	s.Modelled = b.modelled
 }
 
 // enter puts a lane in the state of a step, unless it is in that state already. ahead may be nil.
@@ -21,7 +22,8 @@ func (r *Recorder) enter(l *lane, step *Step, ahead *blocker) {
 		now := r.now()
 		l.end(now, 0)
 		l.begin(now, step.State, step.Command, step.Key)
-		open.Lock, open.Tag, open.Modelled = step.Lock, step.Tag, step.Modelled
+		open.Lock, open.Tag = step.Lock, step.Tag
+		open.Modelled = step.Modelled
 	}
 	if ahead != nil {
 		open.waitBehind(ahead)
@@ -67,8 +69,8 @@ func (r *Recorder) find(matches func(*lane) bool) (found blocker) {
 	return found
 }
 
-// blame names the holder of the global lock to those who wait for it. Whoever was
-// ahead when they queued has been and gone. r.mu is held.
+// blame marks every command that waits for the global lock as waiting behind its new
+// holder, since the command that was ahead when they queued has finished. r.mu is held.
 func (r *Recorder) blame(holder blocker) {
 	r.each(func(l *lane) {
 		if l.open.State == Waiting && l.open.Lock == GlobalLock {

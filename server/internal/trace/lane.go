@@ -39,7 +39,7 @@ type lane struct {
 	slow []ownedSpan
 }
 
-// ownedSpan is a span, and the connection whose it is if that has no lane of its own.
+// ownedSpan is a span. If it belongs to a connection that has no lane of its own, it also names that connection.
 type ownedSpan struct {
 	Span
 	client int64
@@ -49,13 +49,15 @@ type ownedSpan struct {
 // begin opens a span. The lane is idle.
 func (l *lane) begin(now time.Duration, state State, command string, key []byte) {
 	l.open = Span{}
-	l.open.State, l.open.Start, l.open.Command = state, now, command
+	l.open.State = state
+	l.open.Start = now
+	l.open.Command = command
 	l.openKey = append(l.openKey[:0], key[:min(len(key), maxName+utf8.UTFMax)]...)
 }
 
 func (l *lane) idle() bool { return l.open.State == "" }
 
-// end closes the open span, if there is one, in which so many commands ended.
+// end closes the open span, if there is one, and notes how many commands ended in it.
 func (l *lane) end(now time.Duration, commands int) {
 	s := &l.open
 	s.End, s.Commands = now, commands
@@ -115,7 +117,7 @@ func (s *ownedSpan) weight() time.Duration {
 	return s.Duration()
 }
 
-// heaviest says how much would be lost with the lane.
+// heaviest returns the lane's longest stall, which is what would be lost if the lane were dropped.
 func (l *lane) heaviest() (most time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

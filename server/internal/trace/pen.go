@@ -5,7 +5,7 @@ type Pool uint8
 
 // The pools.
 const (
-	Connections Pool = iota // those that come when every lane of one's own is in use
+	Connections Pool = iota // connections that came when there was no room for another lane of their own
 	REST
 	GoAPI
 	Unlisted // REST requests and calls of the Go API that were under way when the recording began
@@ -20,7 +20,7 @@ type Client struct {
 	Name func() string // of a connection, which may have none. Any goroutine calls it.
 }
 
-// Step is a command's entering a state.
+// Step tells the recorder that a command has entered a state.
 type Step struct {
 	State    State
 	Command  string
@@ -39,8 +39,8 @@ type Pen struct {
 
 	client  Client
 	own     *lane // nil unless it is a connection for which there was room
-	lane    *lane // that of the command in progress
-	slot    int   // of the shared lane that it had last
+	lane    *lane // the lane of the command in progress
+	slot    int   // the place in its pool of the shared lane that it had last
 	counted bool  // the command in progress has been counted
 }
 

@@ -88,10 +88,12 @@ func (r *Recorder) newLane(c Client) *lane {
 	if r.room.Load() == 0 {
 		return nil
 	}
-	if left := r.room.Add(-1); int(left) < len(r.retired) {
+	left := r.room.Add(-1)
+	if int(left) < len(r.retired) {
 		dullest := slices.MinFunc(r.retired, func(a, b *lane) int { return cmp.Compare(a.heaviest(), b.heaviest()) })
 		isDullest := func(l *lane) bool { return l == dullest }
-		r.retired, r.lanes = slices.DeleteFunc(r.retired, isDullest), slices.DeleteFunc(r.lanes, isDullest)
+		r.retired = slices.DeleteFunc(r.retired, isDullest)
+		r.lanes = slices.DeleteFunc(r.lanes, isDullest)
 	}
 	l := &lane{client: c}
 	r.lanes = append(r.lanes, l)

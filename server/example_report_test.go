@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 	"time"
 
 	"github.com/fakestash/fakestash/server"
@@ -44,4 +45,42 @@ func ExampleServer_Report() {
 	//
 	// Usage: 3,000 billed commands, 85.7 KB of traffic, 14.7 KB stored.
 	// Cost on Pay as You Go: under $0.01.
+}
+
+func ExampleServer_Mark() {
+	s := exampleServer()
+	defer s.Close()
+
+	post(s, "/keys/*", "") // an earlier test
+	mark := s.Mark()
+	post(s, "/dbsize", "")
+
+	report, _ := s.ReportSince(mark)
+	fmt.Println("clean since the mark:", report.Clean())
+	fmt.Println("clean since the start:", s.Report().Clean())
+	// Output:
+	// 200 {"result":[]}
+	// 200 {"result":0}
+	// clean since the mark: true
+	// clean since the start: false
+}
+
+func ExampleFindingKind_For() {
+	s := exampleServer()
+	defer s.Close()
+	big := strings.Repeat("x", 200_000)
+	post(s, "/set/image:1", big)
+	post(s, "/set/session:1", big)
+
+	rule := server.FindingBigValue.For("image:*") // in a test: s.AssertClean(t, rule)
+	report, _ := s.ReportSince(server.SinceStart, rule)
+	for _, finding := range report.Findings {
+		fmt.Println(finding.Kind, finding.Key)
+	}
+	fmt.Println("accepted:", report.Accepted)
+	// Output:
+	// 200 {"result":"OK"}
+	// 200 {"result":"OK"}
+	// big-value session:1
+	// accepted: 1
 }
