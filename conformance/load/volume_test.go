@@ -41,19 +41,17 @@ func (h *heap) sample(collect bool) {
 }
 
 func TestTenTimesMoreDataThanMemory(t *testing.T) {
-	// Without -full, the slower sizes send a part of the volume.
-	for _, c := range []struct{ size, total int }{{1000, volume / 6}, {1_000_000, volume}, {8_000_000, volume / 3}} {
-		t.Run(fmt.Sprint(c.size, " bytes a value"), func(t *testing.T) {
-			switch {
-			case *full:
-				c.total = volume
-			case testing.Short() && c.total < volume:
-				t.Skip("a short run tries one size")
-			case testing.Short():
-				c.total = volume / 3
-			}
-			peak := sendThrough(t, c.total/c.size, c.size)
-			t.Logf("%d MB: the heap peaked at %d MiB live, and %d MiB with garbage", c.total/1e6, peak.live>>20, peak.withGarbage>>20)
+	sizes := []int{1_000_000} // the quickest
+	total := volume
+	if *full {
+		sizes = []int{1000, 1_000_000, 8_000_000}
+	} else if testing.Short() {
+		total = volume / 3
+	}
+	for _, size := range sizes {
+		t.Run(fmt.Sprint(size, " bytes a value"), func(t *testing.T) {
+			peak := sendThrough(t, total/size, size)
+			t.Logf("%d MB: the heap peaked at %d MiB live, and %d MiB with garbage", total/1e6, peak.live>>20, peak.withGarbage>>20)
 			assert.Less(t, peak.live, int64(3*memory))
 		})
 	}
