@@ -63,7 +63,8 @@ func TestAClientThatLeftPopsNothing(t *testing.T) {
 
 func TestCommandsBehindABlockedOneWaitTheirTurn(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		began, long := time.Now(), strings.Repeat("x", 5000)
+		began := time.Now()
+		long := strings.Repeat("x", 5000)
 		p := blockedPeer(t, s, "BLPOP q 1.5").send("ECHO "+long, "BZPOPMIN z 1", "PING")
 		assert.Equal(t, []string{"nil", long, "nil", "PONG"}, []string{p.next(), p.next(), p.next(), p.next()})
 		assert.Equal(t, 2500*time.Millisecond, time.Since(began))

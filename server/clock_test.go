@@ -90,7 +90,8 @@ func TestTheClockWorksAtBothEnds(t *testing.T) {
 	for _, at := range []time.Time{time.Unix(0, 0), time.Date(9998, 12, 31, 0, 0, 0, 0, time.UTC)} {
 		inBubble(t, func(t *testing.T, s *server.Server) {
 			s.SetTime(at)
-			p, blocked := newPeer(t, s), blockedPeer(t, s, "BLPOP q 60")
+			p := newPeer(t, s)
+			blocked := blockedPeer(t, s, "BLPOP q 60")
 			assert.Equal(t, "60", p.do("SET t v EX 60", "TTL t"))
 			assert.Equal(t, "1", p.do("XADD x * f v", "XLEN x"))
 			assert.Equal(t, "0", p.do("SET u v", "PEXPIRE u 0", "EXISTS u"))
@@ -151,7 +152,8 @@ func TestTheArticlesLongestStallInABubble(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		require.NoError(t, s.Fill("users", server.Shape{Count: 1_000_000}))
 		require.NoError(t, s.Evict("users"))
-		began, reader := time.Now(), newPeer(t, s).send("HLEN users")
+		began := time.Now()
+		reader := newPeer(t, s).send("HLEN users")
 		synctest.Wait()
 		assert.Equal(t, "nil", newPeer(t, s).do("GET other"))
 		assert.Zero(t, time.Since(began))

@@ -31,7 +31,8 @@ const (
 
 // convertible returns a server with a list of 100 items, and a text and a JSON string of 10 KB with some escapes.
 func convertible(b *testing.B) *Server {
-	s, text := RunT(b), strings.Repeat(`A line of plain text, long enough to be typical, with one "quoted" word in it. Then some more text.`+"\n", 100)
+	s := RunT(b)
+	text := strings.Repeat(`A line of plain text, long enough to be typical, with one "quoted" word in it. Then some more text.`+"\n", 100)
 	require.NoError(b, s.Fill("list", Shape{Type: "list", Count: 100}))
 	for _, command := range [][]any{{"SET", "text", text}, {"JSON.SET", "doc", "$", fmt.Sprintf("%q", text)}} {
 		_, err := s.Do(command...)

@@ -23,7 +23,8 @@ func TestAWriteNeverReachesACopy(t *testing.T) {
 	}
 	on := func(key string, command []any) []any { return append([]any{command[0], key}, command[1:]...) }
 	text := []any{"SETRANGE", 9000, "x"}
-	list, sketch := append([]any{"RPUSH"}, many...), append([]any{"PFADD"}, many...)
+	list := append([]any{"RPUSH"}, many...)
+	sketch := append([]any{"PFADD"}, many...)
 	for _, c := range [][2][]any{
 		{text, {"SETRANGE", 0, "y"}}, {text, {"SETRANGE", 9000, "yy"}}, {text, {"APPEND", "y"}}, {text, {"SETBIT", 0, 1}},
 		{text, {"BITFIELD", "INCRBY", "u8", 0, 1}}, {text, {"SET", fmt.Sprintf("%8000d", 1)}},

@@ -138,7 +138,8 @@ func requirePowerSteps(t *testing.T, dir string, least int) {
 }
 
 func TestDataDirSurvivesAPowerCutAtAnySync(t *testing.T) {
-	dir, plan := t.TempDir(), limits.PayAsYouGo()
+	dir := t.TempDir()
+	plan := limits.PayAsYouGo()
 	plan.Memory = 150_000
 	folder := powercut.Watch(t, dir)
 	var mu sync.Mutex

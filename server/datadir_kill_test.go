@@ -138,7 +138,8 @@ func runVictim(t *testing.T, dir string, lines int, delay time.Duration, acked *
 }
 
 func TestDataDirSurvivesKill(t *testing.T) {
-	dir, rng := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	dir := t.TempDir()
+	rng := rand.New(rand.NewPCG(1, 1))
 	var acked [victimWriters]int
 	for range *killRounds {
 		// Once while it works, and once while it recovers from that.

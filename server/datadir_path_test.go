@@ -65,7 +65,8 @@ func TestDataDirLeavesEveryonesFolderOpen(t *testing.T) {
 
 func TestDataDirGoesToOneOfManyWhoStartAtOnce(t *testing.T) {
 	for range 20 {
-		dir, started := t.TempDir(), make(chan *Server, 4)
+		dir := t.TempDir()
+		started := make(chan *Server, 4)
 		var starters sync.WaitGroup
 		for range cap(started) {
 			starters.Go(func() {
@@ -83,7 +84,8 @@ func TestDataDirGoesToOneOfManyWhoStartAtOnce(t *testing.T) {
 }
 
 func TestDataDirOfASuccessorIsLeftAlone(t *testing.T) {
-	dir, value := filepath.Join(t.TempDir(), "data"), strings.Repeat("v", 2<<20)
+	dir := filepath.Join(t.TempDir(), "data")
+	value := strings.Repeat("v", 2<<20)
 	old := openDir(t, dir)
 	old.must("SET", "old", value)
 	require.NoError(t, os.RemoveAll(dir))

@@ -164,7 +164,9 @@ func TestDataDirReplaysWithoutLimitsInBoundedMemory(t *testing.T) {
 		s.must("APPEND", i%200, value)
 	}
 	plan := limits.Free()
-	plan.RecordSize, plan.DataSize, plan.Memory = 100, 100, 50_000
+	plan.RecordSize = 100
+	plan.DataSize = 100
+	plan.Memory = 50_000
 	s.reopen(WithPlan(plan))
 	assert.Less(t, core(s.Server).service.Keys.Memory(), 2*plan.Memory)
 	for i := range 200 {

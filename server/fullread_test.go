@@ -44,7 +44,8 @@ func TestFullReadIsNearTheRealReply(t *testing.T) {
 	plan := limits.PayAsYouGo()
 	plan.RequestSize = 60
 	options := []server.Option{server.WithPlan(plan), server.WithLatency(server.LatencyOff), server.WithDataDir(t.TempDir())}
-	s, actual := server.RunT(t, options...), map[string]int64{}
+	s := server.RunT(t, options...)
+	actual := map[string]int64{}
 	client := newPeer(t, s)
 	for key, v := range values {
 		for i := range v.n {
@@ -64,7 +65,8 @@ func TestFullReadIsNearTheRealReply(t *testing.T) {
 	preset(t, s, "XREADGROUP", "GROUP", "pending-entries-are-not-read", "ann", "STREAMS", "stream", ">")
 
 	check := func(when string) {
-		cold, keys := s.Footprint().ColdKeys, s.BiggestKeys(99)
+		cold := s.Footprint().ColdKeys
+		keys := s.BiggestKeys(99)
 		require.Len(t, keys, len(values))
 		for _, key := range keys {
 			assert.InEpsilon(t, actual[key.Key], key.FullRead.Used, 0.03, "%s, %s", key.Key, when)

@@ -166,7 +166,8 @@ func TestImportRaisesNoFindingAndMeetsNoLimit(t *testing.T) {
 }
 
 func TestImportFillsADataDirOnce(t *testing.T) {
-	dir, path := t.TempDir(), savedBy("8.8")
+	dir := t.TempDir()
+	path := savedBy("8.8")
 	s := openDir(t, dir, WithImport(path))
 	s.line("SET text changed")
 	s.reopen()
@@ -198,7 +199,8 @@ func TestImportedKeysAreIndexed(t *testing.T) {
 func TestImportOfALongStreamStaysWithinMemory(t *testing.T) {
 	source := openDir(t, "")
 	require.NoError(t, source.Fill("s", Shape{Type: "stream", Count: 3000, Size: 4000}))
-	path, first := fileWith(t, rdbWith(recordOf(source, "s"))), source.line("XRANGE s - + COUNT 1")
+	path := fileWith(t, rdbWith(recordOf(source, "s")))
+	first := source.line("XRANGE s - + COUNT 1")
 	plan := limits.Free()
 	plan.Memory = limits.MiB
 	s := openDir(t, t.TempDir(), WithImport(path), WithPlan(plan))

@@ -159,7 +159,8 @@ func TestLookingLeavesNoTrace(t *testing.T) {
 		time.Sleep(time.Second)
 		monitor := newPeer(t, s)
 		monitor.do("MONITOR")
-		recording, usage := s.Record(), s.Usage()
+		recording := s.Record()
+		usage := s.Usage()
 		look := func(key string, reload bool) server.ValuePage {
 			page, err := s.Inspect(key, server.ValueQuery{Reload: reload})
 			require.NoError(t, err)

@@ -18,7 +18,9 @@ func TestOutageCutsOffEveryClientUntilItEnds(t *testing.T) {
 		require.NoError(t, err)
 		return peerOn(t, conn)
 	}
-	idle, subscriber, blocked := socket(), newPeer(t, s), newPeer(t, s)
+	idle := socket()
+	subscriber := newPeer(t, s)
+	blocked := newPeer(t, s)
 	sha := idle.do(`SCRIPT LOAD "return 1"`)
 	subscriber.do("SUBSCRIBE news")
 	require.Equal(t, "PONG", blocked.send("PING", "BLPOP q 0").next())

@@ -21,7 +21,9 @@ func TestReportOfAFile(t *testing.T) {
 	saved := rdbWith("\xfa\x05ctime\x041000" + recordOf(source, "tags") + recordOf(source, "log") + recordOf(source, "page") +
 		recordOf(source, "blob") + "\xfd\xe9\x03\x00\x00" + recordOf(source, "small") + "\xfd\xe7\x03\x00\x00\x00\x04gone\x00")
 	plan := limits.Free()
-	plan.RequestSize, plan.RecordSize, plan.DataSize = 1_500_000, 1_900_000, 3_000_000
+	plan.RequestSize = 1_500_000
+	plan.RecordSize = 1_900_000
+	plan.DataSize = 3_000_000
 	for _, text := range []string{commands, saved} {
 		report, err := ReportFile(fileWith(t, text), plan)
 		require.NoError(t, err)

@@ -196,7 +196,9 @@ func TestFixesWorkAsWritten(t *testing.T) {
 			for full := true; full; {
 				f.times(1, "XREVRANGE key "+from+" - COUNT 1000")
 				page := f.value("XREVRANGE", "key", from, "-", "COUNT", 1000).([]any)
-				from, read, full = fmt.Sprint("(", page[len(page)-1].([]any)[0]), read+len(page), len(page) == 1000
+				from = fmt.Sprint("(", page[len(page)-1].([]any)[0])
+				read += len(page)
+				full = len(page) == 1000
 			}
 			assert.Equal(f.t, 2500, read)
 		}},

@@ -234,7 +234,8 @@ func TestReportOfTidyWorkIsClean(t *testing.T) {
 }
 
 func TestAssertCleanFailsOnAllButIgnoredKinds(t *testing.T) {
-	w, heard := newWorkload(t, ""), errorLog{}
+	w := newWorkload(t, "")
+	heard := errorLog{}
 	w.times(30, `EVAL "return %d" 0`)
 	assert.False(t, w.s.AssertClean(&heard, server.FindingKeys))
 	require.Len(t, heard, 1)

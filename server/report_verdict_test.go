@@ -20,7 +20,8 @@ func (w workload) rules(since server.Mark, allow ...server.FindingKind) (rules [
 	report, err := w.s.ReportSince(since, allow...)
 	require.NoError(w.t, err)
 	for _, f := range report.Findings {
-		rules, allow = append(rules, string(f.Allow)), append(allow, f.Allow)
+		rules = append(rules, string(f.Allow))
+		allow = append(allow, f.Allow)
 	}
 	accepting, err := w.s.ReportSince(since, allow...)
 	require.NoError(w.t, err)

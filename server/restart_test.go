@@ -22,7 +22,9 @@ func TestRestartDropsConnectionsAndKeepsData(t *testing.T) {
 		require.NoError(t, err)
 		return peerOn(t, conn)
 	}
-	socket, subscriber, blocked := dial(), newPeer(t, s), newPeer(t, s)
+	socket := dial()
+	subscriber := newPeer(t, s)
+	blocked := newPeer(t, s)
 	sha := socket.do("SET k v", loadLibrary, `SCRIPT LOAD "return 1"`)
 	socket.do("MULTI", "SET k lost")
 	subscriber.do("SUBSCRIBE news")
@@ -41,7 +43,8 @@ func TestRestartDropsConnectionsAndKeepsData(t *testing.T) {
 
 func TestResetLeavesNothingForTheNextTest(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		p, plan := newPeer(t, s), s.Plan()
+		p := newPeer(t, s)
+		plan := s.Plan()
 		sha := p.do(loadLibrary, "ACL SETUSER ann on", "CONFIG SET notify-keyspace-events KEA", "KEYS *", `SCRIPT LOAD "return 1"`)
 		require.NotEmpty(t, s.Report().Findings)
 		hold := heldHash(t, s)
@@ -74,7 +77,8 @@ func TestResetLeavesNothingForTheNextTest(t *testing.T) {
 
 func TestLimitsChangeWhileRunning(t *testing.T) {
 	s := server.RunT(t, server.WithLatency(server.LatencyOff))
-	p, plan := newPeer(t, s), s.Plan()
+	p := newPeer(t, s)
+	plan := s.Plan()
 	require.NoError(t, s.Fill("big", server.Shape{Count: 100}))
 	plan.RequestSize = 100
 	s.SetPlan(plan)

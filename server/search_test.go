@@ -58,7 +58,8 @@ func TestAWriteWaitsForTheLockOfItsIndex(t *testing.T) {
 		direct(t, s, createIndex)
 		direct(t, s, "SET {d:1}cold v")
 		require.NoError(t, s.Evict("{d:1}cold"))
-		hold, recording := s.HoldLoad("{d:1}cold"), s.Record()
+		hold := s.HoldLoad("{d:1}cold")
+		recording := s.Record()
 		defer recording.Stop()
 		go ask(t, s, "POST /", `["EVAL","#!lua flags=allow-key-locking\nreturn redis.call('GET', '{d:1}cold')",1,"d:1"]`)
 		synctest.Wait()
@@ -85,7 +86,8 @@ func TestIndexingAColdKeyDoesNotReloadIt(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		direct(t, s, "HSET d:1 t one")
 		require.NoError(t, s.Evict("d:1"))
-		hold, began := s.HoldLoad("d:1"), time.Now()
+		hold := s.HoldLoad("d:1")
+		began := time.Now()
 		direct(t, s, createIndex)
 		direct(t, s, "SEARCH.WAITINDEXING i")
 		assert.EqualValues(t, 1, direct(t, s, "SEARCH.COUNT i {}"))
@@ -100,7 +102,8 @@ func TestIndexingAColdKeyDoesNotReloadIt(t *testing.T) {
 }
 
 func TestImportedIndexesAndAliasesSurviveResetAndReopening(t *testing.T) {
-	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "fixture.txt")
+	dir := t.TempDir()
+	file := filepath.Join(t.TempDir(), "fixture.txt")
 	require.NoError(t, os.WriteFile(file, []byte("HSET d:1 t one\n"+createIndex+"\nHSET d:2 t two\nSEARCH.ALIASADD a i\n"), 0o600))
 	for _, reset := range []bool{false, true, false} {
 		s, err := server.Start(server.WithDataDir(dir), server.WithImport(file))

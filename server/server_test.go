@@ -128,7 +128,8 @@ func liveHeap() int64 {
 
 func TestEvictionFreesTheHeap(t *testing.T) {
 	s := server.RunT(t, server.WithLatency(server.LatencyOff))
-	p, value := newPeer(t, s), bytes.Repeat([]byte("v"), 50_000)
+	p := newPeer(t, s)
+	value := bytes.Repeat([]byte("v"), 50_000)
 	for i := range 1000 {
 		require.Equal(t, "1", p.do(fmt.Sprintf("HSET big f%d %s", i, value)))
 	}
@@ -141,7 +142,8 @@ func TestEvictionFreesTheHeap(t *testing.T) {
 func TestARefusedCommandChangesNothing(t *testing.T) {
 	plan := limits.Plan{RequestSize: 200, RecordSize: 50, KeySize: 10, DataSize: 150, Connections: 1}
 	s := server.RunT(t, server.WithPlan(plan))
-	p, x := newPeer(t, s), func(n int) string { return strings.Repeat("x", n) }
+	p := newPeer(t, s)
+	x := func(n int) string { return strings.Repeat("x", n) }
 	for _, step := range [][2]string{
 		{"SET k " + x(197), "ERR max request size exceeded. Limit: 200 bytes, Actual: 201 bytes."},
 		{"MSET a 1 " + x(11) + " 2", "ERR max key size exceeded. Limit: 10 bytes, Actual: 11 bytes"},
@@ -166,7 +168,8 @@ func TestARefusedCommandChangesNothing(t *testing.T) {
 
 func TestEvictionSwitchDeletesVolatileKeysFirst(t *testing.T) {
 	s := server.RunT(t, server.WithPlan(limits.Plan{DataSize: 1000}), server.WithEviction())
-	p, value := newPeer(t, s), strings.Repeat("v", 98)
+	p := newPeer(t, s)
+	value := strings.Repeat("v", 98)
 	for i := range 5 {
 		require.Equal(t, "OK", p.do(fmt.Sprintf("SET t%d %s EX 100", i, value)))
 	}

@@ -46,9 +46,12 @@ func allocated(p *peer, command string) uint64 {
 
 func TestALongStreamFitsTheFreePlan(t *testing.T) {
 	withAndWithoutDataDir(t, func(t *testing.T, _ string, storage ...server.Option) {
-		plan, entries := limits.Free(), 100_000 // of 2 KB
+		plan := limits.Free()
+		entries := 100_000 // of 2 KB
 		if testing.Short() || storage != nil {
-			plan.Memory, plan.RecordSize, entries = plan.Memory/8, plan.RecordSize/8, entries/8
+			plan.Memory /= 8
+			plan.RecordSize /= 8
+			entries /= 8
 		}
 		before := liveHeap()
 		s := server.RunT(t, append(storage, server.WithPlan(plan), server.WithManualClock(time.UnixMilli(1)))...)
@@ -98,7 +101,8 @@ func TestOnlyAStreamsGroupsMeetTheRecordLimit(t *testing.T) {
 	plan := limits.Free()
 	plan.RecordSize = 1000
 	s := server.RunT(t, server.WithPlan(plan))
-	p, long := newPeer(t, s), strings.Repeat("x", 2000)
+	p := newPeer(t, s)
+	long := strings.Repeat("x", 2000)
 	for i := 1; i <= 3; i++ {
 		require.Equal(t, fmt.Sprintf("%d-0", i), p.do(fmt.Sprintf("XADD log %d f %s", i, long)))
 	}
@@ -125,7 +129,8 @@ func TestAnEvictedStreamHasNoModelledStall(t *testing.T) {
 			require.NoError(t, s.Evict("log"))
 			require.True(t, s.BiggestKeys(1)[0].Cold)
 
-			hold, began := s.HoldLoad("log"), time.Now()
+			hold := s.HoldLoad("log")
+			began := time.Now()
 			p := newPeer(t, s).send("XLEN log")
 			require.NoError(t, hold.AwaitWaiters(t.Context(), 1))
 			assert.True(t, p.waits())

@@ -156,9 +156,10 @@ func WriteValue(w *codec.Writer, v Value) {
 	v.Encode(w)
 }
 
-// ReadValue reads all of data as what [WriteValue] wrote. The value may share data's memory.
+// ReadValue reads all of data as what [WriteValue] wrote. The value may share
+// data's memory, so the caller must leave data unchanged.
 func ReadValue(data []byte) (Value, error) {
-	r := codec.NewReader(dense.View(data))
+	r := codec.NewReader(dense.Freeze(data))
 	var v Value
 	if kind := readKind(r); kind != None {
 		v = kinds[kind].decode(r)

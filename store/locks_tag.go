@@ -25,7 +25,7 @@ type lock struct {
 // tagLocks holds the locks of a shard that are in use, which is seldom more than one.
 type tagLocks struct {
 	first  *lock
-	others map[string]*lock
+	others map[string]*lock // each key is a view of its lock's tag, so remove deletes it before the lock is reused
 }
 
 func (t *tagLocks) idle() bool { return t.first == nil && t.others == nil }

@@ -23,10 +23,12 @@ const (
 // its self-signed certificate. The certificate is no authority: whoever trusts
 // it trusts it for this machine's names alone.
 func keptCertificate(addr address) (*tls.Config, string, error) {
-	name, hosts := "tls-cert.pem", []string{"localhost", loopback, "::1", "host.docker.internal"}
+	name := "tls-cert.pem"
+	hosts := []string{"localhost", loopback, "::1", "host.docker.internal"}
 	if !addr.isWildcard() && !slices.Contains(hosts, addr.host) {
-		// A file of its own, so that the usual one never changes under those who trust it.
-		name, hosts = "tls-cert-"+url.QueryEscape(addr.host)+".pem", append(hosts, addr.host)
+		// This host gets a file of its own, so that the usual one never changes under those who trust it.
+		name = "tls-cert-" + url.QueryEscape(addr.host) + ".pem"
+		hosts = append(hosts, addr.host)
 	}
 	keyPEM, _, err := keep("tls-key.pem", func(content []byte) bool { return parseKey(content) != nil }, newKey)
 	if err != nil {

@@ -17,7 +17,8 @@ const (
 // runChild runs a command on our standard streams, passes signals on to it, and returns its status.
 func runChild(args, env []string, signals <-chan os.Signal) (status exitStatus, started bool) {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if errors.Is(cmd.Err, exec.ErrDot) {
 		cmd.Err = nil // the user typed the name, and a shell would run it
 	}
@@ -28,7 +29,8 @@ func runChild(args, env []string, signals <-chan os.Signal) (status exitStatus, 
 		return signalled + exitStatus(sig.(syscall.Signal)), false
 	default:
 	}
-	switch err := cmd.Start(); {
+	err := cmd.Start()
+	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
 		notef("%q: command not found", args[0])
 		return notFound, false

@@ -20,8 +20,8 @@ const (
 	kvToken   = "KV_REST_API_TOKEN"
 )
 
-// redirectsVariable hands the templates down. A server that starts under another, as that of
-// a pytest worker does, finds no Upstash address left, and must take over the same names.
+// redirectsVariable passes the templates on to a server that starts under another, as that of
+// a pytest worker does. It finds no Upstash address left, but must redirect the same variables.
 const redirectsVariable = "FAKESTASH_REDIRECTS"
 
 // variablesOf returns the variables that point clients at the server.
@@ -63,7 +63,7 @@ func environmentFor(s running) (environment, error) {
 	inherited := slices.DeleteFunc(settingsOf(os.Environ()), func(v setting) bool { return v.name == redirectsVariable })
 	templates := redirects(slices.Concat(inherited, inFiles))
 	var handedDown map[string]string
-	_ = json.Unmarshal([]byte(os.Getenv(redirectsVariable)), &handedDown) // it is unset under no other server
+	_ = json.Unmarshal([]byte(os.Getenv(redirectsVariable)), &handedDown) // it is unset unless another server is above this one
 	for _, name := range slices.Sorted(maps.Keys(templates)) {
 		if handedDown[name] == "" {
 			e.redirected = append(e.redirected, name)
@@ -95,7 +95,8 @@ func environmentFor(s running) (environment, error) {
 }
 
 func (e *environment) addTrust(certificate string) (err error) {
-	if e.bundles, err = os.MkdirTemp("", "fakestash-trust-"); err != nil {
+	e.bundles, err = os.MkdirTemp("", "fakestash-trust-")
+	if err != nil {
 		return err
 	}
 	trusting, err := trust(certificate, e.bundles)

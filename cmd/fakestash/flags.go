@@ -110,7 +110,8 @@ func (f *serverFlags) start(ctx context.Context) (s running, err error) {
 		if err != nil {
 			return s, fmt.Errorf("--tls: %w", err)
 		}
-		options, s.certificate = append(options, server.WithTLS(config)), path
+		options = append(options, server.WithTLS(config))
+		s.certificate = path
 	}
 	if f.Import == "" {
 		s.Server, err = server.Start(options...)

@@ -72,7 +72,10 @@ func TestLimitsApplyOverThePlan(t *testing.T) {
 	options, err := cli.Run.options()
 	require.NoError(t, err)
 	want := limits.Free()
-	want.Memory, want.RequestSize, want.MonthlyCommands, want.KeySize = limits.MiB, limits.KiB, 1000, 0
+	want.Memory = limits.MiB
+	want.RequestSize = limits.KiB
+	want.MonthlyCommands = 1000
+	want.KeySize = 0
 	assert.Equal(t, want, server.RunT(t, options...).Plan())
 }
 

@@ -21,14 +21,15 @@ func keptPath(name string) (string, error) {
 // keep returns a kept file's content, and first writes a new one, for the owner
 // alone, if it is missing or not usable. Processes that start at once all get the same.
 func keep(name string, usable func([]byte) bool, create func() ([]byte, error)) (content []byte, path string, err error) {
-	if path, err = keptPath(name); err != nil {
+	path, err = keptPath(name)
+	if err != nil {
 		return nil, "", err
 	}
-	settled := func() bool {
-		content, err = os.ReadFile(path)
-		return err == nil && usable(content) || err != nil && !errors.Is(err, os.ErrNotExist)
+	needsWriting := func(content []byte, readErr error) bool {
+		return errors.Is(readErr, os.ErrNotExist) || readErr == nil && !usable(content)
 	}
-	if settled() { // before locking, so that a read-only folder will do
+	content, err = os.ReadFile(path) // before locking, so that a read-only folder will do
+	if !needsWriting(content, err) {
 		return content, path, err
 	}
 	dir := filepath.Dir(path)
@@ -40,10 +41,12 @@ func keep(name string, usable func([]byte) bool, create func() ([]byte, error)) 
 		return nil, "", err
 	}
 	defer lock.Close()
-	if settled() {
+	content, err = os.ReadFile(path) // another process may have written it meanwhile
+	if !needsWriting(content, err) {
 		return content, path, err
 	}
-	if content, err = create(); err != nil {
+	content, err = create()
+	if err != nil {
 		return nil, "", err
 	}
 	if err := os.WriteFile(path+".new", content, 0o600); err != nil {

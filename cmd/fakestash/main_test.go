@@ -34,7 +34,8 @@ var roles = map[string]func(){
 		for {
 			select {
 			case sig := <-signals:
-				if fmt.Println(sig); sig == syscall.SIGTERM {
+				fmt.Println(sig)
+				if sig == syscall.SIGTERM {
 					return
 				}
 			case <-time.After(patience):

@@ -36,7 +36,8 @@ type setting struct{ name, value string }
 // one by its name, by the address that it holds, or as the token, password or port of such an address.
 func redirects(settings []setting) map[string]string {
 	templates := map[string]string{}
-	stems, secrets := map[string]bool{}, map[string]string{}
+	stems := map[string]bool{}
+	secrets := map[string]string{}
 	for _, s := range slices.Backward(settings) { // so that the first setting of a name wins
 		addresses := upstashAddresses(s.value)
 		if len(addresses) == 0 {
@@ -57,7 +58,8 @@ func redirects(settings []setting) map[string]string {
 	}
 	for _, s := range settings {
 		template, ok := templateByName(s.name)
-		if stem, companion := splitName(s.name); !ok && stems[stem] {
+		stem, companion := splitName(s.name)
+		if !ok && stems[stem] {
 			template = companion
 		}
 		if template == ourToken || template == ourReadOnlyToken {
@@ -94,7 +96,8 @@ var nameWord = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+|\d+`)
 func splitName(name string) (stem, template string) {
 	var readOnly, vague bool
 	for _, word := range nameWord.FindAllString(name, -1) {
-		switch word = strings.ToUpper(word); word {
+		word = strings.ToUpper(word)
+		switch word {
 		case "TOKEN", "PASSWORD", "PASS", "PASSWD":
 			template = ourToken
 		case "KEY", "SECRET", "PWD", "AUTH":

@@ -40,7 +40,8 @@ func (r *relay) pass(sig os.Signal, child *os.Process) {
 		r.witness = newWitness()
 	}
 	ours, _ := unix.Getpgid(0)
-	if its, _ := unix.Getpgid(child.Pid); its != ours || time.Since(r.heard[sig]) > echoTime {
+	its, _ := unix.Getpgid(child.Pid)
+	if its != ours || time.Since(r.heard[sig]) > echoTime {
 		_ = child.Signal(sig) // it fails only if the child has ended
 	}
 }
@@ -60,7 +61,7 @@ type witness struct {
 
 // newWitness returns nil where there is no shell. Every signal is then passed on.
 func newWitness() *witness {
-	// The trap spares a core dump.
+	// Without the trap, SIGQUIT would leave a core dump.
 	w := &witness{cmd: exec.Command("/bin/sh", "-c", `trap 'exit 131' QUIT; while read -r line; do echo; done`)}
 	w.cmd.Env = []string{}
 	var inErr, outErr error
@@ -72,7 +73,8 @@ func newWitness() *witness {
 	return w
 }
 
-// alive is exact, since a process meets its pending signals before it runs on.
+// alive asks the witness for an answer. That leaves no race, since a process
+// handles its pending signals before it runs any further.
 func (w *witness) alive() bool {
 	_, err := io.WriteString(w.questions, "\n")
 	if err == nil {
@@ -84,6 +86,6 @@ func (w *witness) alive() bool {
 // stop ends the witness, and returns the signal that it died of, if any.
 func (w *witness) stop() syscall.Signal {
 	w.questions.Close()
-	_ = w.cmd.Wait() // the state says it all
+	_ = w.cmd.Wait() // ProcessState has the outcome
 	return syscall.Signal(statusOf(w.cmd.ProcessState) - signalled)
 }

@@ -53,7 +53,8 @@ func (c *runCommand) Run() error {
 	defer stop()
 	go limitMemory(ctx, s.Server)
 	status, err := c.runAgainst(s, signals)
-	if err = errors.Join(err, s.Close()); err != nil {
+	err = errors.Join(err, s.Close())
+	if err != nil {
 		notef("error: %v", err)
 		status = max(status, 1)
 	}

@@ -37,7 +37,8 @@ func TestRequireAuth(t *testing.T) {
 func TestStartsAtOnceShareOneToken(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	first, others := u.startServe(), []process{u.startServe(), u.startServe(), u.startServe()}
+	first := u.startServe()
+	others := []process{u.startServe(), u.startServe(), u.startServe()}
 	token := first.variables()[restToken]
 	for _, p := range append(others, u.startServe()) {
 		assert.Equal(t, token, p.variables()[restToken])
@@ -60,7 +61,8 @@ func TestPortInUse(t *testing.T) {
 
 func TestTLSCertificateIsKeptAndCanBeTrusted(t *testing.T) {
 	t.Parallel()
-	u, roots := newUser(t), x509.NewCertPool()
+	u := newUser(t)
+	roots := x509.NewCertPool()
 	first := u.startServe("--tls")
 	first.variables()
 	certificate, err := os.ReadFile(regexp.MustCompile(`certificate in (.*)`).FindStringSubmatch(first.notes())[1])

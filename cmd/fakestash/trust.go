@@ -23,7 +23,8 @@ func trust(certificate, dir string) ([]string, error) {
 	for name, defaults := range map[string][]string{"NODE_EXTRA_CA_CERTS": nil, "SSL_CERT_FILE": systemBundles} {
 		var before []byte
 		for _, path := range slices.Concat([]string{os.Getenv(name)}, defaults) {
-			if before, err = os.ReadFile(path); err == nil {
+			before, err = os.ReadFile(path)
+			if err == nil {
 				break
 			}
 		}

@@ -25,7 +25,8 @@ func TestServeStopsCleanly(t *testing.T) {
 
 func TestKeptFilesAreTheOwnersAlone(t *testing.T) {
 	t.Parallel()
-	u, seen := newUser(t), 0
+	u := newUser(t)
+	seen := 0
 	u.startServe("--tls").variables()
 	require.NoError(t, filepath.Walk(u.home, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && path != u.home {

@@ -27,7 +27,8 @@ func (t target) notices() ([]byte, error) {
 		return nil, err
 	}
 	// A package may have a licence of its own, so every folder up to its module's counts.
-	folders, needed := map[string]string{"Go": root}, map[string]bool{"Go": true}
+	folders := map[string]string{"Go": root}
+	needed := map[string]bool{"Go": true}
 	for line := range strings.Lines(packages) {
 		fields := strings.Split(strings.TrimSpace(line), "\t")
 		name, dir, module := fields[0], fields[1], fields[2]

@@ -20,7 +20,8 @@ func (r *release) pack(name string, targets []target, built []file) error {
 		case "launcher.js":
 			files[i].mode = 0o755
 		case "package.json":
-			if files[i].content, err = r.manifest(f.content, name, targets); err != nil {
+			files[i].content, err = r.manifest(f.content, name, targets)
+			if err != nil {
 				return err
 			}
 		}

@@ -70,7 +70,8 @@ func TestPackageInstallsOfflineAndPassesSignalsAndStatus(t *testing.T) {
 	if _, err := exec.LookPath("npm"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("needs npm on PATH")
 	}
-	r, host := release{Version: "1.2.3", Out: t.TempDir()}, target{runtime.GOOS, runtime.GOARCH}
+	r := release{Version: "1.2.3", Out: t.TempDir()}
+	host := target{runtime.GOOS, runtime.GOARCH}
 	script := "#!/bin/sh\ntrap 'echo terminated; exit 7' TERM\nprintf '[%s]' \"$@\"\necho\nfor i in $(seq 300); do sleep 0.1; done\n"
 	require.NoError(t, r.pack("fakestash", allTargets, []file{{host.npmName() + "/fakestash", 0o755, []byte(script)}}))
 	require.NoError(t, os.WriteFile(filepath.Join(r.Out, "package.json"), []byte("{}"), 0o600))

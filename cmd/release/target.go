@@ -33,7 +33,8 @@ func parseTargets(names []string) ([]target, error) {
 	}
 	var targets []target
 	for _, name := range names {
-		if name = strings.ToLower(strings.TrimSpace(name)); name == "host" {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name == "host" {
 			name = target{runtime.GOOS, runtime.GOARCH}.String()
 		}
 		i := slices.IndexFunc(allTargets, func(t target) bool { return name == t.String() || name == t.npmName() })

@@ -1,5 +1,5 @@
 // Package cases runs text files of commands and replies against fakestash, stock
-// Redis or an Upstash database. The module's README describes the files.
+// Redis or an Upstash database. docs/contributing/testing.md describes the files.
 package cases
 
 import (
@@ -112,7 +112,7 @@ func (f *file) parseLine(line string, number int) (err error) {
 		err = c.plan.Set(name, value)
 	case word == "wait":
 		s.wait, err = time.ParseDuration(rest)
-		if s.wait <= 0 {
+		if err != nil || s.wait <= 0 {
 			return errors.New("wait needs a time such as 50ms")
 		}
 		c.steps = append(c.steps, s)
@@ -168,7 +168,8 @@ func (c *testCase) parseReply(line string, number int) error {
 		return errors.New("a second reply to one command; a lone `>` receives another")
 	}
 	v, err := wire.Parse(line)
-	*slot, s.replyLines = &v, append(s.replyLines, number)
+	*slot = &v
+	s.replyLines = append(s.replyLines, number)
 	return err
 }
 

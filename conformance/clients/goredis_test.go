@@ -97,7 +97,8 @@ func useTypes(t *testing.T, c *redis.Client) {
 
 func usePipeline(t *testing.T, c *redis.Client) {
 	const keys = 2000
-	ctx, pipe := t.Context(), c.Pipeline()
+	ctx := t.Context()
+	pipe := c.Pipeline()
 	for i := range keys {
 		pipe.IncrBy(ctx, fmt.Sprint("key:", i), int64(i))
 	}

@@ -38,7 +38,8 @@ func (s source) usable() (lines []*line) {
 
 // draw returns up to n steps, the same ones for the same seed.
 func (s source) draw(seed uint64, n int) (steps []step) {
-	r, lines := rand.New(rand.NewPCG(seed, uint64(s.protocol))), s.usable()
+	r := rand.New(rand.NewPCG(seed, uint64(s.protocol)))
+	lines := s.usable()
 	for range n {
 		next := step{line: lines[r.IntN(len(lines))], pause: time.Millisecond}
 		for _, command := range next.commands {

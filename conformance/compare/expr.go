@@ -123,7 +123,8 @@ func (p *parser) word() expr {
 	bare := p.rest[0] != '"' && p.rest[0] != '\''
 	word, rest, err := wire.CutWord(p.rest, punctuation)
 	p.rest = rest
-	switch m := span.FindStringSubmatch(word); {
+	m := span.FindStringSubmatch(word)
+	switch {
 	case err != nil:
 		p.fail(err)
 	case bare && poolName.MatchString(word):

@@ -1,6 +1,6 @@
 // Package compare draws random commands from grammar files and checks that two
 // servers answer them alike: fakestash and stock Redis, or fakestash with its
-// keys in memory and on disk. The module's README describes the files.
+// keys in memory and on disk. docs/contributing/testing.md describes the files.
 package compare
 
 import (
@@ -63,7 +63,8 @@ func read(path string, pools map[string]expr) (*reader, error) {
 	maps.Copy(r.pools, pools)
 	lines := strings.Split(string(text), "\n")
 	for i := 0; i < len(lines); i++ {
-		place, text := fmt.Sprintf("%s:%d", filepath.Base(path), i+1), strings.TrimSpace(lines[i])
+		place := fmt.Sprintf("%s:%d", filepath.Base(path), i+1)
+		text := strings.TrimSpace(lines[i])
 		for i+1 < len(lines) && text != "" && text[0] != '#' && continuation.MatchString(lines[i+1]) {
 			i++
 			text += " " + strings.TrimSpace(lines[i])
@@ -77,7 +78,8 @@ func read(path string, pools map[string]expr) (*reader, error) {
 
 func (r *reader) parseLine(place, text string) error {
 	word, rest, _ := strings.Cut(text, " ")
-	switch m := definition.FindStringSubmatch(text); {
+	m := definition.FindStringSubmatch(text)
+	switch {
 	case text == "" || text[0] == '#':
 	case text == "local":
 		r.local = true

@@ -10,7 +10,8 @@ import (
 )
 
 // A spoiled command can hold any value anywhere, so no grammar can rule out the
-// commands that would hang a comparison or make it depend on timing. These do.
+// commands that would hang a comparison or make it depend on timing. The functions
+// in this file recognise such commands, once they have been drawn.
 
 func is(args []string, names ...string) bool { return match.Has(args[:1], names...) }
 

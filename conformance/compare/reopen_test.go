@@ -64,7 +64,9 @@ func TestReopeningAfterWaitsAndRefusals(t *testing.T) {
 		}
 		defer saved.Close()
 		plan := limits.PayAsYouGo()
-		plan.PendingEntries, plan.RecordSize, plan.RequestSize = 4, 100, 200
+		plan.PendingEntries = 4
+		plan.RecordSize = 100
+		plan.RequestSize = 200
 		if seed%2 == 0 { // not always, as a full database refuses nearly everything
 			plan.DataSize = 400
 		}

@@ -24,7 +24,7 @@ type pair struct {
 	allow      []*regexp.Regexp // as in grammar
 	stateEvery int              // steps between comparisons of all data; 0 for none
 
-	// before runs ahead of each command, and with none ahead of a comparison of all data.
+	// before runs ahead of each command. It also runs, with no args, ahead of a comparison of all data.
 	before func(args []string, pause time.Duration) error
 }
 
@@ -92,7 +92,8 @@ func (p *pair) both(rule match.Rule, args []string, ask func(side) (wire.Value, 
 		if err != nil {
 			return reply, nil, fmt.Errorf("%s\n%10s: %w", wire.Format(args), on.name, err)
 		}
-		d.names[i], d.replies[i] = on.name, reply
+		d.names[i] = on.name
+		d.replies[i] = reply
 	}
 	if p.identical {
 		rule = match.Rule{}

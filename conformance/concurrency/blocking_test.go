@@ -157,7 +157,8 @@ func TestWaitersAreServedOldestFirstWhenSomeLeave(t *testing.T) {
 				do(t, writer, "XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
 				var stayers, leavers []*wire.Client
 				for i := range 30 {
-					waiter, wait := connect(t, s), slices.Clone(c.wait)
+					waiter := connect(t, s)
+					wait := slices.Clone(c.wait)
 					if at := slices.Index(wait, "NAME"); at >= 0 {
 						wait[at] = fmt.Sprint("consumer", 100-i)
 					}

@@ -69,7 +69,9 @@ func record(t *testing.T, seed uint64, connect func() *wire.Client) []porcupine.
 				op := porcupine.Operation{ClientId: id, Call: clock.Add(1)}
 				r, reply := a.act()
 				r.client = id
-				op.Input, op.Output, op.Return = r, reply, clock.Add(1)
+				op.Input = r
+				op.Output = reply
+				op.Return = clock.Add(1)
 				histories[id] = append(histories[id], op)
 			}
 		})
@@ -140,7 +142,9 @@ func (a actor) strings() [2]string {
 }
 
 func (a actor) command() []string {
-	key, list, value := a.strings(), a.rng.IntN(2), strconv.Itoa(a.rng.IntN(1e6))
+	key := a.strings()
+	list := a.rng.IntN(2)
+	value := strconv.Itoa(a.rng.IntN(1e6))
 	choices := [][]string{
 		{"GET", key[0]},
 		{"MGET", key[0], key[1]},

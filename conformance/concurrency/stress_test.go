@@ -74,7 +74,8 @@ func TestEverythingAtOnce(t *testing.T) {
 	)
 	var running sync.WaitGroup
 	for id := range uint64(12) {
-		c, rng := connect(t, s), rand.New(rand.NewPCG(id, 0))
+		c := connect(t, s)
+		rng := rand.New(rand.NewPCG(id, 0))
 		running.Go(func() {
 			for range scaled(500) {
 				for _, args := range drawChore(rng) {

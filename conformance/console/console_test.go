@@ -142,7 +142,8 @@ func assertOnlyText(t *testing.T, p *tab) {
 }
 
 func testLive(t *testing.T, chromium context.Context, binary string) {
-	s, ctx := serve(t, binary), t.Context()
+	s := serve(t, binary)
+	ctx := t.Context()
 	app := s.client(t, "<b>app</b>")
 	for key := range hostile {
 		require.NoError(t, app.Set(ctx, key, strings.Repeat("v", 200_000), 0).Err())
@@ -201,10 +202,12 @@ func testReplay(t *testing.T, chromium context.Context, binary string) {
 func testHostileFile(t *testing.T, chromium context.Context, _ string) {
 	var keys, shown []string
 	for key, text := range hostile {
-		keys, shown = append(keys, key), append(shown, text)
+		keys = append(keys, key)
+		shown = append(shown, text)
 	}
 	cmd := exec.Command("go", "run", "github.com/fakestash/fakestash/cmd/internal/console/testdata/hostile")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(keys, "\n")), t.Output()
+	cmd.Stdin = strings.NewReader(strings.Join(keys, "\n"))
+	cmd.Stderr = t.Output()
 	html, err := cmd.Output()
 	require.NoError(t, err)
 	file := filepath.Join(t.TempDir(), "hostile.html")

@@ -24,7 +24,8 @@ func rowOf(key string) string {
 const firstKey = "#keys tbody tr:first-child code"
 
 func testFindKeys(t *testing.T, chromium context.Context, binary string) {
-	s, ctx := serve(t, binary, "--limit", "request-size=100KiB"), t.Context()
+	s := serve(t, binary, "--limit", "request-size=100KiB")
+	ctx := t.Context()
 	app := s.client(t, "app")
 	for i := range 45 {
 		s.control(t, "POST fill", fmt.Sprintf(`{"key": "set:%02d", "type": "set", "count": 3000, "size": 8}`, i))
@@ -52,7 +53,8 @@ func testFindKeys(t *testing.T, chromium context.Context, binary string) {
 }
 
 func testValues(t *testing.T, chromium context.Context, binary string) {
-	s, ctx := serve(t, binary), t.Context()
+	s := serve(t, binary)
+	ctx := t.Context()
 	app := s.client(t, "app")
 	values := []struct {
 		command []any
@@ -107,12 +109,14 @@ func testValues(t *testing.T, chromium context.Context, binary string) {
 }
 
 func testSteadyTable(t *testing.T, chromium context.Context, binary string) {
-	s, ctx := serve(t, binary), t.Context()
+	s := serve(t, binary)
+	ctx := t.Context()
 	app := s.client(t, "app")
 	s.control(t, "POST fill", `{"key": "other", "type": "list", "count": 10}`)
 	p := open(t, chromium, s.link)
 	p.run(chromedp.EmulateViewport(1280, 500))
-	row, length := rowOf("queue"), 0
+	row := rowOf("queue")
+	length := 0
 	grow := func() {
 		require.NoError(t, app.RPush(ctx, "queue", strings.Repeat("v", 300)).Err())
 		length++

@@ -15,7 +15,8 @@ import (
 )
 
 func testStall(t *testing.T, chromium context.Context, binary string) {
-	s, ctx := serve(t, binary), t.Context()
+	s := serve(t, binary)
+	ctx := t.Context()
 	s.control(t, "POST fill", `{"key": "users", "count": 1}`)
 	s.control(t, "POST evict", `{"key": "users"}`)
 	s.control(t, "POST hold", `{"key": "users"}`)

@@ -24,7 +24,8 @@ func words(command string) []string { return greedy{command: command}.args() }
 
 // numbered returns a command followed by n groups of words, each with its number in place of #.
 func numbered(command string, n int, group string) []string {
-	args, each := words(command), strings.Fields(group)
+	args := words(command)
+	each := strings.Fields(group)
 	for i := range n {
 		for _, word := range each {
 			args = append(args, strings.ReplaceAll(word, "#", strconv.Itoa(i)))

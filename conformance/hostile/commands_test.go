@@ -60,7 +60,8 @@ type spoiler struct{ choices []byte }
 
 func (s *spoiler) next() (choice int) {
 	if len(s.choices) > 0 {
-		choice, s.choices = int(s.choices[0]), s.choices[1:]
+		choice = int(s.choices[0])
+		s.choices = s.choices[1:]
 	}
 	return choice
 }
@@ -83,7 +84,8 @@ func (s *spoiler) spoil(command []string) []string {
 			args = append(args, arg[:at]+awkward[s.next()%len(awkward)]+arg[at:])
 		default:
 			n := min(s.next()%32, len(s.choices))
-			args, s.choices = append(args, string(s.choices[:n])), s.choices[n:]
+			args = append(args, string(s.choices[:n]))
+			s.choices = s.choices[n:]
 		}
 	}
 	return args
@@ -92,7 +94,8 @@ func (s *spoiler) spoil(command []string) []string {
 var mayBlock = regexp.MustCompile(`(?i)^(B[LRZ]|XREAD|WAIT)`)
 
 func runSpoiled(t *testing.T, script [][]string, choices []byte) {
-	s, program := spoiler{choices}, slices.Clone(samples)
+	s := spoiler{choices}
+	program := slices.Clone(samples)
 	if s.next()%2 == 1 {
 		program = append(program, []string{"HELLO", "3"})
 	}
@@ -130,7 +133,8 @@ func TestSpoiledCommands(t *testing.T) {
 }
 
 func noise(seed uint64) []byte {
-	rng, choices := rand.New(rand.NewPCG(seed, 0)), make([]byte, 1024)
+	rng := rand.New(rand.NewPCG(seed, 0))
+	choices := make([]byte, 1024)
 	for i := range choices {
 		choices[i] = byte(rng.Uint32())
 	}

@@ -55,7 +55,9 @@ func commands(text string) (all [][]string) {
 // startSmall returns a server whose low limits keep every command quick.
 func startSmall(t testing.TB) *server.Server {
 	plan := limits.PayAsYouGo()
-	plan.RequestSize, plan.RecordSize, plan.ScriptTime = 256*limits.KiB, 256*limits.KiB, 2*time.Millisecond
+	plan.RequestSize = 256 * limits.KiB
+	plan.RecordSize = 256 * limits.KiB
+	plan.ScriptTime = 2 * time.Millisecond
 	return server.RunT(t, server.WithPlan(plan), server.WithLatency(server.LatencyOff), server.WithSeed(1),
 		server.WithManualClock(time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)))
 }

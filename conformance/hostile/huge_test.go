@@ -146,7 +146,8 @@ func bigKeys() [][]string {
 	wide := strings.Repeat("x", 1e6)
 	members, scores := []string{"SADD", "members"}, []string{"ZADD", "scores"}
 	for i := range elements {
-		members, scores = append(members, strconv.Itoa(i)), append(scores, "0.1", strconv.Itoa(i))
+		members = append(members, strconv.Itoa(i))
+		scores = append(scores, "0.1", strconv.Itoa(i))
 	}
 	return [][]string{
 		members, scores,
@@ -179,7 +180,8 @@ func TestSmallCommandsThatAskForMuch(t *testing.T) {
 		assert.LessOrEqual(t, allocated, mib, "MiB allocated with limits %s: %s", limits, g.command)
 	}
 	for _, g := range greedyCommands {
-		args, mib := g.args(), cmp.Or(g.mib, 8)
+		args := g.args()
+		mib := cmp.Or(g.mib, 8)
 		check(g, "on", g.want, mib, func() string {
 			reply, err := c.Do(args...)
 			require.NoError(t, err, g.command)

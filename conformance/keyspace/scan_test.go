@@ -104,7 +104,8 @@ func TestScansMissNothingThatStays(t *testing.T) {
 		{"ZSCAN big @", "ZADD big 1 @", "ZREM big @"},
 	} {
 		t.Run(c.scan, func(t *testing.T) {
-			d, rng := start(t), rand.New(rand.NewPCG(1, 2))
+			d := start(t)
+			rng := rand.New(rand.NewPCG(1, 2))
 			var present []string
 			unseen := map[string]bool{}
 			for i := range 600 {

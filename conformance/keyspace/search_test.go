@@ -106,7 +106,8 @@ func (w *searchWorld) document() (object plain.Object, flat []any) {
 		if !isText {
 			text = toJSON(value)
 		}
-		object[name], flat = value, append(flat, name, text)
+		object[name] = value
+		flat = append(flat, name, text)
 	}
 	return object, flat
 }
@@ -190,7 +191,9 @@ func (w *searchWorld) filter(depth int) plain.Object {
 			filter[pick(w, "$must", "$should", "$should", "$mustNot")] = []plain.Object{w.filter(depth - 1), w.filter(depth - 1)}
 			continue
 		}
-		word, number, order := pick(w, searchWords...), float64(w.IntN(7)-3), pick(w, "$eq", "$gt", "$gte", "$lt", "$lte")
+		word := pick(w, searchWords...)
+		number := float64(w.IntN(7) - 3)
+		order := pick(w, "$eq", "$gt", "$gte", "$lt", "$lte")
 		switch name := pick(w, "t", "t", "t", "k", "n", "b"); name {
 		case "k":
 			filter[name] = pick(w, plain.Object{order: word}, plain.Object{"$in": []any{word, "dog"}})
@@ -234,7 +237,8 @@ func (w *searchWorld) compare(where string) (found int) {
 			for _, hit := range reply.([]any) {
 				keys = append(keys, hit.([]any)[0].(string))
 			}
-			results, found = append(results, keys), found+len(keys)
+			results = append(results, keys)
+			found += len(keys)
 		}
 		documents := w.documents(source)
 		for i, filter := range filters {
@@ -280,7 +284,8 @@ func (w *searchWorld) documents(source string) map[string]plain.Document {
 func flatDocument(pairs []any) plain.Document {
 	object := plain.Object{}
 	for pair := range slices.Chunk(pairs, 2) {
-		name, text := pair[0].(string), pair[1].(string)
+		name := pair[0].(string)
+		text := pair[1].(string)
 		var value any = text
 		if name == "n" || name == "b" || strings.HasPrefix(text, "[") {
 			_ = json.Unmarshal([]byte(text), &value) // what is no JSON stays text

@@ -84,7 +84,8 @@ func TestTenThousandConnections(t *testing.T) {
 
 func TestTwoHundredServersAtOnce(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	servers, temporary := 200, t.TempDir()
+	servers := 200
+	temporary := t.TempDir()
 	if testing.Short() {
 		servers = 40
 	}

@@ -143,7 +143,8 @@ func TestHelpers(t *testing.T) {
 }
 
 func TestHyperLogLogHelpers(t *testing.T) {
-	their, our := theirs.NewMiniRedis(), ours.NewMiniRedis()
+	their := theirs.NewMiniRedis()
+	our := ours.NewMiniRedis()
 	for _, s := range [][]any{
 		{"Set", "text", "v"}, {"Push", "list", "v"}, {"PfAdd", "a", "x", "y"}, {"PfAdd", "a", "x"}, {"PfAdd", "b", "z"}, {"Type", "a"},
 		{"PfCount", "a", "b", "none"}, {"PfCount"}, {"PfMerge", "c", "a", "b"}, {"PfCount", "c"},
@@ -154,8 +155,10 @@ func TestHyperLogLogHelpers(t *testing.T) {
 }
 
 func TestSubscriber(t *testing.T) {
-	their, our := theirs.NewMiniRedis(), ours.NewMiniRedis()
-	a, b := their.NewSubscriber(), our.NewSubscriber()
+	their := theirs.NewMiniRedis()
+	our := ours.NewMiniRedis()
+	a := their.NewSubscriber()
+	b := our.NewSubscriber()
 	defer b.Close()
 	for _, s := range [][]any{
 		{"Channels"}, {"Subscribe", "b"}, {"Subscribe", "a"}, {"Subscribe", "gone"}, {"Psubscribe", "p*"}, {"Psubscribe", "gone*"},

@@ -112,7 +112,8 @@ func ann(t *testing.T, s *server.Server, rules string) client {
 
 func TestScriptsAndTransactionsKeepToTheRules(t *testing.T) {
 	s := server.RunT(t)
-	admin, c := connect(t, s), ann(t, s, "+@all -del ~mine &mine")
+	admin := connect(t, s)
+	c := ann(t, s, "+@all -del ~mine &mine")
 	for _, call := range []string{"'SET','other',1", "'DEL','mine'", "'PUBLISH','other',1"} {
 		assert.Contains(t, c.do("EVAL return(redis.call("+call+")) 0"), "NOPERM", call)
 	}
@@ -126,7 +127,9 @@ func TestScriptsAndTransactionsKeepToTheRules(t *testing.T) {
 
 func TestDeletingAUserEndsItsConnections(t *testing.T) {
 	s := server.RunT(t)
-	admin, idle, subscriber := connect(t, s), ann(t, s, "+@all ~* &*"), ann(t, s, "")
+	admin := connect(t, s)
+	idle := ann(t, s, "+@all ~* &*")
+	subscriber := ann(t, s, "")
 	subscriber.expect("SUBSCRIBE c", `["subscribe" "c" 1]`)
 
 	admin.expect("ACL DELUSER ann", "1")

@@ -10,7 +10,8 @@ import (
 )
 
 func TestAgreesWithStringsIndex(t *testing.T) {
-	rng, found := rand.New(rand.NewPCG(1, 2)), 0
+	rng := rand.New(rand.NewPCG(1, 2))
+	found := 0
 	nearlyPeriodic := func(unit string, length int) string {
 		text := []byte(strings.Repeat(unit, length)[:length])
 		for range rng.IntN(3) {

@@ -13,7 +13,8 @@ import (
 
 func TestBoundariesAndTexts(t *testing.T) {
 	const docs = ". See https://upstash.com/docs/redis/troubleshooting/"
-	free, off := limits.Free(), limits.Plan{}
+	free := limits.Free()
+	off := limits.Plan{}
 	fixed, err := limits.ParsePlan("fixed-1gb")
 	require.NoError(t, err)
 	pending := func(p *limits.Plan, n int64) error { return upstash.CheckPending(p, n, 100, "s", "g", "c") }

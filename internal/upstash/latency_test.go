@@ -12,7 +12,8 @@ import (
 
 func TestReloadTimeFollowsThePublishedTable(t *testing.T) {
 	const us = time.Microsecond
-	payg, free := limits.PayAsYouGo(), limits.Free()
+	payg := limits.PayAsYouGo()
+	free := limits.Free()
 	for elements, want := range map[int][2]time.Duration{
 		0:         {0, 0},
 		500:       {1_400 * us, 700 * us},

@@ -45,7 +45,8 @@ func filled[T any, P interface {
 	value
 }](add func(v P, element []byte)) func(n, size int) value {
 	return func(n, size int) value {
-		v, element := P(new(T)), make([]byte, size)
+		v := P(new(T))
+		element := make([]byte, size)
 		for i := range n {
 			binary.LittleEndian.PutUint32(element, uint32(i))
 			add(v, element)

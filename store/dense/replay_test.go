@@ -61,7 +61,10 @@ func TestStepsAreFrozen(t *testing.T) {
 		defer func() { steps.Buf = nil }()
 		return string(steps.Buf)
 	}
-	l, s, z, h := new(list.List), new(set.Set), new(zset.Set), new(hash.Hash)
+	l := new(list.List)
+	s := new(set.Set)
+	z := new(zset.Set)
+	h := new(hash.Hash)
 	for i := range 10_000 {
 		l.Push(list.Right, "e")
 		z.Put(strconv.Itoa(i), 0)

@@ -75,7 +75,8 @@ func TestAScanMissesNothingThatStays(t *testing.T) {
 		for size := c.rng.IntN(600); c.table.Len() < size; {
 			c.toward(size)
 		}
-		unseen, size := maps.Clone(c.model), c.rng.IntN(600)
+		unseen := maps.Clone(c.model)
+		size := c.rng.IntN(600)
 		for cursor, more := uint64(0), true; more; more = cursor != 0 {
 			count := 1 + c.rng.IntN(20)
 			var page []Item[int]

@@ -56,14 +56,17 @@ func clone(v editable) editable { return store.Clone(v).(editable) }
 
 // change calls one of v's mutating methods at random.
 func change(v editable, rng *rand.Rand) {
-	name, op, n := strconv.Itoa(rng.IntN(400)), rng.IntN(20), v.Len()
+	name := strconv.Itoa(rng.IntN(400))
+	op := rng.IntN(20)
+	n := v.Len()
 	if n == 0 {
 		op = 19
 	}
 	pos := rng.IntN(max(n, 1))
 	switch v := v.(type) {
 	case *list.List:
-		end, element := list.End(rng.IntN(2)), name[1:]
+		end := list.End(rng.IntN(2))
+		element := name[1:]
 		switch op {
 		case 0:
 			v.Pop(end)

@@ -19,7 +19,8 @@ func TestNearestAgreesWithScoringEveryVector(t *testing.T) {
 		x := vector.New(1+rng.IntN(70), vector.Metric(round%3))
 		// Close neighbours, and sizes that overflow or vanish in 32 bits, test the bound that skips vectors.
 		scale := math.Pow(10, []float64{-42, -22, -1, -1, 0, 4, 19, 36}[rng.IntN(8)])
-		centre, spread := float64(rng.IntN(2)), []float64{1e-7, 1e-4, 1}[rng.IntN(3)]
+		centre := float64(rng.IntN(2))
+		spread := []float64{1e-7, 1e-4, 1}[rng.IntN(3)]
 		draw := func() []float32 {
 			v := make([]float32, x.Dimension())
 			for i := range v {
@@ -27,7 +28,8 @@ func TestNearestAgreesWithScoringEveryVector(t *testing.T) {
 			}
 			return v
 		}
-		query, k := draw(), 1+rng.IntN(8)
+		query := draw()
+		k := 1 + rng.IntN(8)
 		var want []vector.Match
 		for i := range 100 {
 			v := draw()

@@ -66,9 +66,11 @@ func requireModel(t *testing.T, model map[string]modelField, h *hash.Hash) {
 func TestAgreesWithAMap(t *testing.T) {
 	for _, fields := range []int{3, 40, 600} {
 		rng := rand.New(rand.NewPCG(1, uint64(fields)))
-		h, model := new(hash.Hash), map[string]modelField{}
+		h := new(hash.Hash)
+		model := map[string]modelField{}
 		for now := int64(1); now < 5000; now++ {
-			field, value := strconv.Itoa(rng.IntN(fields)), strings.Repeat("v", rng.IntN(5))
+			field := strconv.Itoa(rng.IntN(fields))
+			value := strings.Repeat("v", rng.IntN(5))
 			old, exists := model[field]
 			switch op := rng.IntN(10); {
 			case op < 2:
@@ -126,7 +128,8 @@ func liveHeap() int64 {
 
 // million returns a hash of a million 13-byte fields with 25-byte values.
 func million() *hash.Hash {
-	h, value := new(hash.Hash), make([]byte, 25)
+	h := new(hash.Hash)
+	value := make([]byte, 25)
 	var field []byte
 	for i := range 1_000_000 {
 		field = strconv.AppendInt(append(field[:0], "user:"...), int64(10_000_000+i), 10)

@@ -36,9 +36,12 @@ func roundTrip(t *testing.T, l *List) *List {
 
 func TestAgreesWithASlice(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	l, model := new(List), []string{}
+	l := new(List)
+	model := []string{}
 	for range 20_000 {
-		end, element, n := End(rng.IntN(2)), strings.Repeat("x", rng.IntN(12)), len(model)
+		end := End(rng.IntN(2))
+		element := strings.Repeat("x", rng.IntN(12))
+		n := len(model)
 		switch op := rng.IntN(100); {
 		case op < 45 || n == 0:
 			l.Push(end, element)
@@ -56,7 +59,8 @@ func TestAgreesWithASlice(t *testing.T) {
 			l.Set(index, element)
 			model[index] = element
 		case op < 98:
-			indexes, limit := fromEnd(model, end, element), rng.IntN(4)
+			indexes := fromEnd(model, end, element)
+			limit := rng.IntN(4)
 			require.Equal(t, indexes, slices.Collect(l.Find(end, element, n)))
 			if limit > 0 {
 				indexes = indexes[:min(limit, len(indexes))]

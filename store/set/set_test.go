@@ -23,7 +23,8 @@ func members(s *set.Set) (all []string) {
 
 func TestAgreesWithAMap(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	s, model := new(set.Set), map[string]bool{}
+	s := new(set.Set)
+	model := map[string]bool{}
 	for step := range 10_000 {
 		member := strconv.Itoa(rng.IntN(400))
 		switch op := rng.IntN(10); {

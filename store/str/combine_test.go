@@ -52,7 +52,8 @@ func randomSources(rng *rand.Rand) (sources [][]byte, size int) {
 	}
 	for range 1 + rng.IntN(12) {
 		source := pool[rng.IntN(len(pool))]
-		sources, size = append(sources, source), max(size, len(source))
+		sources = append(sources, source)
+		size = max(size, len(source))
 	}
 	return sources, size
 }

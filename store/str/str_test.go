@@ -21,7 +21,8 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestSetReusesMemoryOfASimilarSizeOnly(t *testing.T) {
-	s, similar := New(make([]byte, 1000)), make([]byte, 900)
+	s := New(make([]byte, 1000))
+	similar := make([]byte, 900)
 	start := &s.Bytes[0]
 	s.Set(similar)
 	assert.Same(t, start, &s.Bytes[0])
@@ -45,10 +46,12 @@ func binaryText(n uint64, width int) string {
 func TestBitsFollowAModel(t *testing.T) {
 	const size = 51 * 8
 	rng := rand.New(rand.NewPCG(1, 2))
-	s, model := New(make([]byte, size/8)), strings.Repeat("0", size+64)
+	s := New(make([]byte, size/8))
+	model := strings.Repeat("0", size+64)
 	for range 5000 {
 		width := 1 + rng.IntN(64)
-		at, value := rng.IntN(size-width+1), []uint64{0, 1<<64 - 1, rng.Uint64()}[rng.IntN(3)]
+		at := rng.IntN(size - width + 1)
+		value := []uint64{0, 1<<64 - 1, rng.Uint64()}[rng.IntN(3)]
 		s.SetBits(int64(at), width, value)
 		model = model[:at] + binaryText(value, width) + model[at+width:]
 

@@ -141,7 +141,8 @@ func TestDamagedStepIsRefusedOrSound(t *testing.T) {
 	s := new(Stream)
 	for _, step := range everyStep().steps {
 		for _, data := range damaged(string(step.Buf)) {
-			clone, r := s.Clone(), codec.NewReader(data)
+			clone := s.Clone()
+			r := codec.NewReader(data)
 			clone.Replay(r)
 			if r.Failed() {
 				require.Equal(t, encoded(s), encoded(clone))

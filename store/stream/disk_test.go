@@ -113,7 +113,8 @@ func TestReadsFromDisk(t *testing.T) {
 			}
 		}},
 	} {
-		s, d := numbered(length), newDisk(t)
+		s := numbered(length)
+		d := newDisk(t)
 		d.spill(s)
 		c.run(s)
 		assert.Equal(t, c.reads, d.reads, name)
@@ -122,7 +123,8 @@ func TestReadsFromDisk(t *testing.T) {
 
 func TestCappedAddsRewriteNoPageAndAllocateNothing(t *testing.T) {
 	for length, pages := range map[int]int{10: 0, 5000: 1} {
-		s, words := numbered(length), [][]byte{[]byte("name"), []byte("value")}
+		s := numbered(length)
+		words := [][]byte{[]byte("name"), []byte("value")}
 		add := func() {
 			s.Add(ID{Ms: s.LastID().Ms + 1}, words)
 			s.Trim(MaxID, 1, KeepRefs)

@@ -19,7 +19,8 @@ func heap() int64 {
 }
 
 func filled(count, length int) *Stream {
-	s, words := new(Stream), [][]byte{[]byte("f"), make([]byte, length)}
+	s := new(Stream)
+	words := [][]byte{[]byte("f"), make([]byte, length)}
 	for i := range count {
 		s.Add(ID{Ms: uint64(i + 1)}, words)
 	}
@@ -71,7 +72,8 @@ func TestMemoryIsNearTheHeap(t *testing.T) {
 		}},
 	} {
 		streams := make([]*Stream, c.streams)
-		before, estimate := heap(), int64(0)
+		before := heap()
+		estimate := int64(0)
 		for i := range streams {
 			streams[i] = c.make()
 			estimate += streams[i].Memory()

@@ -59,10 +59,12 @@ func someID(r *rand.Rand, s *Stream) ID {
 
 // step makes one random change to both s and m.
 func (m *model) step(t *testing.T, r *rand.Rand, s *Stream, longest int) {
-	id, policy := someID(r, s), Policy(r.IntN(3))
+	id := someID(r, s)
+	policy := Policy(r.IntN(3))
 	switch n := r.IntN(100); {
 	case n < 50:
-		value, seq := bytes.Repeat([]byte{byte(n)}, r.IntN(longest)>>r.IntN(4)), s.LastID().Seq+1
+		value := bytes.Repeat([]byte{byte(n)}, r.IntN(longest)>>r.IntN(4))
+		seq := s.LastID().Seq + 1
 		s.Add(ID{1, seq}, [][]byte{[]byte("f"), value})
 		m.entries[seq] = string(value)
 		clear(value) // the stream has its own copy
@@ -78,7 +80,8 @@ func (m *model) step(t *testing.T, r *rand.Rand, s *Stream, longest int) {
 
 func (m *model) stepGroup(t *testing.T, r *rand.Rand, s *Stream, id ID) {
 	group, name := strconv.Itoa(r.IntN(2)), strconv.Itoa(r.IntN(3))
-	g, mg := s.Group(group), m.groups[group]
+	g := s.Group(group)
+	mg := m.groups[group]
 	switch n := r.IntN(100); {
 	case mg == nil:
 		s.AddGroup(group, id)
@@ -152,7 +155,8 @@ func (m *model) checkEntries(t *testing.T, r *rand.Rand, s *Stream) {
 func (m *model) checkGroups(t *testing.T, s *Stream) {
 	size := 0
 	for name, mg := range m.groups {
-		g, owners := s.Group(name), map[uint64]string{}
+		g := s.Group(name)
+		owners := map[uint64]string{}
 		for c := range g.Consumers() {
 			for id, d := range c.Pending.Range(Everything) {
 				require.Same(t, d, g.Pending.Get(id))
@@ -210,7 +214,8 @@ func reopened(t *testing.T, s *Stream, d *disk) *Stream {
 			pages[i] = page.OnDisk(d, id, p.Size())
 		}
 	}
-	reads, r := d.reads, codec.NewReader(head(s))
+	reads := d.reads
+	r := codec.NewReader(head(s))
 	s = DecodeHead(r, pages)
 	require.NoError(t, r.Close())
 	require.Equal(t, reads, d.reads)
@@ -221,11 +226,16 @@ func newModel() *model { return &model{map[uint64]string{}, map[string]*modelGro
 
 func TestAgainstModel(t *testing.T) {
 	for seed, longest := range []int{10, 200, 1000, 3000, 8000, 40_000} {
-		r, m, d, log := rand.New(rand.NewPCG(uint64(seed), 0)), newModel(), newDisk(t), new(journal)
-		s, replica := new(Stream), new(Stream)
+		r := rand.New(rand.NewPCG(uint64(seed), 0))
+		m := newModel()
+		d := newDisk(t)
+		log := new(journal)
+		s := new(Stream)
+		replica := new(Stream)
 		for range 40 {
 			s.Record(log)
-			clone, before := s.Clone(), encoded(s)
+			clone := s.Clone()
+			before := encoded(s)
 			for range 30 {
 				m.step(t, r, s, longest)
 			}
@@ -262,7 +272,10 @@ func TestAgainstModel(t *testing.T) {
 func TestFailedReadLeavesTheStreamEqualToItsSteps(t *testing.T) {
 	failures := 0
 	for seed := range uint64(60) {
-		r, m, d, log := rand.New(rand.NewPCG(seed, 1)), newModel(), newDisk(t), new(journal)
+		r := rand.New(rand.NewPCG(seed, 1))
+		m := newModel()
+		d := newDisk(t)
+		log := new(journal)
 		s := new(Stream)
 		for range 150 {
 			m.step(t, r, s, 4000)

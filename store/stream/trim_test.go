@@ -20,8 +20,10 @@ func TestTrimOfABigStreamStepsOverPendingEntries(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 40 {
 		s := numbered(1 << rng.IntN(14))
-		g, oneIn := s.AddGroup("g", s.LastID()), 2<<rng.IntN(10)
-		c, most := g.AddConsumer("c", 0), rng.IntN(s.Len()+1)
+		g := s.AddGroup("g", s.LastID())
+		oneIn := 2 << rng.IntN(10)
+		c := g.AddConsumer("c", 0)
+		most := rng.IntN(s.Len() + 1)
 		var want, got []ID
 		gone := 0
 		for id := range s.Range(Everything).All {

@@ -18,10 +18,12 @@ func TestNamingASetManyTimesIsLikeNamingItsCopies(t *testing.T) {
 		scores.Append([]string{"c", "d"}[kind], 1)
 		return scores
 	}
-	rng, shared := rand.New(rand.NewPCG(1, 0)), []*dense.Table[float64]{table(0), table(1)}
+	rng := rand.New(rand.NewPCG(1, 0))
+	shared := []*dense.Table[float64]{table(0), table(1)}
 	var repeats, copies []Source
 	for range 200 {
-		kind, weight := rng.IntN(2), float64(rng.IntN(2000)-1000)
+		kind := rng.IntN(2)
+		weight := float64(rng.IntN(2000) - 1000)
 		repeats = append(repeats, Source{Sorted: shared[kind], Weight: weight})
 		copies = append(copies, Source{Sorted: table(kind), Weight: weight})
 	}

@@ -39,7 +39,8 @@ func decode(data []byte) (*zset.Set, error) {
 func TestAgreesWithAModel(t *testing.T) {
 	for seed, members := range []int{1, 10, 200, 5000} {
 		rng := rand.New(rand.NewPCG(uint64(seed), 0))
-		s, m := new(zset.Set), model{}
+		s := new(zset.Set)
+		m := model{}
 		for range 20 {
 			for range members {
 				member := strconv.Itoa(rng.IntN(members * 2))
@@ -80,7 +81,8 @@ func TestAgreesWithAModel(t *testing.T) {
 
 func requireSame(t *testing.T, m model, s *zset.Set, rng *rand.Rand) {
 	t.Helper()
-	want, size := m.sorted(), 0
+	want := m.sorted()
+	size := 0
 	for _, e := range want {
 		size += len(e.Member) + 8
 	}
@@ -137,7 +139,9 @@ func TestCombinationsAgreeWithAModel(t *testing.T) {
 			source, m := randomSource(rng)
 			sources = append(sources, source)
 			if i == 0 {
-				union, intersection, difference = m, maps.Clone(m), maps.Clone(m)
+				union = m
+				intersection = maps.Clone(m)
+				difference = maps.Clone(m)
 				continue
 			}
 			maps.DeleteFunc(intersection, func(member string, _ float64) bool { _, ok := m[member]; return !ok })
@@ -157,7 +161,8 @@ func TestCombinationsAgreeWithAModel(t *testing.T) {
 
 // randomSource returns a sorted, plain or missing source, and its weighted scores.
 func randomSource(rng *rand.Rand) (zset.Source, model) {
-	source, m := zset.Source{Weight: float64(1 + rng.IntN(3))}, model{}
+	source := zset.Source{Weight: float64(1 + rng.IntN(3))}
+	m := model{}
 	members := rng.Perm(20)[:rng.IntN(20)]
 	switch rng.IntN(5) {
 	case 0:

@@ -23,7 +23,7 @@ type commandsQuery struct{ Text string }
 type outcome struct {
 	Command string        `json:"command"`
 	Lines   []replyLine   `json:"lines"`
-	Omitted int           `json:"omitted"` // lines
+	Omitted int           `json:"omitted"` // the number of lines left out
 	Took    time.Duration `json:"took"`
 }
 

@@ -61,7 +61,7 @@ func Handler(s *server.Server) http.Handler {
 	})
 }
 
-// signedIn wants the token percent-encoded, since a browser sends only Latin-1 in a header.
+// signedIn serves only requests with the full token. It must be percent-encoded, since a browser sends only Latin-1 in a header.
 func (c *console) signedIn(serve http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		token, err := url.PathUnescape(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
@@ -88,7 +88,8 @@ func answer[Q, A any](ask func(context.Context, Q) (A, error)) http.HandlerFunc 
 			http.Error(w, "The request cannot be read: "+err.Error(), http.StatusBadRequest)
 			return
 		}
-		switch reply, err := ask(r.Context(), question); {
+		reply, err := ask(r.Context(), question)
+		switch {
 		case errors.Is(err, server.ErrNoKey):
 			http.Error(w, "That key no longer exists.", http.StatusNotFound)
 		case err != nil:

@@ -51,7 +51,8 @@ func bundle(name string, seen map[string]bool) string {
 // page joins NAME.html, NAME.js with its imports, NAME.css, and the style that both
 // pages share. Its policy allows that style and script, connections to connect, and nothing else.
 func page(name, connect string, data []byte) (html, policy string) {
-	style, script := asset("style.css")+asset(name+".css"), bundle(name+".js", map[string]bool{})
+	style := asset("style.css") + asset(name+".css")
+	script := bundle(name+".js", map[string]bool{})
 	policy = fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; connect-src %s; img-src data:; "+
 		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", digest(script), digest(style), connect)
 	fill := strings.NewReplacer("{{.Policy}}", policy, "{{.Style}}", style, "{{.Script}}", script, "{{.Data}}", string(data))

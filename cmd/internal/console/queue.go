@@ -9,8 +9,8 @@ import (
 // ticketLife is how long a page keeps its place without asking again.
 const ticketLife = 3 * time.Second
 
-// queue lets one lesson run at a time, since each takes a core and its timings would
-// feel another's. Those who wait hold a ticket, and not a connection.
+// queue lets one lesson run at a time, since each takes a core and would disturb
+// another's timings. A page that waits holds a ticket, and not a connection.
 type queue struct {
 	mu      sync.Mutex // guards the rest
 	running bool
@@ -37,7 +37,8 @@ func (q *queue) enter(id string) (ahead int) {
 		return ahead + 1
 	}
 	if ahead == 0 {
-		q.running, q.waiting = true, q.waiting[1:]
+		q.running = true
+		q.waiting = q.waiting[1:]
 	}
 	return ahead
 }

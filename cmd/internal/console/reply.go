@@ -33,7 +33,7 @@ func (o *outcome) read(r *bufio.Reader, prefix, indent string, depth int) error 
 		return err
 	}
 	kind, body := head[0], strings.TrimSuffix(head[1:], "\r\n")
-	count, _ := strconv.Atoi(body) // of the kinds that have one
+	count, _ := strconv.Atoi(body) // 0 for the kinds that have no count
 	room := cellShown
 	if depth == 0 {
 		room = stringShown

@@ -7,7 +7,7 @@ import (
 	"github.com/fakestash/fakestash/internal/printable"
 )
 
-// text is any bytes, for show. Its pieces are by turns literal and spelled out, so
+// text is any bytes, ready to be shown. Its pieces alternate between literal and spelled out, so
 // that the page can tell the byte \xff from those four characters.
 type text []string
 
@@ -17,7 +17,9 @@ func spell(s string) text {
 	for len(s) > 0 {
 		_, size := utf8.DecodeRuneInString(s)
 		shown := printable.Text(s[:size])
-		if spelled := shown != s[:size]; spelled != (len(pieces)%2 == 1) {
+		spelled := shown != s[:size]
+		inSpelledPiece := len(pieces)%2 == 1
+		if spelled != inSpelledPiece {
 			pieces = append(pieces, piece.String())
 			piece.Reset()
 		}

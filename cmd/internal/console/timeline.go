@@ -25,8 +25,10 @@ type watch struct {
 func (w *watch) keep(s *server.Server) (*server.Recording, string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.idle == nil || !w.idle.Stop() {
-		w.recording, w.id = s.Record(), rand.Text()
+	stillRecording := w.idle != nil && w.idle.Stop()
+	if !stillRecording {
+		w.recording = s.Record()
+		w.id = rand.Text()
 	}
 	w.idle = time.AfterFunc(linger, w.recording.Stop)
 	return w.recording, w.id

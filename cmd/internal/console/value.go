@@ -45,7 +45,9 @@ func (c *console) readValue(_ context.Context, q valueQuery) (valuePage, error) 
 	}
 	query := server.ValueQuery{From: q.From, Rows: rowsShown, Width: cellShown, Reload: q.Reload}
 	if q.Offset != nil {
-		query.Rows, query.Offset, query.Width = 1, *q.Offset, partShown
+		query.Rows = 1
+		query.Offset = *q.Offset
+		query.Width = partShown
 	}
 	found, err := c.server.Inspect(key, query)
 	page := valuePage{rowOf(found.KeyInfo), found.Busy, append([]string{}, found.Columns...), []valueRow{}, found.Next}

@@ -104,7 +104,8 @@ func (c *client) read() []byte {
 	start := c.next
 	for missing := 1; missing > 0; {
 		if size, items := nextElement(c.buf[c.next:]); size > 0 {
-			c.next, missing = c.next+size, missing+items-1
+			c.next += size
+			missing += items - 1
 			continue
 		}
 		c.buf = slices.Grow(c.buf, readSize)

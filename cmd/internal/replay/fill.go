@@ -68,7 +68,8 @@ func (c *client) fillShards(base string, fields int) (samples []string) {
 		name := field(i)
 		key := shardKey(base, name)
 		if commands[key] == nil {
-			commands[key], samples = []string{"HSET", key}, append(samples, name)
+			commands[key] = []string{"HSET", key}
+			samples = append(samples, name)
 		}
 		commands[key] = append(commands[key], name, fieldValue)
 	}

@@ -49,7 +49,8 @@ func (l *lab) compare(scenes ...scene) {
 		jobs = append(jobs, func() {
 			l.sleep(time.Duration(i) * cueGap / 2) // so that the real reloads do not take a core each
 			timeline, slowest := s.db.perform(s.cast, lessonPace)
-			timelines[i], rows[i] = Timeline{s.title, s.script(), timeline}, s.judge(slowest)
+			timelines[i] = Timeline{s.title, s.script(), timeline}
+			rows[i] = s.judge(slowest)
 		})
 	}
 	l.together(jobs...)

@@ -22,7 +22,8 @@ type pace struct{ length, pause time.Duration }
 
 // perform records a cast at work. Lanes, and each actor's slowest command, are in the cast's order.
 func (db *database) perform(cast []actor, p pace) (timeline server.Timeline, slowest []time.Duration) {
-	l, slowest := db.lab, make([]time.Duration, len(cast))
+	l := db.lab
+	slowest = make([]time.Duration, len(cast))
 	var began time.Time
 	var jobs []func()
 	for i, a := range cast {

@@ -79,7 +79,8 @@ func atLeast(experiment string, ours, bound time.Duration) Row {
 
 // beside adds the time of the same experiment with the model off.
 func (r Row) beside(unmodelled time.Duration) Row {
-	r.Modelled, r.Unmodelled = true, timing(unmodelled)
+	r.Modelled = true
+	r.Unmodelled = timing(unmodelled)
 	return r
 }
 

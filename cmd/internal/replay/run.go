@@ -26,7 +26,7 @@ const (
 	earliest turn = iota - 2 // it ends in the longest wait
 	early                    // it ends in a wait, which others can use
 	middle
-	late   // its timings are fine enough to feel the early ones' reloads
+	late   // its timings are so short that the early ones' reloads would disturb them
 	latest // it judges the slowest command, not the median
 )
 
@@ -57,7 +57,8 @@ func Select(names ...string) ([]Scenario, error) {
 	for _, name := range strings.Fields(strings.ReplaceAll(strings.Join(names, " "), ",", " ")) {
 		folded := strings.ReplaceAll(strings.ToLower(name), "_", "-")
 		named := func(s Scenario) bool { return s.Name == folded }
-		switch i := slices.IndexFunc(all, named); {
+		i := slices.IndexFunc(all, named)
+		switch {
 		case folded == "all":
 			chosen = slices.Clone(all)
 		case i < 0:

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	margin  = 400 * time.Millisecond // that clients run before and after the stall, to show in a timeline
+	margin  = 400 * time.Millisecond // how long clients run before and after the stall, so that a timeline shows it whole
 	joinGap = 20 * time.Millisecond  // from one user of the big hash to the next
 )
 

@@ -36,7 +36,8 @@ func (c *client) pageStream(key string) (entries int) {
 		if len(ids) == 0 {
 			break
 		}
-		entries, start = entries+len(ids), "("+ids[len(ids)-1]
+		entries += len(ids)
+		start = "(" + ids[len(ids)-1]
 	}
 	return entries
 }
@@ -52,7 +53,8 @@ func consumeWithoutAck(l *lab, db *database, key string) {
 		pending = append(pending, entryIDs(last.items(0, 1))...)
 		last = read()
 	}
-	refusal, next := last.refusal(), verdict(last, pendingFull)
+	refusal := last.refusal()
+	next := verdict(last, pendingFull)
 	db.do(append([]string{"XACK", key, "workers"}, pending...)...)
 	l.table("XREADGROUP COUNT 100, with no XACK", refusal,
 		same("Entries delivered", count(900), count(len(pending))),

@@ -31,9 +31,11 @@ func (d Document) Matches(filter Object) bool {
 		case "$mustNot":
 			holds = !slices.ContainsFunc(filters, d.Matches)
 		case "$must":
-			holds, required = !slices.ContainsFunc(filters, func(f Object) bool { return !d.Matches(f) }), true
+			required = true
+			holds = !slices.ContainsFunc(filters, func(f Object) bool { return !d.Matches(f) })
 		default:
-			holds, required = slices.ContainsFunc(d[name], func(v any) bool { return satisfies(v, operand.(Object)) }), true
+			required = true
+			holds = slices.ContainsFunc(d[name], func(v any) bool { return satisfies(v, operand.(Object)) })
 		}
 		if !holds {
 			return false
@@ -85,7 +87,9 @@ func textHolds(text []string, operator string, operand any) bool {
 	case "$regex":
 		return slices.ContainsFunc(text, regexp.MustCompile("(?i)^(?:"+value+")$").MatchString)
 	case "$fuzzy":
-		want, distance, swaps := []rune(value), options["distance"].(int), options["transpositionCostOne"].(bool)
+		want := []rune(value)
+		distance := options["distance"].(int)
+		swaps := options["transpositionCostOne"].(bool)
 		return slices.ContainsFunc(text, func(word string) bool { return edits([]rune(word), want, swaps, prefix) <= distance })
 	}
 	slop, _ := options["slop"].(int)

@@ -107,7 +107,8 @@ func CutWord(s, stop string) (word, rest string, err error) {
 	}
 	if m := times.FindStringSubmatch(rest); m != nil {
 		n, _ := strconv.Atoi(m[1])
-		word, rest = strings.Repeat(word, n), rest[len(m[0]):]
+		word = strings.Repeat(word, n)
+		rest = rest[len(m[0]):]
 	}
 	return word, rest, nil
 }
@@ -125,7 +126,7 @@ func Split(s string) (args []string, err error) {
 	return args, nil
 }
 
-// Parse reads a reply, or a pattern of replies. The README has the notation.
+// Parse reads a reply, or a pattern of replies. docs/contributing/testing.md has the notation.
 func Parse(s string) (Value, error) {
 	if text, ok := strings.CutPrefix(s, "-"); ok && plainError.MatchString(text) {
 		text, prefix := strings.CutSuffix(text, "...")
@@ -185,6 +186,7 @@ func cutItems(kind Kind, s string) (Value, string, error) {
 		if err != nil {
 			return Value{}, "", err
 		}
-		v.Items, s = append(v.Items, item), rest
+		v.Items = append(v.Items, item)
+		s = rest
 	}
 }

@@ -76,9 +76,11 @@ func (v Value) In(protocol int) Value {
 	case Double, Big:
 		v.Kind = Bulk
 	case Verbatim:
-		v.Kind, v.Text = Bulk, v.Text[min(len(v.Text), len("txt:")):]
+		v.Kind = Bulk
+		v.Text = v.Text[min(len(v.Text), len("txt:")):]
 	case Bool:
-		v.Kind, v.Text = Int, map[string]string{"t": "1", "f": "0"}[v.Text]
+		v.Kind = Int
+		v.Text = map[string]string{"t": "1", "f": "0"}[v.Text]
 	}
 	return v
 }

@@ -106,7 +106,8 @@ func TestStatusOfAQuota(t *testing.T) {
 
 func TestAPipelinePaysOneModelledRoundTrip(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, began := start(t, server.WithLatency(server.LatencyFull)), time.Now()
+		c := start(t, server.WithLatency(server.LatencyFull))
+		began := time.Now()
 		c.send("POST /pipeline", `[["GET","a"],["GET","b"],["GET","c"]]`)
 		assert.Equal(t, upstash.RoundTrip, time.Since(began).Truncate(upstash.RoundTrip))
 	})
@@ -144,7 +145,8 @@ func TestAHugeHeaderIsRefused(t *testing.T) {
 
 func TestALongStallDoesNotCutAnAnswerShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, big := start(t), strings.Repeat("x", 300<<10)
+		c := start(t)
+		big := strings.Repeat("x", 300<<10)
 		c.do("MSET", "big", big, "cold", "v")
 		require.NoError(t, c.Evict("cold"))
 		time.AfterFunc(2*time.Minute, c.HoldLoad("cold").Release)

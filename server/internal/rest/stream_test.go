@@ -76,7 +76,8 @@ func TestMonitor(t *testing.T) {
 func TestASubscriberThatNeverReadsIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := start(t)
-		events, payload := c.listen("/subscribe/c"), strings.Repeat("x", 4<<20)
+		events := c.listen("/subscribe/c")
+		payload := strings.Repeat("x", 4<<20)
 		for range 10 {
 			c.do("PUBLISH", "c", payload)
 			synctest.Wait()
