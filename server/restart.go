@@ -34,7 +34,8 @@ func (s *Server) dropConnections() {
 // Only a report [SinceStart], or since an earlier [Mark], still has those findings.
 // The data of [WithImport] comes back, even if the file has changed since.
 //
-// Connections stay, but for those of removed users and those that a fault is delaying.
+// Connections stay, but for those of removed users, those that a fault is delaying, and
+// those with a write that is waiting for a reload.
 func (s *Server) Reset() {
 	s.test().Helper()
 	s.check(s.reset())

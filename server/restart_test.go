@@ -148,3 +148,17 @@ func TestResetReachesTheDataDirectory(t *testing.T) {
 	assert.Equal(t, dump, s.Dump())
 	assert.WithinDuration(t, time.Now(), s.Now(), time.Hour)
 }
+
+func TestAStalledWriteDoesNotOutliveAResetOrRestart(t *testing.T) {
+	for _, cut := range []func(*server.Server){(*server.Server).Reset, (*server.Server).Restart} {
+		inBubble(t, func(t *testing.T, s *server.Server) {
+			hold := heldHash(t, s)
+			writer := blockedPeer(t, s, "HSET big late v")
+			cut(s)
+			hold.Release()
+			assert.Equal(t, "closed", writer.next())
+			time.Sleep(time.Minute)
+			assert.Equal(t, "0", newPeer(t, s).do("HEXISTS big late"))
+		})
+	}
+}

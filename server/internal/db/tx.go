@@ -108,6 +108,9 @@ func (tx *Tx) ReadClock() {
 	}
 }
 
+// Reloaded reports whether Begin let go of its locks to prepare a key.
+func (tx *Tx) Reloaded() bool { return tx.pinned != nil }
+
 // KeepTime lets the next Begin do without reading the system's clock, unless it waits.
 func (tx *Tx) KeepTime() { tx.keepTime = !tx.owner.Stale() }
 

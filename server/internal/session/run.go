@@ -118,11 +118,16 @@ func (s *Session) begin(c *call) error {
 	}
 	s.tx.Label(c.Spec.Name())
 	s.keepTime(scope)
+	resets := s.service.resets.Load()
 	err := s.tx.Begin(scope, s.service.DB.Followed(scope, c.keys)...)
 	c.quick = scope == store.ItsKeys && c.isSmall()
 	s.trail.run()
 	if now := s.tx.Now(); s.LastAt.Load() != now {
 		s.LastAt.Store(now)
+	}
+	mayWrite := writes > 0 || c.Spec.Is(command.Scripted)
+	if mayWrite && s.tx.Reloaded() && s.service.resets.Load() != resets && s.origin.Kind != Direct {
+		return ErrDrop // it held no lock while it waited, so it would land among the next test's data
 	}
 	return err
 }

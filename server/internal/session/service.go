@@ -49,6 +49,7 @@ type Service struct {
 	pacer  pacer
 	tracer tracer
 	lastID atomic.Int64
+	resets atomic.Int64            // and restarts and outages
 	spare  atomic.Pointer[Session] // a closed one, since REST and the Go API open one for each command
 	seeded atomic.Bool
 
@@ -147,6 +148,7 @@ func (s *Service) Disconnect(dropConnections func()) error {
 	return s.DB.Do(func() error {
 		clients := s.Clients()
 		dropConnections()
+		s.resets.Add(1)
 		s.Faults.abandoned.Signal()
 		// Their sessions close a moment later, and must not count until then.
 		for _, c := range clients {
@@ -159,6 +161,7 @@ func (s *Service) Disconnect(dropConnections func()) error {
 
 // ResetControls removes the faults and holds, ends an outage, and starts the random choices over.
 func (s *Service) ResetControls() {
+	s.resets.Add(1)
 	s.Faults.reset()
 	s.Down.Store(false)
 	s.DB.Tier.ReleaseAll()
