@@ -76,9 +76,24 @@ func (s *Server) dumpValue(key string, width int) (lines []string) {
 	case "vector":
 		return vectorLines(checked[string](s, "DUMP", key))
 	case "search":
-		return []string{"a search index: " + printable.Text(fmt.Sprint(checked[[]any](s, "SEARCH.DESCRIBE", key)))}
+		return s.searchLines(key)
 	default:
 		return []string{excerpt(checked[string](s, "JSON.GET", key))}
+	}
+	return lines
+}
+
+// searchLines shows an index's definition. SEARCH.DESCRIBE would follow an alias of the same name.
+func (s *Server) searchLines(key string) []string {
+	ix := s.service.Search.Named(key, s.db.Clock.Now())
+	if ix == nil { // it has just gone
+		return nil
+	}
+	d := ix.Schema
+	lines := []string{fmt.Sprintf("a search index ON %s %q LANGUAGE %s", d.On, d.Prefixes, d.Language)}
+	for _, f := range d.Fields {
+		words := append([]string{f.Name + ":", string(f.Type)}, f.Options()...)
+		lines = append(lines, printable.Text(strings.Join(words, " ")))
 	}
 	return lines
 }

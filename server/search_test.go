@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,4 +118,54 @@ func TestImportedIndexesAndAliasesSurviveResetAndReopening(t *testing.T) {
 		assert.Contains(t, s.Dump(), "a search index")
 		require.NoError(t, s.Close())
 	}
+}
+
+func TestWhatAnIndexSkippedStaysOutAfterReopening(t *testing.T) {
+	const skipping = "SEARCH.CREATE i ON HASH PREFIX 1 d: SKIPINITIALSCAN SCHEMA t TEXT"
+	var fixture strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&fixture, "HSET d:%d t old u 1\nXADD log %d t old\n", i, i+1)
+	}
+	fixture.WriteString("HEXPIRE d:6 30 FIELDS 1 u\n" + skipping + "\nSEARCH.CREATE j ON STREAM log SKIPINITIALSCAN SCHEMA t TEXT\n")
+	dir, file := t.TempDir(), filepath.Join(t.TempDir(), "fixture.txt")
+	require.NoError(t, os.WriteFile(file, []byte(fixture.String()), 0o600))
+	open := func() *server.Server { return server.RunT(t, server.WithDataDir(dir), server.WithImport(file)) }
+
+	s := open()
+	for _, step := range []struct {
+		commands      string
+		keys, entries int64
+	}{
+		{"PING", 0, 0},
+		{"HSET d:1 t old; HSET d:2 t new; HSET d:299 t new; HSET d:new t new; XADD log 301 t new", 4, 1},
+		{"RENAME d:3 d:4; DEL d:2 d:5; DEL log; XADD log 7 t again", 4, 1},
+		{"SEARCH.REINDEX i", 298, 1},
+		{"DEL i; " + skipping, 0, 1},
+		{"DEL i; " + createIndex, 298, 1},
+		{"DEL i; " + skipping + "; FLUSHALL; HSET d:1 t new; " + createIndex, 1, -1},
+	} {
+		for command := range strings.SplitSeq(step.commands, "; ") {
+			direct(t, s, command)
+		}
+		for range 2 {
+			s.FastForward(time.Minute)
+			s.Dump() // which removes the fields that have expired
+			s.FastForward(time.Minute)
+			counts := []any{direct(t, s, "SEARCH.COUNT i {}"), direct(t, s, "SEARCH.COUNT j {}")}
+			require.Equal(t, []any{step.keys, step.entries}, counts, step.commands)
+			require.NoError(t, s.Close())
+			s = open()
+		}
+	}
+}
+
+func TestDumpShowsAnIndexThoughAnAliasHasItsName(t *testing.T) {
+	s := server.RunT(t)
+	direct(t, s, createIndex+" NOSTEM n U64 FAST FROM views")
+	direct(t, s, "SEARCH.ALIASADD i missing")
+	assert.Equal(t, `- i
+   a search index ON HASH ["d:"] LANGUAGE english
+   t: TEXT NOSTEM
+   n: U64 FAST FROM views
+`, s.Dump())
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,6 +38,63 @@ func TestSearchAgreesWithAPlainScan(t *testing.T) {
 		require.NoError(t, w.s.Close())
 		require.Greater(t, found, 500, "the filters find too little to prove anything")
 	}
+}
+
+// The same holds once clients that wrote, queried, dropped and flushed at the same time have stopped.
+func TestSearchAgreesAfterConcurrentUse(t *testing.T) {
+	w := &searchWorld{t: t, Rand: rand.New(rand.NewPCG(0, 16)), dir: t.TempDir()}
+	w.open()
+	found := 0
+	for round := range uint64(12) {
+		var clients sync.WaitGroup
+		for seed := range uint64(4) {
+			client := &searchWorld{t: t, Rand: rand.New(rand.NewPCG(round, seed)), s: w.s}
+			clients.Go(func() {
+				for range 60 {
+					client.change()
+					client.use(pick(client, searchSources...))
+				}
+			})
+		}
+		clients.Wait()
+		found += w.compare(fmt.Sprint("round ", round))
+	}
+	require.NoError(t, w.s.Close())
+	w.open()
+	w.compare("after reopening")
+	require.NoError(t, w.s.Close())
+	require.Greater(t, found, 500, "the filters find too little to prove anything")
+}
+
+// use runs a command on an index, which may be missing.
+func (w *searchWorld) use(source string) {
+	switch w.IntN(40) {
+	case 0:
+		w.do("SEARCH.DROP", source)
+	case 1:
+		w.do("PEXPIRE", source, 1)
+		w.s.FastForward(time.Millisecond)
+	case 2:
+		w.do("SEARCH.REINDEX", source)
+	case 3:
+		w.do("SEARCH.ALIASADD", "alias", source)
+	case 4, 5, 6, 7, 8, 9, 10, 11:
+		w.create(source)
+	case 12, 13, 14, 15:
+		w.do(pick(w, "SEARCH.WAITINDEXING", "SEARCH.DESCRIBE"), source)
+	case 16, 17, 18, 19:
+		w.do("SEARCH.AGGREGATE", source, toJSON(w.filter(1)), `{"kinds": {"$terms": {"field": "k"}}}`)
+	default:
+		w.do("SEARCH.QUERY", pick(w, source, "alias"), toJSON(w.filter(1)), "HIGHLIGHT", "FIELDS", 1, "t")
+	}
+}
+
+func (w *searchWorld) create(source string) {
+	on := []any{"SEARCH.CREATE", source, "EXISTSOK", "ON", source, "PREFIX", 1, "d:"}
+	if source == "stream" {
+		on = append(on[:5], "log")
+	}
+	w.do(append(on, "SCHEMA", "t", "TEXT", "NOSTEM", "k", "KEYWORD", "n", "F64", "b", "BOOL")...)
 }
 
 var (
@@ -219,11 +277,7 @@ func (w *searchWorld) filter(depth int) plain.Object {
 // compare returns how many documents its filters found.
 func (w *searchWorld) compare(where string) (found int) {
 	for _, source := range searchSources {
-		on := []any{"SEARCH.CREATE", source, "EXISTSOK", "ON", source, "PREFIX", 1, "d:"}
-		if source == "stream" {
-			on = append(on[:5], "log")
-		}
-		w.do(append(on, "SCHEMA", "t", "TEXT", "NOSTEM", "k", "KEYWORD", "n", "F64", "b", "BOOL")...)
+		w.create(source)
 		w.do("SEARCH.WAITINDEXING", source)
 		// The queries come first, since reading the keys would bring them back from disk.
 		filters, results := []plain.Object{{}}, [][]string{}

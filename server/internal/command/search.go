@@ -104,7 +104,7 @@ func searchCreate(c *Call) error {
 		return err
 	}
 	c.Out.Flag(true)
-	return c.Search.Create(c.Tx, name, s, !skipScan)
+	return c.Search.Create(c.Tx, c.Plan, name, s, !skipScan)
 }
 
 // words reads a count of least or more, and copies that many arguments. The result is never nil.
@@ -167,7 +167,7 @@ func searchReindex(c *Call) error {
 	if ix == nil {
 		return err
 	}
-	return c.Search.Reindex(c.Tx, ix)
+	return c.Search.Reindex(c.Tx, c.Plan, ix)
 }
 
 // SEARCH.WAITINDEXING name

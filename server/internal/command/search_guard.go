@@ -48,7 +48,7 @@ func (c *Call) CheckIndexes(keys []Key) error {
 // documentKind returns the kind of document that the command can make, if any.
 func (s *Spec) documentKind() store.Kind {
 	switch s.name {
-	case "SET", "SETEX", "PSETEX", "SETNX", "GETSET", "MSET", "MSETNX", "MSETEX":
+	case "SET", "SETEX", "PSETEX", "SETNX", "GETSET", "MSET", "MSETNX", "MSETEX", "APPEND", "SETRANGE":
 		return store.String
 	case "HSET", "HSETNX", "HMSET", "HSETEX", "HINCRBY", "HINCRBYFLOAT":
 		return store.Hash

@@ -2,8 +2,7 @@ package command
 
 import (
 	"errors"
-
-	"github.com/fakestash/fakestash/server/internal/search"
+	"maps"
 )
 
 // The names under which a data directory keeps what commands store beside the keys.
@@ -21,12 +20,10 @@ func (c *Call) saveSettings() {
 	}
 }
 
-// Settings returns the users, functions and aliases, as a data directory keeps them.
+// Settings returns the users, the functions and the settings of Search, as a data directory keeps them.
 func (s *Shared) Settings() map[string][]string {
 	settings := map[string][]string{usersSetting: s.Users.Export(), functionsSetting: s.Scripts.Libraries()}
-	if s.Search.InUse() {
-		settings[search.AliasSetting] = s.Search.Aliases()
-	}
+	maps.Copy(settings, s.Search.Settings())
 	return settings
 }
 

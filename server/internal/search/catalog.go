@@ -4,7 +4,8 @@
 // Invariants:
 //
 //   - An index's key holds its definition. Its contents are derived from the other
-//     keys, so a data directory keeps only the definitions and the aliases.
+//     keys, so a data directory keeps only the definitions, the aliases, and which keys
+//     SKIPINITIALSCAN left out.
 //   - A change queues a snapshot of the schema's fields, under the key's lock. The
 //     snapshot is applied by whoever next finds that the lag has passed on the server's
 //     clock. So no goroutine runs, and what a query sees depends on that clock alone.
@@ -29,9 +30,9 @@ import (
 	"github.com/fakestash/fakestash/store/schema"
 )
 
-// AliasSetting is the name under which a data directory keeps each alias and its target.
+// aliasSetting is the name under which a data directory keeps each alias and its target.
 // A directory that lacks it has never had an index, and need not be searched for one.
-const AliasSetting = "search-aliases"
+const aliasSetting = "search-aliases"
 
 // Catalog is a database's indexes and aliases. It follows the database only while it has any.
 type Catalog struct {
@@ -120,7 +121,7 @@ func (c *Catalog) SetAlias(tx *db.Tx, alias, target string) (existed bool, err e
 		return false, tooMany("aliases", maxAliases)
 	}
 	c.change(func(l *listing) { l.aliases[alias] = target })
-	tx.Save(AliasSetting, c.Aliases)
+	tx.Save(aliasSetting, c.Aliases)
 	return existed, nil
 }
 
@@ -129,26 +130,37 @@ func (c *Catalog) DeleteAlias(tx *db.Tx, alias string) bool {
 	_, existed := c.list().aliases[alias]
 	if existed {
 		c.change(func(l *listing) { delete(l.aliases, alias) })
-		tx.Save(AliasSetting, c.Aliases)
+		tx.Save(aliasSetting, c.Aliases)
 	}
 	return existed
 }
 
 // Create stores a new index at a key of tx, which holds the global lock. With scan,
 // the keys that exist are queued as if they had just been written.
-func (c *Catalog) Create(tx *db.Tx, name []byte, s *schema.Schema, scan bool) error {
+func (c *Catalog) Create(tx *db.Tx, plan *limits.Plan, name []byte, s *schema.Schema, scan bool) error {
 	ix := newIndex(string(name), s)
 	for _, other := range c.Indexes(tx.Now()) {
 		if ix.kind == store.Stream && other.kind == store.Stream && other.covers(s.Prefixes[0]) {
 			return fmt.Errorf("ERR Stream %s is already indexed by %s", s.Prefixes[0], other.Name)
 		}
 	}
-	if err := ix.scan(tx, &c.DB.Keys, scan); err != nil {
+	var passed []string
+	err := ix.scan(tx, &c.DB.Keys, plan, func(key string) bool {
+		if !scan {
+			passed = append(passed, key)
+		}
+		return !scan
+	})
+	if err != nil {
 		return err
+	}
+	ix.skipped = newSkipped(ix.Name, passed)
+	for page := range ix.skipped.pages {
+		ix.skipped.save(tx, page)
 	}
 	tx.Put(name, s, 0, event.SearchCreate)
 	c.change(func(l *listing) { l.indexes = append(l.indexes, ix) })
-	tx.Save(AliasSetting, c.Aliases)
+	tx.Save(aliasSetting, c.Aliases)
 	return nil
 }
 
@@ -164,11 +176,31 @@ func (c *Catalog) Documents(kind store.Kind, keys []string, removed string) (mos
 }
 
 // Reindex queues every key that an index lacks. tx holds the global lock.
-func (c *Catalog) Reindex(tx *db.Tx, ix *Index) error { return ix.scan(tx, &c.DB.Keys, true) }
+func (c *Catalog) Reindex(tx *db.Tx, plan *limits.Plan, ix *Index) error {
+	if err := ix.scan(tx, &c.DB.Keys, plan, func(string) bool { return false }); err != nil {
+		return err
+	}
+	ix.unskip(tx)
+	return nil
+}
+
+// Settings returns what a data directory keeps beside the keys of the indexes.
+func (c *Catalog) Settings() map[string][]string {
+	if !c.InUse() {
+		return nil
+	}
+	settings := map[string][]string{aliasSetting: c.Aliases()}
+	for _, ix := range c.list().indexes {
+		ix.mu.RLock()
+		maps.Copy(settings, ix.skipped.pages)
+		ix.mu.RUnlock()
+	}
+	return settings
+}
 
 // Restore rebuilds the indexes of a database that has just been recovered, with no lag.
 func (c *Catalog) Restore(settings map[string][]string) error {
-	pairs, used := settings[AliasSetting]
+	pairs, used := settings[aliasSetting]
 	if !used || c.InUse() { // an import has replaced what was recovered
 		return nil
 	}
@@ -185,14 +217,20 @@ func (c *Catalog) Restore(settings map[string][]string) error {
 	}
 	var failures error
 	var indexes []*Index
+	skips := skippedIn(settings)
 	for _, name := range names {
 		v, err := tx.Look(name)
 		if s, ok := v.(*schema.Schema); ok {
 			ix := newIndex(name, s)
-			err = ix.scan(tx, &c.DB.Keys, true)
+			ix.skipped = skips[name]
+			delete(skips, name)
+			err = ix.scan(tx, &c.DB.Keys, &limits.Plan{}, ix.skipped.has) // a smaller plan loses no document
 			indexes = append(indexes, ix)
 		}
 		failures = errors.Join(failures, err)
+	}
+	for _, orphan := range skips { // its index expired while the directory was closed
+		orphan.clear(tx)
 	}
 	c.change(func(l *listing) {
 		l.indexes = indexes

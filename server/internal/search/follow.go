@@ -35,19 +35,23 @@ func (c *Catalog) Changed(tx *db.Tx, change db.Change) {
 	case db.TTLChanged:
 		return
 	case db.Flushed:
+		for _, ix := range c.list().indexes {
+			ix.unskip(tx)
+		}
 		c.change(func(l *listing) { *l = listing{} })
-		tx.Save(AliasSetting, c.Aliases)
+		tx.Save(aliasSetting, c.Aliases)
 		return
 	}
 	name := dense.View(change.Key.Name)
 	for _, ix := range c.list().indexes {
 		switch {
 		case ix.Name == name:
+			ix.unskip(tx)
 			c.change(func(l *listing) {
 				l.indexes = slices.DeleteFunc(l.indexes, func(other *Index) bool { return other == ix })
 			})
 		case ix.covers(name):
-			ix.follow(change, tx.Now(), c.Plan().IndexLag.Milliseconds())
+			ix.follow(tx, change, c.Plan().IndexLag.Milliseconds())
 		}
 	}
 }
@@ -62,54 +66,32 @@ func (ix *Index) covers(key string) bool {
 
 // follow queues a change. It also applies a few updates that are due, so that the
 // queue of an index that no one queries stays short.
-func (ix *Index) follow(change db.Change, now, lag int64) {
+func (ix *Index) follow(tx *db.Tx, change db.Change, lag int64) {
 	const few = 2
 	var v store.Value
 	if change.Op == db.Written {
 		v = change.Key.Value
 	}
+	key, now := dense.View(change.Key.Name), tx.Now()
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	if ix.kind != store.Stream {
-		ix.enqueue(dense.View(change.Key.Name), ix.snapshot(v), now)
-	} else {
+	switch {
+	case ix.kind == store.Stream:
 		s, _ := v.(*stream.Stream)
 		replaced := change.Event != event.Silent && change.Event.Class != event.XAdd.Class
-		ix.followStream(s, replaced, now)
+		ix.followStream(tx, s, replaced)
+	case ix.skipped.has(key) && (v == nil || change.Event == event.HExpired):
+		// Only a client's write brings in a key that was passed over.
+	default:
+		ix.skipped.remove(tx, key)
+		ix.enqueue(key, ix.snapshot(v), now)
 	}
 	ix.applyDue(now, lag, few)
 }
 
-// scan queues the keys that exist, unless it is only to find where a stream stands.
-// tx holds the global lock.
-func (ix *Index) scan(tx *db.Tx, keys *store.Keyspace, queue bool) error {
-	if !queue && ix.kind != store.Stream {
-		return nil
-	}
-	var names []string
-	for name, entry := range keys.All() {
-		if entry.Kind == ix.kind && ix.covers(name) {
-			names = append(names, strings.Clone(name))
-		}
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		v, err := tx.Look(name)
-		if err != nil {
-			return err
-		}
-		ix.take(name, v, queue, tx.Now())
-	}
-	return nil
-}
-
-func (ix *Index) take(name string, v store.Value, queue bool, now int64) {
+// unskip forgets what SKIPINITIALSCAN passed over.
+func (ix *Index) unskip(tx *db.Tx) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	if s, ok := v.(*stream.Stream); ok {
-		ix.entries = nil
-		ix.addEntries(s, queue, now)
-	} else {
-		ix.enqueue(name, ix.snapshot(v), now)
-	}
+	ix.skipped.clear(tx)
 }

@@ -26,6 +26,7 @@ type Index struct {
 
 	mu       sync.RWMutex // guards the fields below
 	entries  []stream.ID  // all of its stream's, with a document or not
+	skipped  skipped
 	queue    queue
 	contents *contents
 }

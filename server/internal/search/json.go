@@ -34,7 +34,8 @@ func member(object jsondoc.Node, name string) (jsondoc.Node, bool) {
 // descend follows a dotted path through objects.
 func descend(node jsondoc.Node, path string) (_ jsondoc.Node, ok bool) {
 	for name := range strings.SplitSeq(path, ".") {
-		if node, ok = member(node, name); !ok {
+		node, ok = member(node, name)
+		if !ok {
 			break
 		}
 	}

@@ -6,12 +6,13 @@ package search
 import (
 	"slices"
 
+	"github.com/fakestash/fakestash/server/internal/db"
 	"github.com/fakestash/fakestash/store/stream"
 )
 
 // followStream queues what has changed in the stream, which is nil if it has gone.
-func (ix *Index) followStream(s *stream.Stream, replaced bool, now int64) {
-	trimmed := len(ix.entries)
+func (ix *Index) followStream(tx *db.Tx, s *stream.Stream, replaced bool) {
+	trimmed, now := len(ix.entries), tx.Now()
 	if s != nil && !replaced && s.Len() > 0 {
 		trimmed, _ = slices.BinarySearchFunc(ix.entries, s.Bounds().First, compareIDs)
 	}
@@ -22,14 +23,14 @@ func (ix *Index) followStream(s *stream.Stream, replaced bool, now int64) {
 	if s == nil {
 		return
 	}
-	ix.addEntries(s, true, now)
+	ix.addEntries(tx, s)
 	if len(ix.entries) > s.Len() {
 		ix.removeDeleted(s, now)
 	}
 }
 
 // addEntries takes the entries after the last that the index has seen.
-func (ix *Index) addEntries(s *stream.Stream, queue bool, now int64) {
+func (ix *Index) addEntries(tx *db.Tx, s *stream.Stream) {
 	var last stream.ID
 	if n := len(ix.entries); n > 0 {
 		last = ix.entries[n-1]
@@ -39,9 +40,9 @@ func (ix *Index) addEntries(s *stream.Stream, queue bool, now int64) {
 	}
 	for id, fields := range s.Range(stream.After(last)).All {
 		ix.entries = append(ix.entries, id)
-		if queue {
-			ix.enqueue(idText(id), ix.snapshotEntry(fields), now)
-		}
+		key := idText(id)
+		ix.skipped.remove(tx, key)
+		ix.enqueue(key, ix.snapshotEntry(fields), tx.Now())
 	}
 }
 
