@@ -85,7 +85,7 @@ func (s *Server) dumpValue(key string, width int) (lines []string) {
 
 // searchLines shows an index's definition. SEARCH.DESCRIBE would follow an alias of the same name.
 func (s *Server) searchLines(key string) []string {
-	ix := s.service.Search.Named(key, s.db.Clock.Now())
+	ix := core(s).service.Search.Named(key, core(s).db.Clock.Now())
 	if ix == nil { // it has just gone
 		return nil
 	}

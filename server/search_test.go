@@ -83,6 +83,28 @@ func TestAWriteWaitsForTheLockOfItsIndex(t *testing.T) {
 	})
 }
 
+func TestAWriteLocksAnIndexThatWasCreatedWhileItWaited(t *testing.T) {
+	inBubble(t, func(t *testing.T, s *server.Server) {
+		direct(t, s, "HSET d:2 t old")
+		direct(t, s, "SET {i}cold v")
+		require.NoError(t, s.Evict("d:2"))
+		require.NoError(t, s.Evict("{i}cold"))
+		reload, lock := s.HoldLoad("d:2"), s.HoldLoad("{i}cold")
+		written := make(chan string, 1)
+		go func() { written <- ask(t, s, "POST /", `["HSET","d:2","t","new"]`) }()
+		synctest.Wait()
+		direct(t, s, createIndex)
+		go ask(t, s, "POST /", `["EVAL","#!lua flags=allow-key-locking\nreturn redis.call('GET', '{i}cold')",1,"i"]`)
+		synctest.Wait()
+
+		reload.Release()
+		time.Sleep(time.Second)
+		assert.Empty(t, written)
+		lock.Release()
+		assert.Equal(t, `200 {"result":0}`, <-written)
+	}, server.WithLatency(server.LatencyOff))
+}
+
 func TestIndexingAColdKeyDoesNotReloadIt(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		direct(t, s, "HSET d:1 t one")

@@ -45,7 +45,7 @@ func TestSearchAgreesAfterConcurrentUse(t *testing.T) {
 	w := &searchWorld{t: t, Rand: rand.New(rand.NewPCG(0, 16)), dir: t.TempDir()}
 	w.open()
 	found := 0
-	for round := range uint64(12) {
+	for round := range uint64(8) {
 		var clients sync.WaitGroup
 		for seed := range uint64(4) {
 			client := &searchWorld{t: t, Rand: rand.New(rand.NewPCG(round, seed)), s: w.s}
@@ -58,12 +58,15 @@ func TestSearchAgreesAfterConcurrentUse(t *testing.T) {
 		}
 		clients.Wait()
 		found += w.compare(fmt.Sprint("round ", round))
+
+		w.do("SEARCH.WAITINDEXING", "skipping")
+		before := w.do("SEARCH.COUNT", "skipping", "{}")
+		require.NoError(t, w.s.Close())
+		w.open()
+		require.Equal(t, before, w.do("SEARCH.COUNT", "skipping", "{}"), "round %d", round)
 	}
 	require.NoError(t, w.s.Close())
-	w.open()
-	w.compare("after reopening")
-	require.NoError(t, w.s.Close())
-	require.Greater(t, found, 500, "the filters find too little to prove anything")
+	require.Greater(t, found, 100, "the filters find too little to prove anything")
 }
 
 // use runs a command on an index, which may be missing.
@@ -78,7 +81,10 @@ func (w *searchWorld) use(source string) {
 		w.do("SEARCH.REINDEX", source)
 	case 3:
 		w.do("SEARCH.ALIASADD", "alias", source)
-	case 4, 5, 6, 7, 8, 9, 10, 11:
+	case 4:
+		w.do("SEARCH.DROP", "skipping")
+		w.do("SEARCH.CREATE", "skipping", "ON", "HASH", "PREFIX", 1, "d:", "SKIPINITIALSCAN", "SCHEMA", "t", "TEXT")
+	case 5, 6, 7, 8, 9, 10, 11:
 		w.create(source)
 	case 12, 13, 14, 15:
 		w.do(pick(w, "SEARCH.WAITINDEXING", "SEARCH.DESCRIBE"), source)

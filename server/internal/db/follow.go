@@ -15,6 +15,7 @@ type Follower interface {
 }
 
 // Follow sets the database's one follower, or with nil removes it.
+// The follower calls it again whenever it wants other locks.
 func (db *DB) Follow(f Follower) {
 	if f == nil {
 		db.follower.Store(nil)
@@ -30,6 +31,21 @@ func (db *DB) Followed(scope store.Scope, keys []store.Key) []store.Key {
 		return (*f).Locks(scope, keys)
 	}
 	return keys
+}
+
+// BeginFollowed is [Tx.Begin] with the follower's locks too. It starts
+// again if those may have changed while it waited.
+func (tx *Tx) BeginFollowed(scope store.Scope, keys []store.Key) error {
+	for {
+		asked := tx.db.follower.Load()
+		err := tx.Begin(scope, tx.db.Followed(scope, keys)...)
+		if err != nil || tx.db.follower.Load() == asked {
+			return err
+		}
+		if err := tx.release(); err != nil {
+			return err
+		}
+	}
 }
 
 func (tx *Tx) tellFollower(op Op, h *store.Handle, why event.Event) {

@@ -119,7 +119,7 @@ func (s *Session) begin(c *call) error {
 	s.tx.Label(c.Spec.Name())
 	s.keepTime(scope)
 	resets := s.service.resets.Load()
-	err := s.tx.Begin(scope, s.service.DB.Followed(scope, c.keys)...)
+	err := s.tx.BeginFollowed(scope, c.keys)
 	c.quick = scope == store.ItsKeys && c.isSmall()
 	s.trail.run()
 	if now := s.tx.Now(); s.LastAt.Load() != now {
