@@ -33,7 +33,7 @@ func Compile(source string, flags syntax.Flags) (p *Pattern, steps int, err erro
 	if err != nil {
 		return nil, 0, err
 	}
-	if patternSize(tree) > maxInstructions {
+	if Size(tree) > maxInstructions {
 		return nil, 0, errors.New("it repeats too much")
 	}
 	prog, err := syntax.Compile(tree.Simplify())
@@ -111,14 +111,14 @@ func (p *Pattern) advance(before, r rune) (matched bool, steps int) {
 	return matched, steps
 }
 
-// patternSize estimates the instructions that a regular expression compiles to.
-func patternSize(re *syntax.Regexp) int {
+// Size estimates the instructions that a regular expression compiles to.
+func Size(re *syntax.Regexp) int {
 	size := 1
 	if re.Op == syntax.OpLiteral {
 		size = len(re.Rune)
 	}
 	for _, sub := range re.Sub {
-		size += patternSize(sub)
+		size += Size(sub)
 	}
 	return size * max(re.Min, re.Max, 1)
 }

@@ -5,6 +5,8 @@ import (
 	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/fakestash/fakestash/internal/regex"
 )
 
 // fuzziness is how far a term may be from a word.
@@ -100,7 +102,7 @@ func (r *request) pattern(text, flags string) func(term string) bool {
 		r.failf("Invalid regex: %s", err.Error())
 		return reject
 	}
-	size := patternSize(tree)
+	size := regex.Size(tree)
 	if size > maxPattern {
 		r.fail(tooMany("instructions in a regex", maxPattern))
 	}
@@ -124,19 +126,4 @@ func parsingSteps(text string) int {
 		steps += wideRange * strings.Count(text, "-")
 	}
 	return steps
-}
-
-// patternSize estimates the instructions that an expression compiles to.
-func patternSize(tree *syntax.Regexp) int {
-	size := 1
-	if tree.Op == syntax.OpLiteral {
-		size = len(tree.Rune)
-	}
-	for _, sub := range tree.Sub {
-		size += patternSize(sub)
-	}
-	if tree.Op == syntax.OpRepeat {
-		size *= max(tree.Min, tree.Max, 1)
-	}
-	return size
 }
