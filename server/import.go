@@ -24,7 +24,8 @@ const importSetting = "import"
 
 // fixture is the file that the server started with.
 type fixture struct {
-	*importer.Copy            // nil if there is none
+	*importer.Copy // nil if there is none
+	digest         string
 	resetting      sync.Mutex // orders resets, since two at once would run the file's commands twice
 }
 
@@ -43,10 +44,16 @@ func (p *parts) importFile(settings durable.Settings) (err error) {
 		return nil
 	}
 	p.fixture.Copy, err = importer.NewCopy(path)
-	if err == nil && !slices.Contains(settings[importSetting], p.fixture.Digest) {
-		err = p.fillStorage()
+	if err != nil {
+		return importError(path, err)
 	}
-	return importError(path, err)
+	if filledFrom := settings[importSetting]; len(filledFrom) > 0 {
+		p.fixture.digest, err = p.fixture.Digest()
+		if err != nil || slices.Contains(filledFrom, p.fixture.digest) {
+			return importError(path, err)
+		}
+	}
+	return importError(path, p.fillStorage())
 }
 
 func (p *parts) fillStorage() error {
@@ -62,11 +69,15 @@ func (p *parts) fillStorage() error {
 		err = importer.Load(p.fixture.Reader(), p.service)
 	}
 	p.service.Search.CatchUp()
+	if err != nil {
+		return err
+	}
+	p.fixture.digest, err = p.fixture.Digest()
 	if err != nil || p.dir == nil {
 		return err
 	}
 	settings := p.service.Settings()
-	settings[importSetting] = []string{p.fixture.Digest}
+	settings[importSetting] = []string{p.fixture.digest}
 	return p.dir.Keep(settings)
 }
 
@@ -79,7 +90,7 @@ func (p *parts) importAgain() error {
 		return importError(p.config.importPath, err)
 	}
 	p.service.Search.CatchUp()
-	return p.markImported(p.fixture.Digest)
+	return p.markImported(p.fixture.digest)
 }
 
 // markImported tells a data directory which file its data comes from, if any. Reset removes the

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
@@ -14,15 +16,18 @@ import (
 // smallFile is the size up to which a copy stays in memory.
 const smallFile = 4 << 20
 
-// Copy is a file as it was once, whatever has become of it since.
+// Copy is a file as it was once, whatever has become of it since. A large one is
+// copied in the background, and can be read meanwhile.
 type Copy struct {
-	// Digest tells one file's contents from another's.
-	Digest string
+	data         io.ReaderAt
+	source, temp *os.File // nil for a small file
+	unlinked     bool
+	hash         *xxh3.Hasher
 
-	data     io.ReaderAt
-	size     int64
-	temp     *os.File // nil for a small file
-	unlinked bool
+	mu    sync.Mutex // guards the rest
+	grown sync.Cond
+	size  int64
+	end   error // why the copy has stopped growing: io.EOF if it is whole
 }
 
 // Open opens a file or a pipe. Its error leaves the path to the caller.
@@ -43,43 +48,80 @@ func NewCopy(path string) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	hash := xxh3.New()
-	source := io.TeeReader(file, hash)
+	c := &Copy{hash: xxh3.New()}
+	c.grown.L = &c.mu
+	source := io.TeeReader(file, c.hash)
 	start, err := io.ReadAll(io.LimitReader(source, smallFile))
-	c := &Copy{data: bytes.NewReader(start), size: int64(len(start))}
-	if err == nil && len(start) == smallFile {
-		err = c.spill(io.MultiReader(bytes.NewReader(start), source))
+	if err != nil || len(start) < smallFile {
+		c.data, c.size, c.end = bytes.NewReader(start), int64(len(start)), io.EOF
+		return c, errors.Join(err, file.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	sum := hash.Sum128().Bytes()
-	c.Digest = hex.EncodeToString(sum[:])
-	return c, nil
-}
-
-func (c *Copy) spill(source io.Reader) (err error) {
 	c.temp, err = os.CreateTemp("", "fakestash-import-")
 	if err != nil {
-		return err
+		return nil, errors.Join(err, file.Close())
 	}
 	// Where an open file can be removed, not even a kill leaves it behind.
 	c.data, c.unlinked = c.temp, os.Remove(c.temp.Name()) == nil
-	c.size, err = io.Copy(c.temp, source)
-	return err
+	c.source = file
+	go func() {
+		defer file.Close()
+		c.fill(io.MultiReader(bytes.NewReader(start), source))
+	}()
+	return c, nil
+}
+
+func (c *Copy) fill(source io.Reader) {
+	for end := error(nil); end == nil; {
+		var n int64
+		n, end = io.CopyN(c.temp, source, smallFile)
+		c.mu.Lock()
+		c.size, c.end = c.size+n, end
+		c.mu.Unlock()
+		c.grown.Broadcast()
+	}
+}
+
+// await waits until the copy has a size or has ended, and returns the error that cut it short.
+func (c *Copy) await(size int64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.size < size && c.end == nil {
+		c.grown.Wait()
+	}
+	if errors.Is(c.end, io.EOF) {
+		return nil
+	}
+	return c.end
+}
+
+// ReadAt implements [io.ReaderAt].
+func (c *Copy) ReadAt(p []byte, offset int64) (int, error) {
+	if err := c.await(offset + int64(len(p))); err != nil {
+		return 0, err
+	}
+	return c.data.ReadAt(p, offset)
 }
 
 // Reader reads the copy from its start.
-func (c *Copy) Reader() io.Reader { return io.NewSectionReader(c.data, 0, c.size) }
+func (c *Copy) Reader() io.Reader { return io.NewSectionReader(c, 0, math.MaxInt64) }
+
+// Digest waits for the whole copy, and returns what tells its contents from another file's.
+func (c *Copy) Digest() (string, error) {
+	err := c.await(math.MaxInt64)
+	sum := c.hash.Sum128().Bytes()
+	return hex.EncodeToString(sum[:]), err
+}
 
 // Close frees the copy, which may be nil.
 func (c *Copy) Close() error {
-	switch {
-	case c == nil || c.temp == nil:
+	if c == nil || c.temp == nil {
 		return nil
-	case c.unlinked:
-		return c.temp.Close()
 	}
-	return errors.Join(c.temp.Close(), os.Remove(c.temp.Name()))
+	_ = c.source.Close() // it may be closed already, or be a pipe that has gone quiet
+	err := c.temp.Close()
+	_ = c.await(math.MaxInt64) // closing has cut the copy short, if it was not whole
+	if c.unlinked {
+		return err
+	}
+	return errors.Join(err, os.Remove(c.temp.Name()))
 }

@@ -3,6 +3,7 @@ package importer
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,9 +21,12 @@ import (
 // the Go API, it skips the plan's limits. After an error a part of the file may be there.
 func Load(file io.Reader, service *session.Service) error {
 	defer service.Search.CatchUp() // so that a test's first search finds all of it
-	l := newLoader(service)
-	defer l.overflow.Flush()
-	return read(file, service, l)
+	return service.DB.Do(func() error {
+		r := &relay{loader: newLoader(service)}
+		defer r.overflow.Flush()
+		err := read(file, service, r)
+		return cmp.Or(r.flush(), err) // a key that could not be stored came earlier in the file
+	})
 }
 
 // read gives an RDB file to a sink, and runs any other as commands.
