@@ -56,6 +56,9 @@ func filled[T any, P interface {
 }
 
 func TestMemoryIsNearTheRealHeap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow, and under the race detector the heap pads small strings")
+	}
 	decodeHash := func(r *codec.Reader) value { return hash.Decode(r) }
 	for name, kind := range map[string]struct {
 		build  func(n, size int) value
