@@ -78,7 +78,10 @@ func (r *record) Put(key []byte, v store.Value, expireAt int64) {
 func writeValue(w *codec.Writer, v store.Value) {
 	var length [binary.MaxVarintLen64]byte
 	start := len(w.Buf)
-	w.Buf = spare.Grow(w.Buf, store.EncodedSize(v.Size(), v.Len()))
+	size := store.EncodedSize(v.Size(), v.Len())
+	if size > cap(w.Buf)-start {
+		w.Buf = spare.Grow(w.Buf, max(size, start)) // at least double, since many values may follow
+	}
 	w.Uint(uint64(v.Size()))
 	end := len(w.Buf)
 	store.WriteValue(w, v)
