@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -39,6 +40,20 @@ func TestRecordsComeBackAcrossSegmentsAndRestarts(t *testing.T) {
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.Len(t, files, 1)
+}
+
+func TestZerosWrittenAheadHarmNoRecord(t *testing.T) {
+	dir := create(t)
+	l := open(t, dir)
+	var want []string
+	for i := range 40 {
+		want = append(want, strings.Repeat(string(rune('a'+i)), i*busySegment/300+1))
+	}
+	appendAll(t, l, want...)
+	require.Greater(t, l.Total(), int64(2*busySegment))
+	require.True(t, slices.Equal(want, recordsOf(t, dir)), "as a killed process leaves it")
+	require.NoError(t, l.Close())
+	require.True(t, slices.Equal(want, recordsOf(t, dir)))
 }
 
 func TestOnlySegmentsHaveTheirNames(t *testing.T) {

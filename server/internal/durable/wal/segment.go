@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -22,6 +23,8 @@ const (
 	// A segment doubles as it grows, by steps within these bounds.
 	leastStep = 64 << 10
 	mostStep  = 1 << 20
+	// From this size on, the zeros of the next step are written in the background.
+	busySegment = 4 * mostStep
 )
 
 var zeros [mostStep]byte
@@ -30,10 +33,13 @@ var zeros [mostStep]byte
 type segment struct {
 	number uint64
 	file   *os.File
-	data   []byte // the whole file
+	data   []byte // the file, but for zeros that were written ahead
 	end    int64
 	lent   bool  // a sync is using data, and unmaps it if it is replaced meanwhile
 	synced int64 // the mark, which Log.syncing guards
+
+	zeroing sync.WaitGroup
+	zeroed  int64 // how far the background has written zeros; read it after waiting for zeroing
 }
 
 // openSegment opens a segment and cuts off its torn tail. It syncs nothing.
@@ -68,7 +74,10 @@ func (s *segment) step(size int64) int64 {
 func (s *segment) grow(step int64) error {
 	old := s.data
 	size := int64(len(old)) + step
-	for at := int64(len(old)); at < size; at += mostStep {
+	s.zeroing.Wait()
+	from := max(int64(len(old)), s.zeroed)
+	s.zeroed = 0
+	for at := from; at < size; at += mostStep {
 		if _, err := s.file.WriteAt(zeros[:min(mostStep, size-at)], at); err != nil {
 			_ = s.file.Truncate(int64(len(old))) // to give the space back
 			return err
@@ -79,6 +88,12 @@ func (s *segment) grow(step int64) error {
 		return err
 	}
 	s.data = data
+	if size >= busySegment {
+		s.zeroing.Go(func() {
+			n, _ := s.file.WriteAt(zeros[:], size) // the next step meets any error again
+			s.zeroed = size + int64(n)
+		})
+	}
 	if s.lent {
 		s.lent = false
 		return nil
@@ -134,5 +149,6 @@ func (s *segment) finish() error {
 
 // close trims the file to its frames. The zeros do no harm if a power cut brings them back.
 func (s *segment) close() error {
+	s.zeroing.Wait()
 	return errors.Join(z.Munmap(s.data), s.file.Truncate(s.end), s.file.Close())
 }
