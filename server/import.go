@@ -24,8 +24,7 @@ const importSetting = "import"
 
 // fixture is the file that the server started with.
 type fixture struct {
-	*importer.Copy // nil if there is none
-	digest         string
+	*importer.Copy            // nil if there is none
 	resetting      sync.Mutex // orders resets, since two at once would run the file's commands twice
 }
 
@@ -48,8 +47,8 @@ func (p *parts) importFile(settings durable.Settings) (err error) {
 		return importError(path, err)
 	}
 	if filledFrom := settings[importSetting]; len(filledFrom) > 0 {
-		p.fixture.digest, err = p.fixture.Digest()
-		if err != nil || slices.Contains(filledFrom, p.fixture.digest) {
+		digest, err := p.fixture.Digest()
+		if err != nil || slices.Contains(filledFrom, digest) {
 			return importError(path, err)
 		}
 	}
@@ -68,16 +67,15 @@ func (p *parts) fillStorage() error {
 	if err == nil {
 		err = importer.Load(p.fixture.Reader(), p.service)
 	}
-	p.service.Search.CatchUp()
 	if err != nil {
 		return err
 	}
-	p.fixture.digest, err = p.fixture.Digest()
+	digest, err := p.fixture.Digest()
 	if err != nil || p.dir == nil {
 		return err
 	}
 	settings := p.service.Settings()
-	settings[importSetting] = []string{p.fixture.digest}
+	settings[importSetting] = []string{digest}
 	return p.dir.Keep(settings)
 }
 
@@ -86,11 +84,14 @@ func (p *parts) importAgain() error {
 	if p.fixture.Copy == nil {
 		return nil
 	}
-	if err := importer.Load(p.fixture.Reader(), p.service); err != nil {
+	digest, err := p.fixture.Digest()
+	if err == nil {
+		err = importer.Load(p.fixture.Reader(), p.service)
+	}
+	if err != nil {
 		return importError(p.config.importPath, err)
 	}
-	p.service.Search.CatchUp()
-	return p.markImported(p.fixture.digest)
+	return p.markImported(digest)
 }
 
 // markImported tells a data directory which file its data comes from, if any. Reset removes the
