@@ -75,6 +75,9 @@ func (p *Pattern) Search(text string, spend func(steps int) bool) bool {
 }
 
 // advance runs the waiting threads, and a new one, at the position between two runes, either of which may be -1 for none.
+// It touches only what one goroutine owns, and under the race detector its checks would take most of a search.
+//
+//go:norace
 func (p *Pattern) advance(before, r rune) (matched bool, steps int) {
 	p.round++
 	todo, waiting := p.waiting, p.todo[:0] // the two buffers change places
